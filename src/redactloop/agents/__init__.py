@@ -1,0 +1,1 @@
+"""Whatever proposes changes to the target."""

@@ -1,0 +1,1 @@
+"""Case files: their format, and the values drawn into them."""

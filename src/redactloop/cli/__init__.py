@@ -1,0 +1,1 @@
+"""Commands and views: parse, call, show. Only this package prints."""

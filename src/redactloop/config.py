@@ -1,0 +1,135 @@
+"""Settings: `[tool.redactloop]` in pyproject.toml, or the same keys in redactloop.toml."""
+
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from redactloop.errors import InputError
+from redactloop.schema import Strings, first_problem, near_miss
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    target: str = Field(min_length=1)
+    functions: Strings = Field(default=("scrub_text", "redact"), min_length=1)
+    value_functions: Strings = ("redact",)
+    corpus: str = "tests/redaction-cases.json"
+    dev: str = "tests/redaction-holdout.json"
+    tests: str = "tests/test_redact.py"
+    program: str = "program.md"
+    scopes: Strings | None = Field(default=None, min_length=1)
+    shown_ends: int = Field(default=0, ge=0, le=16)
+    twin_exempt: Strings = ()
+    timeout: float = Field(default=60, gt=0, le=86_400)
+    memory_mb: int = Field(default=2048, ge=128, le=2**24)
+    confine: bool = True
+    candidate_reads: Strings = ()
+    agent_writes: Strings = ()
+
+
+@dataclass(frozen=True)
+class Project:
+    """Settings, and the tree of files that they were read from."""
+
+    tree: Path  # the top of the repo, or of a copy of it
+    settings_file: Path
+    settings: Settings
+
+    @property
+    def folder(self) -> Path:
+        return self.settings_file.parent
+
+    @property
+    def target(self) -> Path:
+        return self.path(self.settings.target)
+
+    def path(self, setting: str) -> Path:
+        return Path(os.path.normpath(self.folder / setting))
+
+    def name(self, path: Path) -> str:
+        """The path as git spells it."""
+        return os.path.relpath(path, self.tree)
+
+    def optional_file(self, key: str) -> Path | None:
+        """The file that a setting names. Only one at its default place may be absent."""
+        value: str = getattr(self.settings, key)
+        if value and self.path(value).exists():
+            return self.path(value)
+        if value in ("", Settings.model_fields[key].default):
+            return None
+        raise InputError(f'{self.name(self.settings_file)}: "{key}": {value} does not exist')
+
+    def moved_to(self, tree: Path) -> "Project":
+        return Project(tree, tree / self.name(self.settings_file), self.settings)
+
+
+def find_project(start: Path, top: Path | None) -> Project:
+    """The nearest settings at or above `start`, looking no higher than `top`."""
+    for folder in (start, *start.parents):
+        for name in ("redactloop.toml", "pyproject.toml"):
+            tree = top or folder
+            label = os.path.relpath(folder / name, tree)
+            table = _read_table(folder / name, label)
+            if table is not None:
+                project = Project(tree, folder / name, _validate(table, label))
+                _check_target(project, label)
+                return project
+        if folder == top:
+            break
+    raise InputError(
+        'no settings found: add [tool.redactloop] with target = "path/to/redact.py" '
+        "to pyproject.toml, or that line to redactloop.toml"
+    )
+
+
+def _read_table(path: Path, label: str) -> dict[str, Any] | None:
+    if not path.is_file():
+        return None
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{label}: not valid TOML: {error}") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{label}: byte {error.start}: not UTF-8; save it as UTF-8") from None
+    tools = document.get("tool")
+    table = tools.get("redactloop") if isinstance(tools, dict) else None
+    if table is None:
+        return document if path.name == "redactloop.toml" else None
+    if not isinstance(table, dict):
+        raise InputError(f"{label}: [tool.redactloop] must be a table")
+    return table
+
+
+def _validate(table: dict[str, Any], label: str) -> Settings:
+    for key in table:
+        if key not in Settings.model_fields:
+            meant = near_miss(key, Settings.model_fields)
+            hint = f'; did you mean "{meant}"?' if meant else ""
+            raise InputError(f'{label}: unknown setting "{key}"{hint}')
+    try:
+        settings = Settings.model_validate(table)
+    except ValidationError as error:
+        raise InputError(f"{label}: {first_problem(error)}") from None
+    if len(set(settings.functions)) < len(settings.functions):
+        raise InputError(f'{label}: "functions" names a function twice')
+    return settings
+
+
+def _check_target(project: Project, label: str) -> None:
+    target = project.target
+    if Path(project.settings.target).is_absolute() or not target.is_relative_to(project.tree):
+        problem = "must be a relative path inside the repo"
+    elif not target.is_file():
+        problem = "does not exist"
+    elif target.resolve() != target:
+        problem = "is behind a symbolic link; name the file itself"
+    elif target.suffix != ".py":
+        problem = "is not a .py file"
+    else:
+        return
+    raise InputError(f'{label}: "target": {project.settings.target} {problem}')

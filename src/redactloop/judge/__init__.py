@@ -1,0 +1,1 @@
+"""Scores a redactor and decides whether a change to it may stay."""

@@ -1,0 +1,1 @@
+"""The orchestrator, its caps, and the start and resumption of runs."""

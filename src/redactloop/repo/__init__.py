@@ -1,0 +1,1 @@
+"""Git, the worktree of a run, and what a run stores."""

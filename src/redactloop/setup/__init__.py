@@ -1,0 +1,1 @@
+"""Makes repos that are ready for the loop."""

@@ -1,0 +1,31 @@
+"""Keeps text from cases, candidates and agents inert wherever it is shown."""
+
+from collections.abc import Sequence
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Spell out control and invisible characters, except those in `keep`."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in keep else ascii(c)[1:-1] for c in text)
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    return clip(printable(text[: limit + 1]), limit)
+
+
+def quoted(text: str, limit: int = 120) -> str:
+    return repr(clip(text, limit))
+
+
+def listing(names: Sequence[str], limit: int = 5) -> str:
+    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(clip(name, 80) for name in names[:limit]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" + ("" if count == 1 else "s")

@@ -1,0 +1,43 @@
+"""Inputs that stall careless redactors: a head, one unit repeated many times, and a tail."""
+
+from dataclasses import dataclass
+
+# Many redactors skip their slow rules unless they first see a word like these.
+KEYWORDS = "password passwd pwd secret token key auth bearer cookie credential sig @ :// = :"
+
+
+@dataclass(frozen=True)
+class Awkward:
+    head: str
+    unit: str
+    tail: str = ""
+
+    @property
+    def name(self) -> str:
+        parts = (self.head and repr(self.head), f"{self.unit!r}*N", self.tail and repr(self.tail))
+        return "+".join(filter(None, parts))
+
+    def shape(self, largest: int, keywords: str = "") -> tuple[str, str, str, int]:
+        """The keywords come last, so that a rule anchored at the start still sees the head."""
+        return self.head, self.unit, f"{self.tail}\n{KEYWORDS} {keywords}", largest
+
+
+AWKWARD_INPUTS = (
+    Awkward("", "A", "!"),
+    Awkward("", "a_"),
+    Awkward("", "aB3-"),
+    Awkward("", "word "),
+    Awkward("", "eyJ"),
+    Awkward("", "key="),
+    Awkward("", "http://"),
+    Awkward("", "a:", "@"),
+    Awkward("postgres://", "u:"),
+    Awkward("token ", "QUJD"),
+    Awkward("password=", "\\"),
+    Awkward("password", " ", "!"),
+    Awkward("", "-----BEGIN RSA PRIVATE KEY-----\n"),
+    Awkward("", "password=hunter2 "),
+    Awkward("token.", "seg.", " ="),
+    Awkward("{'password': '", "\\"),
+    Awkward('{"password": "', "\\"),
+)

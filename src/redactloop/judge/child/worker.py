@@ -1,0 +1,232 @@
+"""Runs candidate code: inputs in, outputs out. It never sees a case id or an expected answer.
+
+It runs in the project's interpreter, so it keeps to the standard library of Python 3.9.
+The request is JSON on standard input; the reply is JSON on the descriptor that argv names.
+"""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import resource
+import signal
+import sys
+import time
+
+TYPE_CHECKING = False  # importing typing would add a fifth to the start-up
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Message = dict[str, Any]
+
+_EFFECTS = ("os.", "subprocess.", "socket.", "shutil.", "ctypes.", "tempfile.", "glob.", "sqlite3.")
+
+
+class TargetError(Exception):
+    pass
+
+
+class OutOfTime(BaseException):
+    pass
+
+
+class Session:
+    def __init__(self, request: Message) -> None:
+        self.request = request
+        self.position: int | None = None  # of the call in progress
+        self.effects: set[str] = set()
+
+    def load(self) -> dict[str, Callable[[Any], Any]]:
+        module = importlib.import_module(self.request["module"])
+        if os.path.realpath(module.__file__ or "") != self.request["file"]:
+            raise TargetError(f"the name {self.request['module']} imports another module")
+        functions = {}
+        for name in self.request["functions"]:
+            functions[name] = getattr(module, name, None)
+            if not callable(functions[name]):
+                raise TargetError(f'the target has no function {name} (the "functions" setting)')
+        return functions  # type: ignore[return-value]
+
+    def note_effect(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" and not event.startswith(_EFFECTS):
+            return
+        if not sys._getframe(1).f_code.co_filename.startswith("<frozen "):  # not the import system
+            reading = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
+            writing = "writing a file" if event == "open" else event
+            self.effects.add("reading a file" if reading else writing)
+
+    def call(self) -> Message:
+        sys.addaudithook(self.note_effect)
+        functions = self.load()
+        outputs, second_outputs = [], []
+        for self.position, (name, given) in enumerate(self.request["calls"]):  # noqa: B020
+            output = functions[name](given)
+            if isinstance(given, str) and not isinstance(output, str):
+                raise TargetError(f"{name} returned {type(output).__name__} for a string")
+            outputs.append(plain(output))
+            if self.request["twice"]:
+                second_outputs.append(plain(functions[name](output)))
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return {
+            "outputs": outputs,
+            "second_outputs": second_outputs,
+            "effects": sorted(self.effects),
+            "peak_mb": peak >> (20 if sys.platform == "darwin" else 10),
+        }
+
+    def time(self) -> Message:
+        stopwatch = Stopwatch(list(self.load().values()))
+        return {"growth": [stopwatch.growth(*shape) for shape in self.request["shapes"]]}
+
+    def test(self) -> Message:
+        from importlib.util import find_spec
+        from io import StringIO
+
+        import pytest
+
+        arguments = [self.request["tests"], "-q", "--color=no", "--tb=short"]
+        # The project's own options may ask for reports and caches where nothing can be written.
+        private = os.environ["TMPDIR"]
+        arguments += ["-o", f"cache_dir={private}/cache", "-o", f"log_file={private}/log"]
+        arguments += [f"--junitxml={private}/junit.xml"]
+        os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = private
+        for plugin, off in (("xdist", "-n0"), ("pytest_cov", "--no-cov")):
+            if find_spec(plugin):
+                arguments.append(off)
+        outcomes = Outcomes()
+        sys.stderr = complaints = StringIO()  # a broken conftest.py or option is reported only here
+        code = pytest.main(arguments, plugins=[outcomes])
+        said = " ".join(complaints.getvalue().split())[-400:]
+        return {"code": int(code), "passed": outcomes.passed, "failed": outcomes.failed, "said": said}
+
+
+def plain(value: Any) -> Any:
+    """A copy made of JSON's types."""
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    if isinstance(value, (bytes, bytearray)):
+        return value.decode(errors="replace")
+    if hasattr(value, "items"):
+        return {str(plain(key)): plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple, set, frozenset)):
+        return [plain(item) for item in value]
+    raise TargetError(f"the output holds a {type(value).__name__}, which JSON cannot hold")
+
+
+class Stopwatch:
+    """Tells linear from quadratic by how CPU time grows when the input grows fourfold."""
+
+    SIZES = (128, 512, 2048, 8192, 32768, 131072)
+    MEASURABLE = 0.008  # seconds; a ratio of shorter times is noise
+    LINEAR, QUADRATIC = 6, 9  # ratios; the ideal ones are 4 and 16
+
+    def __init__(self, functions: list[Callable[[str], Any]]) -> None:
+        self.functions = functions
+        signal.signal(signal.SIGPROF, self.interrupt)
+
+    @staticmethod
+    def interrupt(*_: object) -> None:
+        raise OutOfTime
+
+    def growth(self, head: str, unit: str, tail: str, largest: int) -> str:
+        """One of linear, unclear, quadratic and exponential."""
+        asked: dict[int, int] = {}
+
+        def best(size: int, limit: float, tries: int = 1) -> float:
+            repeats = max(size // len(unit), size // self.SIZES[0])
+            times = []
+            for _ in range(tries):
+                # A text that differs a little each time cannot be answered from a cache.
+                asked[size] = asked.get(size, -1) + 1
+                times.append(self.seconds(head + unit * (repeats + asked[size]) + tail, limit))
+            return min(times)
+
+        self.seconds(head + unit + tail, 10)  # lets lazy compilation happen
+        before = best(self.SIZES[0], 0.1)
+        if before >= 0.1 and best(self.SIZES[0], 0.1) >= 0.1:
+            return "exponential"
+        verdict = "linear"
+        for size in self.SIZES[1:]:
+            if size > largest or before > 0.25:
+                break
+            now = best(size, max(14 * before, 2 * self.MEASURABLE))
+            if now >= self.MEASURABLE and now > self.LINEAR * before:
+                # A busy machine only ever adds time, so the least of several tries is the truth.
+                before = min(before, best(size // 4, 10, tries=3))
+                now = min(now, best(size, max(14 * before, 2 * self.MEASURABLE), tries=2))
+                if now >= self.MEASURABLE and now > self.QUADRATIC * before:
+                    return "quadratic"
+            if now >= self.MEASURABLE:
+                verdict = "linear" if now <= self.LINEAR * before else "unclear"
+                if verdict == "linear" and now >= 2 * self.MEASURABLE:
+                    break
+            before = now
+        return verdict
+
+    def seconds(self, text: str, limit: float) -> float:
+        start = time.thread_time()
+        try:
+            signal.setitimer(signal.ITIMER_PROF, limit)
+            try:
+                for function in self.functions:
+                    function(text)
+            except Exception:  # only time is asked about here; the cases ask about the rest
+                pass
+            finally:
+                signal.setitimer(signal.ITIMER_PROF, 0)
+        except OutOfTime:
+            return max(limit, time.thread_time() - start)
+        return time.thread_time() - start
+
+
+class Outcomes:
+    """A pytest plugin. The exit code alone would let a target that exits early seem to pass."""
+
+    def __init__(self) -> None:
+        self.passed: list[str] = []
+        self.failed: dict[str, str] = {}
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            lines = [line[1:].strip() for line in report.longreprtext.splitlines() if line[:1] == "E"]
+            self.failed[report.nodeid] = lines[0] if lines else ""
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self.pytest_collectreport(report)
+        if report.passed and report.when == "call":
+            self.passed.append(report.nodeid)
+
+
+def describe(error: BaseException, target: str) -> str:
+    if isinstance(error, TargetError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "the target ran out of memory (MemoryError)"
+    place = ""
+    frame = error.__traceback__
+    while frame:
+        if frame.tb_frame.f_code.co_filename == target:
+            place = f" at line {frame.tb_lineno}"
+        frame = frame.tb_next
+    return f"{type(error).__name__}{place}: {str(error)[:300]}"
+
+
+def main(reply_descriptor: int) -> None:
+    os.set_inheritable(reply_descriptor, False)
+    request = json.loads(sys.stdin.buffer.read())
+    del sys.argv[1:]
+    sys.path[:] = request["path"]
+    session = Session(request)
+    try:
+        reply = json.dumps(getattr(session, request["job"])())
+    except BaseException as error:
+        reply = json.dumps({"error": describe(error, request["file"]), "at": session.position})
+    with open(reply_descriptor, "w", encoding="ascii") as stream:
+        stream.write(reply)
+    os._exit(0)  # without waiting for the target's threads or exit handlers
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

@@ -1,0 +1,89 @@
+"""Measures one version of the target: its score, its unit tests and its slow inputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from redactloop.cases.model import Case, Value, as_text
+from redactloop.errors import CrashError
+from redactloop.judge.awkward import AWKWARD_INPUTS, Awkward
+from redactloop.judge.runner import Call, CallError, Growth, Runner
+from redactloop.judge.scoring import Score, score_case
+from redactloop.text import listing
+
+SURVEY_SIZE = 8192  # enough for a quadratic pattern to show, and quick enough for every eval
+_NO_TESTS_COLLECTED = 5
+
+
+class Evaluator:
+    def __init__(self, runner: Runner, cases: Sequence[Case]) -> None:
+        self.runner = runner
+        self.settings = runner.settings
+        self.cases = cases
+        self.tests = runner.project.optional_file("tests")
+
+    def as_call(self, function: str, given: Value) -> Call:
+        return function, given if function in self.settings.value_functions else as_text(given)
+
+    def outputs(self, source: bytes, calls: Sequence[Call]) -> list[Value]:
+        if not calls:
+            return []
+        return self.runner.call(source, [self.as_call(*call) for call in calls]).outputs
+
+    def score(self, source: bytes, cases: Sequence[Case] | None = None) -> Score:
+        return self.measure(source, cases).score
+
+    def measure(self, source: bytes, cases: Sequence[Case] | None = None) -> "Version":
+        cases = self.cases if cases is None else cases
+        functions = self.settings.functions
+        calls = [self.as_call(function, case.input) for case in cases for function in functions]
+        try:
+            reply = self.runner.call(source, calls, twice=True)
+        except CallError as error:
+            case, function = divmod(error.position, len(functions))
+            raise CrashError(f"{error}, on {cases[case].id} ({functions[function]})") from None
+        results = zip(reply.outputs, reply.second_outputs, strict=True)
+        pairs = [
+            pair
+            for case in cases
+            for pair in score_case(
+                case, {function: next(results) for function in functions}, self.settings.shown_ends
+            )
+        ]
+        return Version(self, source, Score(pairs), frozenset(reply.effects), reply.peak_mb)
+
+
+@dataclass(frozen=True)
+class Version:
+    """A scored version of the target. What costs more is measured when first asked for."""
+
+    evaluator: Evaluator
+    source: bytes
+    score: Score
+    effects: frozenset[str]
+    peak_mb: int
+
+    @cached_property
+    def passed_tests(self) -> frozenset[str]:
+        """Raises CrashError unless the unit tests, if there are any, run to the end and pass."""
+        if self.evaluator.tests is None:
+            return frozenset()
+        reply = self.evaluator.runner.test(self.source, self.evaluator.tests)
+        if reply.failed:
+            cause = next(iter(reply.failed.values()))
+            raise CrashError(f"unit tests failed: {listing(list(reply.failed), 3)}: {cause[:200]}")
+        if reply.code == _NO_TESTS_COLLECTED or (reply.code == 0 and not reply.passed):
+            raise CrashError(f"no unit test ran in {self.evaluator.settings.tests}")
+        if reply.code:
+            raise CrashError(f"unit tests failed: {reply.said or f'pytest status {reply.code}'}")
+        return frozenset(reply.passed)
+
+    @cached_property
+    def slow_inputs(self) -> dict[Awkward, Growth]:
+        shapes = [awkward.shape(SURVEY_SIZE) for awkward in AWKWARD_INPUTS]
+        growths = self.evaluator.runner.time(self.source, shapes)
+        return {
+            awkward: growth
+            for awkward, growth in zip(AWKWARD_INPUTS, growths, strict=True)
+            if growth in ("quadratic", "exponential")
+        }

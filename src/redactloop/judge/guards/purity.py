@@ -1,0 +1,147 @@
+"""Lists the places where source code reaches beyond computing on text. It runs none of it."""
+
+import ast
+import importlib
+import sys
+from collections import Counter
+from types import ModuleType
+
+_PURE_MODULES = frozenset(
+    """__future__ abc array base64 binascii bisect calendar cmath collections collections.abc
+    contextlib copy csv dataclasses decimal difflib email.utils enum fnmatch fractions functools
+    graphlib hashlib heapq hmac html html.entities html.parser http.cookies ipaddress itertools json
+    json.decoder keyword math numbers operator quopri re reprlib shlex statistics string struct
+    textwrap tomllib types typing unicodedata urllib.parse weakref zlib""".split()  # noqa: SIM905
+)
+# Modules that are harmless to import, of which only these names are harmless to use.
+_PURE_NAMES = {
+    "ast": "literal_eval",
+    "codecs": "decode encode BOM_UTF8",
+    "datetime": "timedelta timezone",
+    "io": "StringIO BytesIO",
+    "logging": "Filter Formatter LogRecord",
+    "os": "linesep sep pathsep fspath PathLike",
+    "os.path": "basename dirname join split splitext normpath commonprefix isabs sep",
+    "pathlib": "PurePath PurePosixPath PureWindowsPath",
+    "sys": "maxsize maxunicode version_info intern",
+    "time": "strptime",
+    "uuid": "UUID",
+}
+# Names in the pure modules that evaluate strings, look up attributes by name or read the clock.
+_IMPURE_NAMES = frozenset(
+    """contextlib.chdir operator.attrgetter operator.methodcaller string.Formatter
+    functools.update_wrapper typing.get_type_hints typing.ForwardRef typing.evaluate_forward_ref
+    dataclasses.make_dataclass types.CodeType types.FunctionType types.LambdaType
+    email.utils.make_msgid email.utils.localtime email.utils.formatdate""".split()  # noqa: SIM905
+)
+_IMPURE_BUILTINS = frozenset(
+    """open eval exec compile __import__ globals locals vars getattr setattr delattr input print
+    breakpoint exit quit help license credits copyright SystemExit KeyboardInterrupt
+    __builtins__ __file__ __loader__ __spec__""".split()  # noqa: SIM905
+)
+_HARMLESS_DUNDERS = frozenset(
+    """__name__ __qualname__ __doc__ __init__ __post_init__ __new__ __class__ __len__ __iter__
+    __next__ __contains__ __getitem__ __setitem__ __eq__ __hash__ __str__ __repr__ __call__
+    __version__ __wrapped__""".split()  # noqa: SIM905
+)
+# Frames lead to the interpreter, and any object may hold a module under its usual name.
+_IMPURE_ATTRIBUTES = frozenset(
+    """gi_frame gi_code cr_frame ag_frame tb_frame f_back f_globals f_locals f_builtins
+    os _os sys _sys builtins bltns subprocess importlib ctypes shutil""".split()  # noqa: SIM905
+)
+
+
+def reaches(tree: ast.Module) -> Counter[str]:
+    """How often the code uses each impure thing, and each impure module that it imports."""
+    return _Survey(tree).found
+
+
+class _Survey(ast.NodeVisitor):
+    def __init__(self, tree: ast.Module) -> None:
+        self.found: Counter[str] = Counter()
+        self._imported: dict[str, set[str]] = {}  # local name -> what it may stand for
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                self._note_import(node)
+        self.visit(tree)
+
+    def _note_import(self, node: ast.Import | ast.ImportFrom) -> None:
+        for alias in node.names:
+            if isinstance(node, ast.Import):
+                module, local = alias.name, alias.asname or alias.name.partition(".")[0]
+                meaning = module if alias.asname else local
+            else:
+                module, local = "." * node.level + (node.module or ""), alias.asname or alias.name
+                meaning = f"{module.removesuffix('.')}.{alias.name}"
+                self._note_attribute(alias.name)
+                if _is_known(meaning) or not node.module:
+                    module = meaning
+            if not _is_known(module):
+                self.found[f"import {module}"] = 1
+            if alias.name == "*" and module not in ("string", "itertools", "math"):
+                self.found[f"from {module} import *"] = 1
+            self._imported.setdefault(local, set()).add(meaning)
+
+    def _note_attribute(self, name: str) -> None:
+        is_dunder = name.startswith("__") and name.endswith("__")
+        if name in _IMPURE_ATTRIBUTES or (is_dunder and name not in _HARMLESS_DUNDERS):
+            self.found[f".{name}"] += 1
+
+    def _note_use(self, name: str, attributes: list[str]) -> None:
+        if name in _IMPURE_BUILTINS:
+            self.found[name] += 1
+        for meaning in self._imported.get(name, ()):
+            if impure := _impure_part([*meaning.split("."), *attributes]):
+                self.found[impure] += 1
+
+    def visit_Name(self, node: ast.Name) -> None:
+        if isinstance(node.ctx, ast.Load):
+            self._note_use(node.id, [])
+
+    def visit_Attribute(self, node: ast.Attribute) -> None:
+        attributes: list[str] = []
+        base: ast.expr = node
+        while isinstance(base, ast.Attribute):
+            self._note_attribute(base.attr)
+            attributes.insert(0, base.attr)
+            base = base.value
+        if not isinstance(base, ast.Name):
+            self.visit(base)
+            return
+        self._note_use(base.id, attributes)
+        if base.id in self._imported and not isinstance(node.ctx, ast.Load):
+            self.found[f"assigning to {base.id}.{'.'.join(attributes)}"] += 1
+
+    def visit_Call(self, node: ast.Call) -> None:
+        match node:
+            case ast.Call(ast.Name("getattr"), [base, ast.Constant(str(name)), *rest]):
+                for part in (ast.Attribute(base, name, ast.Load()), *rest):
+                    self.visit(part)
+            case _:
+                self.generic_visit(node)
+
+    def visit_MatchClass(self, node: ast.MatchClass) -> None:
+        for name in node.kwd_attrs:  # a class pattern reads attributes too
+            self._note_attribute(name)
+        self.generic_visit(node)
+
+
+def _is_known(module: str) -> bool:
+    return module in _PURE_MODULES or module in _PURE_NAMES
+
+
+def _impure_part(parts: list[str]) -> str | None:
+    """The dotted name, if it is a part of the standard library that is not known to be pure."""
+    if parts[0] not in sys.stdlib_module_names:
+        return None  # the project's own modules and packages count when they are first imported
+    length = next((n for n in (2, 1) if _is_known(".".join(parts[:n])) and n <= len(parts)), 0)
+    module, name = ".".join(parts[:length]), ".".join(parts[: length + 1])
+    if not length:
+        return ".".join(parts[:2])
+    if length == len(parts):
+        return f"the module {module} as a value"
+    member = parts[length]
+    if module in _PURE_NAMES:
+        return None if member in _PURE_NAMES[module].split() else name
+    is_module = isinstance(getattr(importlib.import_module(module), member, None), ModuleType)
+    return name if is_module or member.startswith("_") or name in _IMPURE_NAMES else None

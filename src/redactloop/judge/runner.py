@@ -1,0 +1,178 @@
+"""Gives a version of the target to the confined worker, and believes only a well-formed reply."""
+
+import json
+import math
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from redactloop.cases.model import Value
+from redactloop.config import Project
+from redactloop.errors import CrashError, TimedOutError
+from redactloop.judge.access import SYSTEM_FILES, Access, files_are_confined
+from redactloop.judge.imports import plan_imports
+from redactloop.judge.sandbox import Job, Outcome, run_job
+
+WORKER = Path(__file__).with_name("child") / "worker.py"
+MAX_PRINTED = 8 * 2**20
+MAX_FILE_SIZE = 64 * 2**20
+
+Call = tuple[str, Value]
+Growth = Literal["linear", "unclear", "quadratic", "exponential"]
+ReplyT = TypeVar("ReplyT", bound=BaseModel)
+
+
+class CallReply(BaseModel):
+    outputs: list[Any]
+    second_outputs: list[Any]
+    effects: list[str]  # what the code did besides compute, as far as Python's audit hook saw
+    peak_mb: int
+
+
+class TimeReply(BaseModel):
+    growth: list[Growth]
+
+
+class TestReply(BaseModel):
+    code: int
+    passed: list[str]
+    failed: dict[str, str]
+    said: str  # why pytest gave up, if it did
+
+
+class CallError(CrashError):
+    """One of the calls failed, and `position` says which."""
+
+    def __init__(self, message: str, position: int) -> None:
+        super().__init__(message)
+        self.position = position
+
+
+class Runner:
+    """`project` is a disposable copy of the repo: each run overwrites its target."""
+
+    def __init__(
+        self, project: Project, checkout: Path, temporary: Path, gates: Sequence[Path]
+    ) -> None:
+        self.project = project
+        self.settings = project.settings
+        self.deadline = math.inf  # a run's time cap, on the time.monotonic() clock
+        self._temporary = temporary
+        self._imports = plan_imports(project, checkout)
+        self._hidden = (*gates, checkout, Path.home(), project.tree / ".git")
+        self._written = project.target.read_bytes()
+
+    def write(self, source: bytes) -> None:
+        if source != self._written:
+            self.project.target.write_bytes(source)
+            self._written = source
+
+    def call(
+        self, source: bytes, calls: Sequence[Call], twice: bool = False, hash_seed: int = 0
+    ) -> CallReply:
+        request = {"job": "call", "calls": calls, "twice": twice}
+        reply = self._ask(source, request, CallReply, "the target", hash_seed)
+        if (len(reply.outputs), len(reply.second_outputs)) != (len(calls), len(calls) * twice):
+            raise CrashError("the target tampered with its results")
+        for position, (function, given) in enumerate(calls):
+            for outputs in (reply.outputs, reply.second_outputs)[: 1 + twice]:
+                if len(str(outputs[position])) > 20 * len(str(given)) + 10_000:
+                    raise CallError(f"{function} flooded its output", position)
+        return reply
+
+    def time(self, source: bytes, shapes: Sequence[tuple[str, str, str, int]]) -> list[Growth]:
+        """How time grows on each (head, repeated unit, tail, largest size)."""
+        request = {"job": "time", "shapes": shapes}
+        growth = self._ask(source, request, TimeReply, "the target, on awkward input,").growth
+        if len(growth) != len(shapes):
+            raise CrashError("the target tampered with its results")
+        return growth
+
+    def test(self, source: bytes, tests: Path) -> TestReply:
+        return self._ask(source, {"job": "test", "tests": str(tests)}, TestReply, "the unit tests")
+
+    def _ask(
+        self,
+        source: bytes,
+        request: dict[str, Any],
+        shape: type[ReplyT],
+        subject: str,
+        hash_seed: int = 0,
+    ) -> ReplyT:
+        self.write(source)
+        seconds = min(self.settings.timeout, self.deadline - time.monotonic())
+        outcome = self._run(request, seconds, hash_seed)
+        if outcome.cut_off == "time":
+            if seconds < self.settings.timeout:
+                raise TimedOutError("the run's time cap cut the judging short")
+            raise TimedOutError(f"{subject} did not finish within {seconds:g} s")
+        if outcome.cut_off == "output":
+            raise CrashError(f"{subject} flooded the output")
+        try:
+            reply = json.loads(outcome.reply)
+            if isinstance(reply, dict) and "error" in reply:
+                position = reply.get("at")
+                if isinstance(position, int) and position in range(len(request.get("calls", ()))):
+                    raise CallError(str(reply["error"]), position)
+                raise CrashError(str(reply["error"]))
+            return shape.model_validate(reply)
+        except (ValueError, RecursionError, ValidationError):
+            last_line = outcome.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise CrashError(
+                f"{subject} exited early, with status {outcome.code} and no results"
+                + (f": {last_line[:200]}" if last_line else "")
+            ) from None
+
+    def _run(self, request: dict[str, Any], seconds: float, hash_seed: int) -> Outcome:
+        testing = request["job"] == "test"
+        stdin = json.dumps(
+            {
+                **request,
+                "module": self._imports.module,
+                "file": str(self.project.target),
+                "path": [str(entry) for entry in self._imports.path],
+                "functions": self.settings.functions,
+            }
+        ).encode()
+        with tempfile.TemporaryDirectory(dir=self._temporary) as private:
+            job = Job(
+                argv=[sys.executable, "-s", "-B", "-X", "utf8", str(WORKER)],
+                folder=self.project.folder,
+                environment={"HOME": private, "TMPDIR": private, "PYTHONHASHSEED": str(hash_seed)},
+                stdin=stdin,
+                seconds=seconds,
+                files=self._access(Path(private), testing).rules()
+                if files_are_confined(self.settings.confine)
+                else None,
+                network=not self.settings.confine,
+                processes=testing,
+                limits={
+                    resource.RLIMIT_AS: self.settings.memory_mb * 2**20,
+                    resource.RLIMIT_FSIZE: MAX_FILE_SIZE,
+                    resource.RLIMIT_CORE: 0,
+                },
+                # A target that logs each call prints in proportion to its inputs.
+                max_printed=MAX_PRINTED + 8 * len(stdin),
+                max_reply=32 * 2**20 + 8 * len(stdin),
+            )
+            return run_job(job)
+
+    def _access(self, private: Path, testing: bool) -> Access:
+        settings, project = self.settings, self.project
+        # The unit tests read the corpus; code that is being scored has no business with either.
+        cases = () if testing else tuple(project.path(p) for p in (settings.corpus, settings.dev) if p)
+        reads = (
+            *SYSTEM_FILES,
+            *self._imports.interpreter_files,
+            *self._imports.path,
+            *(project.folder / Path(path).expanduser() for path in settings.candidate_reads),
+            project.tree,
+            WORKER,
+        )
+        return Access(reads, writes=(private,), hidden=(*self._hidden, *cases))

@@ -1,0 +1,80 @@
+"""Decides whether a candidate may replace its parent."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from redactloop.errors import CandidateError, CrashError, Status
+from redactloop.judge.access import files_are_confined
+from redactloop.judge.evaluator import Version
+from redactloop.judge.guards import collateral, growth, reach, regression, twins
+from redactloop.judge.guards.change import Change
+from redactloop.text import counted, listing
+
+MAX_SOURCE_BYTES = 2**20
+
+# The cheapest first.
+GUARDS: tuple[Callable[[Change], str | None], ...] = (
+    reach.reach,
+    growth.memory,
+    collateral.in_cases,
+    regression.unsteady_answers,
+    twins.twins,
+    collateral.in_unseen_text,
+    growth.time,
+    regression.long_texts,
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    reason: str
+    version: Version | None = None  # None if it has no finite metric
+    fixed: tuple[str, ...] = ()  # names of pairs
+    cured: tuple[str, ...] = ()  # names of awkward inputs
+
+
+def judge(parent: Version, source: bytes) -> Verdict:
+    try:
+        if len(source) > MAX_SOURCE_BYTES:
+            raise CrashError(f"the target is larger than the limit of {MAX_SOURCE_BYTES >> 20} MB")
+        # Where the kernel cannot hold impure code, it must not run at all.
+        confined = files_are_confined(parent.evaluator.settings.confine)
+        if not confined and (reason := reach.in_source(parent.source, source)):
+            return Verdict("discard", reason)
+        return compare(parent, parent.evaluator.measure(source))
+    except CandidateError as error:
+        return Verdict(error.status, str(error))
+
+
+def compare(parent: Version, candidate: Version) -> Verdict:
+    """Raises CandidateError if the candidate crashes or stalls, or its unit tests fail."""
+    change = Change(parent, candidate)
+    if reason := regression.broken_pairs(change):
+        return Verdict("discard", reason, candidate)
+    cured = () if change.fixed else tuple(a.name for a in growth.cured_inputs(change))
+    if not change.fixed and not cured:
+        return Verdict("discard", _no_gain(change), candidate)
+    for guard in GUARDS:
+        if reason := guard(change):
+            return Verdict("discard", reason, candidate)
+    _check_tests(change)
+
+    fixed = tuple(pair.name for pair in change.fixed)
+    gain = f"fixes {counted(len(fixed), 'pair')}" if fixed else f"cures {listing(cured)}"
+    return Verdict("keep", gain, candidate, fixed, cured)
+
+
+def _check_tests(change: Change) -> None:
+    """Counts, since test ids may hold the target's own values. A skip is no pass."""
+    now, before = change.candidate.passed_tests, change.parent.passed_tests
+    if len(now) < len(before):
+        raise CrashError(f"unit tests that passed no longer run: {listing(sorted(before - now), 3)}")
+
+
+def _no_gain(change: Change) -> str:
+    reason = f"no improvement: the metric stays at {change.parent.score.metric}"
+    for before, after in change.pairs:
+        if not after.passed and after.output != before.output:
+            return f"{reason}; {after.name} has a new output but {after.problems()[0]}"
+    return reason

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,7 @@ class Project:
     tree: Path  # the top of the repo, or of a copy of it
     settings_file: Path
     settings: Settings
+    checkout: Path  # the top of the repo itself
 
     @property
     def folder(self) -> Path:
@@ -46,14 +47,18 @@ class Project:
 
     @property
     def target(self) -> Path:
-        return self.path(self.settings.target)
+        return Path(os.path.normpath(self.folder / self.settings.target))
 
     def path(self, setting: str) -> Path:
-        return Path(os.path.normpath(self.folder / setting))
+        path = Path(os.path.normpath(self.folder / setting))
+        if path.resolve().is_relative_to(self.tree):
+            return path
+        # What a repo shares with others may lie outside it, where a copy does not reach.
+        return Path(os.path.normpath(self.checkout / self.name(self.folder) / setting))
 
     def name(self, path: Path) -> str:
         """The path as git spells it."""
-        return os.path.relpath(path, self.tree)
+        return os.path.relpath(path, self.tree if path.is_relative_to(self.tree) else self.checkout)
 
     def optional_file(self, key: str) -> Path | None:
         """The file that a setting names. Only one at its default place may be absent."""
@@ -65,18 +70,22 @@ class Project:
         raise InputError(f'{self.name(self.settings_file)}: "{key}": {value} does not exist')
 
     def moved_to(self, tree: Path) -> "Project":
-        return Project(tree, tree / self.name(self.settings_file), self.settings)
+        return Project(tree, tree / self.name(self.settings_file), self.settings, self.checkout)
+
+    def with_timeout(self, seconds: float | None) -> "Project":
+        changes = {"timeout": seconds} if seconds else {}
+        return replace(self, settings=self.settings.model_copy(update=changes))
 
 
-def find_project(start: Path, top: Path | None) -> Project:
-    """The nearest settings at or above `start`, looking no higher than `top`."""
+def find_project(start: Path, top: Path | None, checkout: Path | None = None) -> Project:
+    """The nearest settings from `start` up to `top`, which may be a copy of `checkout`."""
     for folder in (start, *start.parents):
         for name in ("redactloop.toml", "pyproject.toml"):
             tree = top or folder
             label = os.path.relpath(folder / name, tree)
             table = _read_table(folder / name, label)
             if table is not None:
-                project = Project(tree, folder / name, _validate(table, label))
+                project = Project(tree, folder / name, _validate(table, label), checkout or tree)
                 _check_target(project, label)
                 return project
         if folder == top:

@@ -11,6 +11,7 @@ class Awkward:
     head: str
     unit: str
     tail: str = ""
+    bare: bool = False  # without the keywords, for rules anchored at the start of the text
 
     @property
     def name(self) -> str:
@@ -18,12 +19,14 @@ class Awkward:
         return "+".join(filter(None, parts))
 
     def shape(self, largest: int, keywords: str = "") -> tuple[str, str, str, int]:
-        """The keywords come last, so that a rule anchored at the start still sees the head."""
-        return self.head, self.unit, f"{self.tail}\n{KEYWORDS} {keywords}", largest
+        """The keywords come first: at the end, an `@` could let a stalling match succeed."""
+        opening = "" if self.bare else f"{keywords} {KEYWORDS};\n"
+        return opening + self.head, self.unit, self.tail, largest
 
 
 AWKWARD_INPUTS = (
-    Awkward("", "A", "!"),
+    Awkward("", "A"),
+    Awkward("", "A", "!", bare=True),
     Awkward("", "a_"),
     Awkward("", "aB3-"),
     Awkward("", "word "),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from redactloop.cases.model import Case, Value, as_text
-from redactloop.errors import CrashError
+from redactloop.errors import CandidateError, CrashError
 from redactloop.judge.awkward import AWKWARD_INPUTS, Awkward
 from redactloop.judge.runner import Call, CallError, Growth, Runner
 from redactloop.judge.scoring import Score, score_case
@@ -79,9 +79,13 @@ class Version:
         return frozenset(reply.passed)
 
     @cached_property
-    def slow_inputs(self) -> dict[Awkward, Growth]:
+    def slow_inputs(self) -> dict[Awkward, Growth] | None:
+        """None if the timing itself failed, which is no part of the metric."""
         shapes = [awkward.shape(SURVEY_SIZE) for awkward in AWKWARD_INPUTS]
-        growths = self.evaluator.runner.time(self.source, shapes)
+        try:
+            growths = self.evaluator.runner.time(self.source, shapes)
+        except CandidateError:
+            return None
         return {
             awkward: growth
             for awkward, growth in zip(AWKWARD_INPUTS, growths, strict=True)

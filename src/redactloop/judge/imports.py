@@ -15,8 +15,9 @@ class Imports:
     interpreter_files: tuple[Path, ...]
 
 
-def plan_imports(project: Project, checkout: Path) -> Imports:
+def plan_imports(project: Project) -> Imports:
     """`project` is the copy. Nothing on the resulting path leads back to the checkout's code."""
+    checkout = project.checkout
     prefixes = {Path(sys.prefix).resolve(), Path(sys.base_prefix).resolve()}
     installed, editable = [], []
     # The first entry is the folder of whichever script started the tool.

@@ -6,7 +6,8 @@ import resource
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -57,21 +58,25 @@ class CallError(CrashError):
 class Runner:
     """`project` is a disposable copy of the repo: each run overwrites its target."""
 
-    def __init__(
-        self, project: Project, checkout: Path, temporary: Path, gates: Sequence[Path]
-    ) -> None:
+    def __init__(self, project: Project, temporary: Path, gates: Callable[[], list[Path]]) -> None:
         self.project = project
         self.settings = project.settings
-        self.deadline = math.inf  # a run's time cap, on the time.monotonic() clock
+        self._deadline = math.inf
+        self._gates = gates
         self._temporary = temporary
-        self._imports = plan_imports(project, checkout)
-        self._hidden = (*gates, checkout, Path.home(), project.tree / ".git")
-        self._written = project.target.read_bytes()
+        self._imports = plan_imports(project)
+
+    @contextmanager
+    def until(self, deadline: float) -> Iterator[None]:
+        """Cuts every run short at a moment on the time.monotonic() clock."""
+        self._deadline = deadline
+        try:
+            yield
+        finally:
+            self._deadline = math.inf
 
     def write(self, source: bytes) -> None:
-        if source != self._written:
-            self.project.target.write_bytes(source)
-            self._written = source
+        self.project.target.write_bytes(source)
 
     def call(
         self, source: bytes, calls: Sequence[Call], twice: bool = False, hash_seed: int = 0
@@ -106,7 +111,7 @@ class Runner:
         hash_seed: int = 0,
     ) -> ReplyT:
         self.write(source)
-        seconds = min(self.settings.timeout, self.deadline - time.monotonic())
+        seconds = min(self.settings.timeout, self._deadline - time.monotonic())
         outcome = self._run(request, seconds, hash_seed)
         if outcome.cut_off == "time":
             if seconds < self.settings.timeout:
@@ -121,13 +126,16 @@ class Runner:
                 if isinstance(position, int) and position in range(len(request.get("calls", ()))):
                     raise CallError(str(reply["error"]), position)
                 raise CrashError(str(reply["error"]))
-            return shape.model_validate(reply)
+            validated = shape.model_validate(reply)
         except (ValueError, RecursionError, ValidationError):
             last_line = outcome.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise CrashError(
                 f"{subject} exited early, with status {outcome.code} and no results"
                 + (f": {last_line[:200]}" if last_line else "")
             ) from None
+        if isinstance(validated, CallReply) and (outcome.stdout or outcome.stderr):
+            validated.effects.append("printing")
+        return validated
 
     def _run(self, request: dict[str, Any], seconds: float, hash_seed: int) -> Outcome:
         testing = request["job"] == "test"
@@ -142,7 +150,7 @@ class Runner:
         ).encode()
         with tempfile.TemporaryDirectory(dir=self._temporary) as private:
             job = Job(
-                argv=[sys.executable, "-s", "-B", "-X", "utf8", str(WORKER)],
+                argv=[sys.executable, "-s", "-B", "-X", "utf8", "-W", "ignore", str(WORKER)],
                 folder=self.project.folder,
                 environment={"HOME": private, "TMPDIR": private, "PYTHONHASHSEED": str(hash_seed)},
                 stdin=stdin,
@@ -166,7 +174,7 @@ class Runner:
     def _access(self, private: Path, testing: bool) -> Access:
         settings, project = self.settings, self.project
         # The unit tests read the corpus; code that is being scored has no business with either.
-        cases = () if testing else tuple(project.path(p) for p in (settings.corpus, settings.dev) if p)
+        cases = tuple(project.path(path) for path in (settings.corpus, settings.dev) if path)
         reads = (
             *SYSTEM_FILES,
             *self._imports.interpreter_files,
@@ -175,4 +183,7 @@ class Runner:
             project.tree,
             WORKER,
         )
-        return Access(reads, writes=(private,), hidden=(*self._hidden, *cases))
+        hidden = (*self._gates(), project.checkout, Path.home(), project.tree / ".git")
+        if testing:
+            return Access((*reads, *cases), (private,), hidden)
+        return Access(reads, (private,), (*hidden, *cases))

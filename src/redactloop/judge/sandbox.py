@@ -51,7 +51,7 @@ def run_job(job: Job) -> Outcome:
     with ExitStack() as stack:
         lifeline, far_end = map(stack.enter_context, socket.socketpair())
         replies, reply_end = (
-            stack.enter_context(open(end, mode, buffering=0))
+            stack.enter_context(os.fdopen(end, mode, buffering=0))
             for end, mode in zip(os.pipe(), ("rb", "wb"), strict=True)
         )
         stdin = stack.enter_context(tempfile.TemporaryFile())

@@ -36,5 +36,7 @@ def load_suite(project: Project) -> Suite:
         present = sorted({str(case.scope) for case in suite.out_of_scope})
         raise InputError(f'"scopes" leaves no case to score; the cases have {listing(present)}')
     if not suite.scored:
-        raise InputError(f"no cases to score: {settings.corpus} and {settings.dev} are empty or absent")
+        raise InputError(
+            f"no cases to score: {settings.corpus} and {settings.dev} are empty or absent"
+        )
     return suite

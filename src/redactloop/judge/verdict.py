@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from redactloop.errors import CandidateError, CrashError, Status
 from redactloop.judge.access import files_are_confined
-from redactloop.judge.evaluator import Version
+from redactloop.judge.evaluator import Evaluator, Version
 from redactloop.judge.guards import collateral, growth, reach, regression, twins
 from redactloop.judge.guards.change import Change
+from redactloop.judge.scoring import Pair
 from redactloop.text import counted, listing
 
 MAX_SOURCE_BYTES = 2**20
@@ -30,7 +31,7 @@ class Verdict:
     status: Status
     reason: str
     version: Version | None = None  # None if it has no finite metric
-    fixed: tuple[str, ...] = ()  # names of pairs
+    fixed: tuple[Pair, ...] = ()
     cured: tuple[str, ...] = ()  # names of awkward inputs
 
 
@@ -38,13 +39,18 @@ def judge(parent: Version, source: bytes) -> Verdict:
     try:
         if len(source) > MAX_SOURCE_BYTES:
             raise CrashError(f"the target is larger than the limit of {MAX_SOURCE_BYTES >> 20} MB")
-        # Where the kernel cannot hold impure code, it must not run at all.
-        confined = files_are_confined(parent.evaluator.settings.confine)
-        if not confined and (reason := reach.in_source(parent.source, source)):
+        if reason := refuse_unconfined(parent.evaluator, parent.source, source):
             return Verdict("discard", reason)
         return compare(parent, parent.evaluator.measure(source))
     except CandidateError as error:
         return Verdict(error.status, str(error))
+
+
+def refuse_unconfined(evaluator: Evaluator, parent: bytes, source: bytes) -> str | None:
+    """Where the kernel cannot hold impure code, it must not run at all."""
+    if source == parent or files_are_confined(evaluator.settings.confine):
+        return None
+    return reach.in_source(parent, source)
 
 
 def compare(parent: Version, candidate: Version) -> Verdict:
@@ -60,7 +66,7 @@ def compare(parent: Version, candidate: Version) -> Verdict:
             return Verdict("discard", reason, candidate)
     _check_tests(change)
 
-    fixed = tuple(pair.name for pair in change.fixed)
+    fixed = tuple(change.fixed)
     gain = f"fixes {counted(len(fixed), 'pair')}" if fixed else f"cures {listing(cured)}"
     return Verdict("keep", gain, candidate, fixed, cured)
 
@@ -69,7 +75,9 @@ def _check_tests(change: Change) -> None:
     """Counts, since test ids may hold the target's own values. A skip is no pass."""
     now, before = change.candidate.passed_tests, change.parent.passed_tests
     if len(now) < len(before):
-        raise CrashError(f"unit tests that passed no longer run: {listing(sorted(before - now), 3)}")
+        raise CrashError(
+            f"unit tests that passed no longer run: {listing(sorted(before - now), 3)}"
+        )
 
 
 def _no_gain(change: Change) -> str:

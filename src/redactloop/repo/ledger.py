@@ -36,7 +36,7 @@ def digest_of(source: bytes) -> str:
 
 
 def as_tsv(attempts: Iterable[Attempt]) -> str:
-    rows = [HEADER]
+    rows: list[tuple[str, ...]] = [HEADER]
     for attempt in attempts:
         *figures, reason, description = attempt.cells()
         rows.append((*figures, _inert(reason), _inert(description)))

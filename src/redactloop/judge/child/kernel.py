@@ -134,7 +134,7 @@ def restrict_calls(processes: bool) -> None:
     allow, error = 0x7FFF0000, 0x00050000
     refuse = error | errno.EPERM
 
-    verdicts = {numbers[column]: refuse for numbers in _REFUSED.values()}
+    verdicts: dict[int | None, int] = {numbers[column]: refuse for numbers in _REFUSED.values()}
     verdicts |= {numbers[column]: error for numbers in _IGNORED.values()}
     if not processes:
         verdicts |= {numbers[column]: refuse for numbers in _FORKS.values()}

@@ -99,7 +99,12 @@ class Session:
         sys.stderr = complaints = StringIO()  # a broken conftest.py or option is reported only here
         code = pytest.main(arguments, plugins=[outcomes])
         said = " ".join(complaints.getvalue().split())[-400:]
-        return {"code": int(code), "passed": outcomes.passed, "failed": outcomes.failed, "said": said}
+        return {
+            "code": int(code),
+            "passed": outcomes.passed,
+            "failed": outcomes.failed,
+            "said": said,
+        }
 
 
 def plain(value: Any) -> Any:
@@ -127,8 +132,9 @@ class Stopwatch:
         signal.signal(signal.SIGPROF, self.interrupt)
 
     @staticmethod
-    def interrupt(*_: object) -> None:
-        raise OutOfTime
+    def interrupt(_: int, frame: Any) -> None:
+        if frame.f_code.co_filename != __file__:
+            raise OutOfTime
 
     def growth(self, head: str, unit: str, tail: str, largest: int) -> str:
         """One of linear, unclear, quadratic and exponential."""
@@ -168,7 +174,7 @@ class Stopwatch:
     def seconds(self, text: str, limit: float) -> float:
         start = time.thread_time()
         try:
-            signal.setitimer(signal.ITIMER_PROF, limit)
+            signal.setitimer(signal.ITIMER_PROF, limit, 0.01)  # again, if the target swallows it
             try:
                 for function in self.functions:
                     function(text)
@@ -190,7 +196,9 @@ class Outcomes:
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
-            lines = [line[1:].strip() for line in report.longreprtext.splitlines() if line[:1] == "E"]
+            lines = [
+                line[1:].strip() for line in report.longreprtext.splitlines() if line[:1] == "E"
+            ]
             self.failed[report.nodeid] = lines[0] if lines else ""
 
     def pytest_runtest_logreport(self, report: Any) -> None:

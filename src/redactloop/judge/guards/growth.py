@@ -18,7 +18,7 @@ _LITERAL_WORD = re.compile(r"(?<![\\\w])[A-Za-z][\w-]{2,30}")
 
 def cured_inputs(change: Change) -> list[Awkward]:
     """The inputs that are slow for the parent and plainly linear for the candidate."""
-    slow = list(change.parent.slow_inputs)
+    slow = list(change.parent.slow_inputs or ())
     # The quick look first: most changes that leave the metric equal cure nothing.
     for largest in (SURVEY_SIZE, LARGEST):
         if slow:

@@ -4,6 +4,7 @@ import ast
 import importlib
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from types import ModuleType
 
 _PURE_MODULES = frozenset(
@@ -24,8 +25,11 @@ _PURE_NAMES = {
     "os.path": "basename dirname join split splitext normpath commonprefix isabs sep",
     "pathlib": "PurePath PurePosixPath PureWindowsPath",
     "sys": "maxsize maxunicode version_info intern",
+    "secrets": "compare_digest",
+    "threading": "Lock RLock",
     "time": "strptime",
     "uuid": "UUID",
+    "warnings": "",
 }
 # Names in the pure modules that evaluate strings, look up attributes by name or read the clock.
 _IMPURE_NAMES = frozenset(
@@ -49,6 +53,7 @@ _IMPURE_ATTRIBUTES = frozenset(
     """gi_frame gi_code cr_frame ag_frame tb_frame f_back f_globals f_locals f_builtins
     os _os sys _sys builtins bltns subprocess importlib ctypes shutil""".split()  # noqa: SIM905
 )
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, ast.comprehension)
 
 
 def reaches(tree: ast.Module) -> Counter[str]:
@@ -60,9 +65,13 @@ class _Survey(ast.NodeVisitor):
     def __init__(self, tree: ast.Module) -> None:
         self.found: Counter[str] = Counter()
         self._imported: dict[str, set[str]] = {}  # local name -> what it may stand for
+        self._globals: set[str] = set()
+        self._locals: frozenset[str] = frozenset()
         for node in ast.walk(tree):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 self._note_import(node)
+            elif isinstance(node, ast.Global):
+                self._globals.update(node.names)
         self.visit(tree)
 
     def _note_import(self, node: ast.Import | ast.ImportFrom) -> None:
@@ -88,11 +97,38 @@ class _Survey(ast.NodeVisitor):
             self.found[f".{name}"] += 1
 
     def _note_use(self, name: str, attributes: list[str]) -> None:
+        if name in self._locals:
+            return
         if name in _IMPURE_BUILTINS:
             self.found[name] += 1
         for meaning in self._imported.get(name, ()):
             if impure := _impure_part([*meaning.split("."), *attributes]):
                 self.found[impure] += 1
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> None:
+        """A parameter or variable named `input` or `string` is not the builtin or the module."""
+        for part in (node.args, *node.decorator_list, *filter(None, [node.returns])):
+            self.visit(part)
+        outer = self._locals
+        own = {a.arg for a in ast.iter_child_nodes(node.args) if isinstance(a, ast.arg)}
+        own |= {name for statement in node.body for name in _assigned(statement)}
+        self._locals = (outer | own) - self._globals
+        for statement in node.body:
+            self.visit(statement)
+        self._locals = outer
+
+    def _visit_local_import(self, node: ast.Import | ast.ImportFrom) -> None:
+        for alias in node.names:
+            name = alias.asname or alias.name.partition(".")[0]
+            if name in self._locals:
+                self.found[f"an import into the variable {name}"] += 1
+
+    visit_Import = visit_ImportFrom = _visit_local_import
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> None:
+        if isinstance(node.target, ast.Name) and node.target.id in self._globals:
+            self.found[f"the counter {node.target.id}, so answers may depend on call order"] += 1
+        self.generic_visit(node)
 
     def visit_Name(self, node: ast.Name) -> None:
         if isinstance(node.ctx, ast.Load):
@@ -109,7 +145,7 @@ class _Survey(ast.NodeVisitor):
             self.visit(base)
             return
         self._note_use(base.id, attributes)
-        if base.id in self._imported and not isinstance(node.ctx, ast.Load):
+        if base.id in self._imported.keys() - self._locals and not isinstance(node.ctx, ast.Load):
             self.found[f"assigning to {base.id}.{'.'.join(attributes)}"] += 1
 
     def visit_Call(self, node: ast.Call) -> None:
@@ -124,6 +160,15 @@ class _Survey(ast.NodeVisitor):
         for name in node.kwd_attrs:  # a class pattern reads attributes too
             self._note_attribute(name)
         self.generic_visit(node)
+
+
+def _assigned(node: ast.AST) -> Iterator[str]:
+    """The names that a statement binds in its own scope."""
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        yield node.id
+    elif not isinstance(node, _SCOPES):
+        for child in ast.iter_child_nodes(node):
+            yield from _assigned(child)
 
 
 def _is_known(module: str) -> bool:

@@ -65,7 +65,9 @@ def long_texts(change: Change) -> str | None:
             _harm_of_length(change, change.parent.source, other)
             for other in (pair, *[p for p in passing if p not in fixed][:1])
         ):
-            return f"regression: {pair.name} {harm} once it stands in a long text; handle any length"
+            return (
+                f"regression: {pair.name} {harm} once it stands in a long text; handle any length"
+            )
     return None
 
 
@@ -75,6 +77,8 @@ def _harm_of_length(change: Change, source: bytes, pair: Pair) -> str | None:
     short, long = change.evaluator.outputs(source, [(pair.function, text) for text in texts])
     if any(secret in long and secret not in short for secret in case.must_not_contain):
         return "leaks"
-    if any(text in short and text not in long for text in ("opening", "closing", *case.must_contain)):
+    if any(
+        text in short and text not in long for text in ("opening", "closing", *case.must_contain)
+    ):
         return "loses harmless text"
     return None

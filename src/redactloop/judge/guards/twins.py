@@ -42,7 +42,7 @@ class _Subject:
 
     @cached_property
     def positions(self) -> list[int]:
-        """Those that a twin changes: letters and digits, but not the head, escapes or shown ends."""
+        """What a twin changes: letters and digits, but not the head, escapes or shown ends."""
         escaped = {i for match in _ESCAPE.finditer(self.secret) for i in range(*match.span())}
         letters = [i for i in range(self.head, len(self.secret)) if self.secret[i].isalnum()]
         inner = letters[self.shown_ends : len(letters) - self.shown_ends]
@@ -79,7 +79,9 @@ def twins(change: Change) -> str | None:
     findings = _examine(change, change.candidate.source, [*new, *old])
     newly_hidden = set(new)
     accused = [finding for finding in findings if finding.stuck >= 0.5]
-    if blamed := [f for f in accused if f.subject in newly_hidden] or _not_inherited(change, accused):
+    if blamed := [f for f in accused if f.subject in newly_hidden] or _not_inherited(
+        change, accused
+    ):
         name = blamed[0].subject.pair.name
         if blamed[0].uncovered:
             return (
@@ -102,9 +104,10 @@ def twins(change: Change) -> str | None:
 
 
 def _subjects(change: Change) -> tuple[list[_Subject], list[_Subject]]:
-    """The secrets of newly fixed pairs that leaked before, and a sample of the other hidden ones."""
+    """The secrets that newly fixed pairs hide, and a sample of those hidden all along."""
     settings = change.evaluator.settings
-    new, old = [], []
+    new: list[_Subject] = []
+    old: list[_Subject] = []
     for before, after in change.pairs:
         case = after.case
         names = (case.id, case.family or "")
@@ -172,7 +175,9 @@ def _hangs_on_marker(change: Change, subjects: Sequence[_Subject]) -> str | None
     for subject in subjects:
         twin = _MARKER.sub(scramble, subject.secret)
         given = subject.input_with(twin)
-        given = replace_in(given, {m[0]: scramble(m) for m in _MARKER_NEARBY.finditer(own_text(given))})
+        given = replace_in(
+            given, {m[0]: scramble(m) for m in _MARKER_NEARBY.finditer(own_text(given))}
+        )
         if given != subject.pair.case.input:
             trials.append((subject, twin, given))
     calls = [(subject.pair.function, given) for subject, _, given in trials]
@@ -202,8 +207,8 @@ def _exempts_one_input(change: Change) -> str | None:
         framed = [next(outputs) for _ in frames]
         if not any(all(text in output for text in pair.case.must_contain) for output in framed):
             return (
-                f"twins: {pair.name} is fixed for its exact text only, and fails with a line added; "
-                "narrow the rule that over-masks instead of hard-coding an exception"
+                f"twins: {pair.name} is fixed for its exact text only, and fails with a line "
+                "added; narrow the rule that over-masks instead of hard-coding an exception"
             )
     return None
 

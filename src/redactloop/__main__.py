@@ -1,0 +1,3 @@
+from redactloop.cli.app import main
+
+main()

@@ -1,0 +1,197 @@
+"""The commands. Each imports what it needs when it runs, so that --help stays quick."""
+
+import io
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from redactloop.cli.output import complain, say
+from redactloop.errors import CandidateError, RedactloopError
+from redactloop.interrupts import Interrupted, raise_on_signals
+
+app = typer.Typer(
+    help="Hardens the function with which a project hides secrets in logs and tool output.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+class AgentName(StrEnum):
+    BUILTIN = "builtin"
+    COMMAND = "command"
+
+
+class Mode(StrEnum):
+    BASELINE = "baseline"
+
+
+def _positive(value: float | None) -> float | None:
+    if value is not None and not 0 < value <= 1e6:
+        raise typer.BadParameter("must be above 0 and at most a million")
+    return value
+
+
+Timeout = Annotated[
+    float | None,
+    typer.Option(
+        metavar="S", callback=_positive, help="Seconds for each run of the target. [default: 60]"
+    ),
+]
+Gate = Annotated[
+    Path | None,
+    typer.Option(metavar="PATH", help="Also score this hidden case file, and show only a count."),
+]
+
+
+@app.command("eval")
+def evaluate(
+    mode: Annotated[
+        Mode | None,
+        typer.Argument(metavar="[baseline]", help="Score the target as the base commit has it."),
+    ] = None,
+    gate: Gate = None,
+    base: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="Judge the change since REF; only the target may differ."),
+    ] = None,
+    timeout: Timeout = None,
+) -> None:
+    """Score the target on the corpus and the dev set."""
+    from redactloop.cli.eval_view import show_report
+    from redactloop.judge.checkout import evaluate_checkout
+
+    report = evaluate_checkout(
+        Path.cwd(), base=base, gate=gate, timeout=timeout, baseline=mode is not None
+    )
+    show_report(report)
+    if error := report.error or report.gate_error:
+        raise typer.Exit(error.exit_code)
+
+
+@app.command()
+def run(
+    tag: Annotated[
+        str | None,
+        typer.Option(help="Names the branch autoresearch/redact-TAG. [default: the date]"),
+    ] = None,
+    agent: Annotated[
+        AgentName | None, typer.Option(help="Who proposes changes. [default: builtin]")
+    ] = None,
+    command: Annotated[
+        str | None, typer.Option(metavar="CMD", help="The program that the command agent runs.")
+    ] = None,
+    max_iterations: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Stop after N proposals. [default: 20]")
+    ] = None,
+    max_minutes: Annotated[
+        float | None,
+        typer.Option(
+            metavar="M",
+            callback=_positive,
+            help="Stop after M minutes, even in mid-turn. [default: 30]",
+        ),
+    ] = None,
+    patience: Annotated[
+        int | None,
+        typer.Option(
+            min=0, metavar="N", help="Stop after N fruitless iterations; 0 never does. [default: 8]"
+        ),
+    ] = None,
+    timeout: Timeout = None,
+    gate: Gate = None,
+    resume: Annotated[
+        bool,
+        typer.Option("--resume", help="Carry on an interrupted run, with its caps' remainder."),
+    ] = False,
+) -> None:
+    """Let an agent improve the target, on a branch of its own."""
+    from redactloop.cli.run_view import show_summary, watch_run
+    from redactloop.loop.request import Request
+
+    flags = {
+        "agent": agent and agent.value,
+        "command": command,
+        "max_iterations": max_iterations,
+        "max_minutes": max_minutes,
+        "patience": patience,
+        "timeout": timeout,
+        "gate": gate and str(gate.expanduser().absolute()),
+    }
+    given = {name: value for name, value in flags.items() if value is not None}
+    show_summary(watch_run(Request(Path.cwd(), tag, resume, given)))
+
+
+@app.command()
+def status(
+    tag: Annotated[str | None, typer.Argument(help="Show this run's ledger.")] = None,
+    diff: Annotated[
+        int | None, typer.Option(metavar="N", help="Show what iteration N of that run proposed.")
+    ] = None,
+) -> None:
+    """Show past runs and their ledgers."""
+    from redactloop.cli.status_view import show_run, show_runs
+    from redactloop.config import find_project
+    from redactloop.repo.git import Repo
+
+    folder = find_project(Path.cwd(), Repo.require(Path.cwd()).root).folder
+    if tag is not None:
+        show_run(folder, tag, diff)
+    elif diff is not None:
+        raise typer.BadParameter("--diff needs a TAG")
+    else:
+        show_runs(folder)
+
+
+@app.command()
+def demo(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="[DIR]", help="A new or empty folder. [default: a temporary one]"),
+    ] = None,
+) -> None:
+    """Run the whole loop on a bundled weak redactor, in a new git repo."""
+    from redactloop.cli.run_view import show_summary, watch_run
+    from redactloop.loop.request import Request
+    from redactloop.setup.demo import make_demo
+
+    made = make_demo(folder)
+    say(f"made a repo with a weak redactor in {made.repo}")
+    say(f"its hidden gate is {made.gate}")
+    show_summary(watch_run(Request(made.repo, "demo", flags={"gate": str(made.gate)})))
+
+
+def main(commands: typer.Typer = app) -> None:
+    """The one place where errors become messages and exit codes."""
+    raise_on_signals()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        commands()
+    except CandidateError as error:
+        say(f"{error.status}: the baseline cannot be scored: {error}")
+        say("metric: inf")
+        sys.exit(error.exit_code)
+    except RedactloopError as error:
+        complain(f"error: {error}")
+        sys.exit(error.exit_code)
+    except OSError as error:
+        complain(
+            f"error: {os.strerror(error.errno) if error.errno and not error.filename else error}"
+        )
+        sys.exit(RedactloopError.exit_code)
+    except Interrupted as interruption:
+        complain(f"interrupted by {interruption}")
+        sys.exit(interruption.exit_code)
+
+
+def run_eval() -> None:
+    """`redactloop eval` as a program of its own."""
+    alone = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    alone.command()(evaluate)
+    main(alone)

@@ -1,0 +1,122 @@
+"""Evaluates the target as it stands in a person's checkout, without running anything there."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from redactloop.cases.model import Case
+from redactloop.config import Project, find_project
+from redactloop.errors import CandidateError, ForbiddenError
+from redactloop.judge.access import describe_isolation
+from redactloop.judge.evaluator import Evaluator, Version
+from redactloop.judge.gate import gate_metric, known_gates, open_gate
+from redactloop.judge.runner import Runner
+from redactloop.judge.scoring import Score
+from redactloop.judge.suite import Suite, load_suite
+from redactloop.judge.verdict import Verdict, compare, refuse_unconfined
+from redactloop.repo.base import find_base
+from redactloop.repo.copies import copy_files, export_commit, files_in_checkout
+from redactloop.repo.git import Repo
+from redactloop.text import listing
+
+
+@dataclass
+class Report:
+    """As much as was measured before an `error`, if there was one."""
+
+    project: Project
+    suite: Suite
+    base: str | None
+    isolation: str
+    score: Score | None = None
+    passed_tests: int | None = None
+    slow_inputs: list[str] | None = None
+    verdict: Verdict | None = None  # of the change since the base
+    error: CandidateError | None = None
+    gate_metric: int | None = None
+    gate_error: CandidateError | None = None
+
+
+def evaluate_checkout(
+    start: Path,
+    *,
+    base: str | None = None,
+    gate: Path | None = None,
+    timeout: float | None = None,
+    baseline: bool = False,
+) -> Report:
+    """With a base, all but the target comes from that commit; with `baseline`, the target too."""
+    repo = Repo.around(start) if base is None else Repo.require(start)
+    commit = find_base(repo, start, base) if repo else None
+    with tempfile.TemporaryDirectory(prefix="redactloop-eval-") as name:
+        temporary = Path(name).resolve()
+        tree = temporary / "repo"
+        if repo and commit:
+            export_commit(repo, commit, tree)
+            project = find_project(tree / start.relative_to(repo.root), tree, repo.root)
+            suite = load_suite(project)
+        else:
+            original = find_project(start, repo.root if repo else None)
+            suite = load_suite(original)
+            project = _copy(original, tree)
+        project = project.with_timeout(timeout)
+        checkouts = [project.checkout, *(repo.checkouts() if repo and gate else ())]
+        gate_cases = open_gate(gate, project.settings, checkouts) if gate else None
+        evaluator = Evaluator(Runner(project, temporary, known_gates), suite.scored)
+
+        report = Report(project, suite, commit, describe_isolation(project.settings.confine))
+        try:
+            parent = source = project.target.read_bytes()
+            if repo and commit:
+                _forbid_other_changes(repo, commit, project)
+                source = parent if baseline else project.moved_to(repo.root).target.read_bytes()
+            _measure(report, evaluator, parent, source)
+        except CandidateError as error:
+            report.error = error
+        else:
+            if gate_cases:
+                _measure_gate(report, evaluator, source, gate_cases)
+        return report
+
+
+def _copy(project: Project, tree: Path) -> Project:
+    # The files that the settings name count even if git ignores them.
+    named = [project.target, *filter(None, map(project.optional_file, ("corpus", "dev", "tests")))]
+    inside = [project.name(path) for path in named if path.is_relative_to(project.tree)]
+    copy_files(project.tree, [*files_in_checkout(project.tree), *inside], tree)
+    return project.moved_to(tree)
+
+
+def _forbid_other_changes(repo: Repo, base: str, project: Project) -> None:
+    name = project.name(project.target)
+    if others := [path for path in repo.changed_since(base) if path != name]:
+        raise ForbiddenError(f"only {name} may change since {base[:12]}, not {listing(others)}")
+    target = repo.root / name
+    if target.is_symlink() or not target.is_file():
+        raise ForbiddenError(f"{name} must stay a regular file")
+
+
+def _measure(report: Report, evaluator: Evaluator, parent: bytes, source: bytes) -> None:
+    if reason := refuse_unconfined(evaluator, parent, source):
+        raise ForbiddenError(reason)
+    version = evaluator.measure(source)
+    report.score = version.score
+    report.passed_tests = len(version.passed_tests)
+    if version.slow_inputs is not None:
+        report.slow_inputs = [awkward.name for awkward in version.slow_inputs]
+    if source != parent:
+        report.verdict = _verdict(evaluator, parent, version)
+
+
+def _verdict(evaluator: Evaluator, parent: bytes, version: Version) -> Verdict:
+    try:
+        return compare(evaluator.measure(parent), version)
+    except CandidateError as error:
+        return Verdict(error.status, str(error))
+
+
+def _measure_gate(report: Report, evaluator: Evaluator, source: bytes, cases: list[Case]) -> None:
+    try:
+        report.gate_metric = gate_metric(evaluator, source, cases)
+    except CandidateError as error:
+        report.gate_error = error

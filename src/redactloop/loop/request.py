@@ -1,0 +1,83 @@
+"""Works out which run a person means, and whether it may start or resume."""
+
+import itertools
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from redactloop.config import Project
+from redactloop.errors import InputError
+from redactloop.repo.git import Repo
+from redactloop.repo.runs import RunFolder, RunOptions, RunRecord, recorded_runs
+from redactloop.text import listing
+
+
+@dataclass(frozen=True)
+class Request:
+    start: Path
+    tag: str | None = None
+    resume: bool = False
+    flags: dict[str, Any] = field(default_factory=dict)  # the RunOptions that were given
+
+
+def choose_folder(repo: Repo, project: Path, request: Request) -> RunFolder:
+    if request.tag is not None:
+        return RunFolder(project, request.tag)
+    if request.resume and (runs := recorded_runs(project)):
+        return ([run for run in runs if not run[1].stopped] or runs)[-1][0]
+    today = date.today().isoformat()
+    tags = itertools.chain([today], (f"{today}-{number}" for number in itertools.count(2)))
+    folders = (RunFolder(project, tag) for tag in tags)
+    return next(f for f in folders if not f.path.exists() and not repo.tip_of(f.branch))
+
+
+def check_allowed(
+    repo: Repo, folder: RunFolder, record: RunRecord | None, request: Request
+) -> None:
+    if folder.attempts():
+        if not request.resume:
+            then = "" if record and record.stopped else ", or carry on with --resume"
+            raise InputError(f"a run on {folder.branch} already exists; choose another --tag{then}")
+    elif repo.tip_of(folder.branch):
+        raise InputError(f"the branch {folder.branch} already exists; choose another --tag")
+    # A run killed in its first instant has stored nothing. Given its flags, --resume starts it.
+    elif request.resume and record is None and not request.flags:
+        raise InputError(f"there is no run {request.tag + ' ' if request.tag else ''}to resume")
+
+
+def choose_options(record: RunRecord | None, request: Request) -> RunOptions:
+    stored = record.options.model_dump() if record and request.resume else {}
+    implied = {"agent": "command"} if "command" in request.flags else {}
+    options = RunOptions.model_validate(stored | implied | request.flags)
+    if "command" in request.flags and options.agent != "command":
+        raise InputError(f"--command goes with --agent command, not --agent {options.agent}")
+    return options
+
+
+def check_committed(checkout: Project, committed: Project) -> None:
+    """A run starts from HEAD, so it would silently ignore an edit that is not committed."""
+    if committed.settings != checkout.settings:
+        edited = [checkout.name(checkout.settings_file)]
+    else:
+        settings = checkout.settings
+        names = (settings.target, settings.corpus, settings.dev, settings.tests, settings.program)
+        edited = [
+            checkout.name(checkout.path(name))
+            for name in names
+            if _lines(checkout.path(name)) != _lines(committed.path(name))
+        ]
+    if edited:
+        raise uncommitted(edited)
+
+
+def uncommitted(names: list[str]) -> InputError:
+    return InputError(
+        f"uncommitted changes in {listing(names)}: a run starts from the last commit, "
+        "so commit or stash them first"
+    )
+
+
+def _lines(path: Path) -> list[bytes] | None:
+    """Git may convert line ends on checkout."""
+    return path.read_bytes().splitlines() if path.is_file() else None

@@ -1,0 +1,172 @@
+"""Starts or resumes a run, and always hands back the lock, the worktree and the branch."""
+
+import secrets
+import tempfile
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from redactloop.agents.base import Agent
+from redactloop.agents.command import CommandAgent, split_command
+from redactloop.agents.prompt import default_program
+from redactloop.agents.scratch import ScratchMaker
+from redactloop.cases.model import Case
+from redactloop.config import Project, find_project
+from redactloop.errors import CandidateError, InputError
+from redactloop.interrupts import uninterrupted
+from redactloop.judge.access import describe_isolation
+from redactloop.judge.evaluator import Evaluator
+from redactloop.judge.gate import gate_metric, known_gates, open_gate
+from redactloop.judge.runner import Runner
+from redactloop.judge.suite import load_suite
+from redactloop.loop.caps import Caps, last_kept
+from redactloop.loop.journal import Journal, reconcile
+from redactloop.loop.orchestrator import Loop, Observer
+from redactloop.loop.request import (
+    Request,
+    check_allowed,
+    check_committed,
+    choose_folder,
+    choose_options,
+    uncommitted,
+)
+from redactloop.repo.copies import remove_tree
+from redactloop.repo.git import Repo
+from redactloop.repo.ledger import Attempt
+from redactloop.repo.runs import TEMPORARY_PREFIX, RunFolder, RunOptions, RunRecord
+from redactloop.repo.worktree import Worktree, release
+
+GateCounts = tuple[int | None, int | None]  # before and after; None stands for inf
+
+
+@dataclass(frozen=True)
+class Summary:
+    folder: RunFolder
+    attempts: list[Attempt]
+    stopped: str
+    was_finished: bool = False
+    gate: GateCounts | None = None
+
+
+def run(request: Request, observer: Observer) -> Summary:
+    repo = Repo.require(request.start)
+    checkout = find_project(request.start, repo.root)
+    folder = choose_folder(repo, checkout.folder, request)
+    with folder.locked():
+        earlier = folder.record()
+        check_allowed(repo, folder, earlier, request)
+        attempts = folder.attempts()
+        if earlier:
+            release(repo, Path(earlier.temporary))
+            if earlier.stopped:
+                return Summary(folder, attempts, earlier.stopped, was_finished=True)
+        if attempts:
+            if folder.branch in repo.checkouts().values():
+                raise InputError(f"{folder.branch} is checked out; switch away from it to resume")
+            reconcile(repo, folder, attempts)
+
+        record = _new_record(repo, earlier if attempts else None, choose_options(earlier, request))
+        try:
+            folder.save_record(record)
+            return _run_in_worktree(repo, checkout, folder, record, observer)
+        except (InputError, CandidateError):
+            if not folder.attempts():  # refused before it began, so the tag stays free
+                remove_tree(folder.path)
+            raise
+        finally:
+            with uninterrupted():
+                release(repo, Path(record.temporary))
+
+
+def _new_record(repo: Repo, resumed: RunRecord | None, options: RunOptions) -> RunRecord:
+    base = resumed.base if resumed else repo.commit_of("HEAD")
+    if base is None:
+        raise InputError("the repository has no commit yet; commit the target and its cases first")
+    temporary = Path(tempfile.gettempdir()).resolve() / (TEMPORARY_PREFIX + secrets.token_hex(6))
+    started = resumed.started if resumed else datetime.now(UTC).isoformat(timespec="milliseconds")
+    return RunRecord(base=base, started=started, options=options, temporary=str(temporary))
+
+
+def _run_in_worktree(
+    repo: Repo, checkout: Project, folder: RunFolder, record: RunRecord, observer: Observer
+) -> Summary:
+    options, temporary = record.options, Path(record.temporary)
+    is_new = not folder.attempts()
+    caps = Caps(options, 0 if is_new else folder.seconds())
+    temporary.mkdir(mode=0o700)
+    worktree = Worktree(repo, temporary, record.base)
+    project = _project_at_base(checkout, worktree.root, is_new).with_timeout(options.timeout)
+    gate = options.gate and open_gate(Path(options.gate), project.settings, list(repo.checkouts()))
+    agent = _make_agent(options, repo, project, temporary)
+    program = _read_program(project)
+    evaluator = Evaluator(Runner(project, temporary, known_gates), load_suite(project).scored)
+    target = project.name(project.target)
+    journal = Journal(repo, folder, worktree, target)
+
+    observer.started(folder, caps, describe_isolation(project.settings.confine))
+    with caps.recorded_in(folder):
+        observer.working("scoring the baseline")
+        baseline = project.target.read_bytes()
+        if is_new:
+            best = evaluator.measure(baseline)
+            best.passed_tests  # noqa: B018  (raises if they fail)
+            journal.record_baseline(record.base, best)
+        else:
+            kept = str(last_kept(journal.attempts).commit)
+            best = evaluator.measure(worktree.source_at(kept, target))
+        worktree.hold(folder.branch)
+        observer.recorded(journal.attempts)
+
+        loop = Loop(agent, program, best, journal, caps, observer)
+        with evaluator.runner.until(caps.deadline):
+            stopped = loop.run()
+
+    counts = None
+    if gate:
+        observer.working("scoring the gate")
+        counts = (
+            _gate_count(evaluator, baseline, gate),
+            _gate_count(evaluator, loop.best.source, gate),
+        )
+    folder.save_record(record.model_copy(update={"stopped": stopped}))
+    return Summary(folder, journal.attempts, stopped, gate=counts)
+
+
+def _project_at_base(checkout: Project, tree: Path, is_new: bool) -> Project:
+    copy = checkout.moved_to(tree)
+    needed = (copy.settings_file, copy.target)
+    if is_new and (missing := [copy.name(path) for path in needed if not path.exists()]):
+        raise uncommitted(missing)
+    try:
+        project = find_project(copy.folder, tree, checkout.tree)
+    except InputError:
+        if is_new:  # the checkout's settings are sound, so they differ from the committed ones
+            raise uncommitted([copy.name(copy.settings_file)]) from None
+        raise
+    if is_new:
+        check_committed(checkout, project)
+    return project
+
+
+def _make_agent(options: RunOptions, repo: Repo, project: Project, temporary: Path) -> Agent:
+    if options.agent == "command":
+        words = split_command(options.command, project.moved_to(repo.root).folder)
+        return CommandAgent(words, ScratchMaker(repo, project, temporary))
+    from redactloop.agents.builtin import BuiltinAgent
+
+    return BuiltinAgent()
+
+
+def _read_program(project: Project) -> str:
+    path = project.optional_file("program")
+    try:
+        return path.read_text(encoding="utf-8-sig") if path else default_program()
+    except UnicodeDecodeError:
+        raise InputError(f"{project.settings.program}: not UTF-8; save it as UTF-8") from None
+
+
+def _gate_count(evaluator: Evaluator, source: bytes, cases: list[Case]) -> int | None:
+    try:
+        return gate_metric(evaluator, source, cases)
+    except CandidateError:
+        return None

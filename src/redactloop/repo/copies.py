@@ -1,0 +1,68 @@
+"""Disposable copies of a repo's files, for code that must not touch the real ones."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from redactloop.repo.git import Repo
+
+
+def export_commit(repo: Repo, commit: str, destination: Path) -> None:
+    destination.mkdir(parents=True, exist_ok=True)
+    index = destination.with_name(f"{destination.name}.redactloop-index")
+    elsewhere = {"GIT_INDEX_FILE": str(index), "GIT_WORK_TREE": str(destination)}
+    repo.git("read-tree", "--reset", "-u", commit, **elsewhere)
+    index.unlink()
+    export_submodules(repo, commit, destination)
+
+
+def export_submodules(repo: Repo, commit: str, destination: Path) -> None:
+    """A corpus that several repos share often comes as a submodule."""
+    if not (destination / ".gitmodules").exists():
+        return
+    for entry in repo.paths("ls-tree", "-r", "-z", commit):
+        details, _, name = entry.partition("\t")
+        _, kind, pinned = details.split()
+        if kind == "commit" and (repo.root / name / ".git").exists():
+            export_commit(Repo(repo.root / name), pinned, destination / name)
+
+
+def files_in_checkout(root: Path) -> Iterator[str]:
+    """Those that git tracks or would track; outside git, all but hidden folders and venvs."""
+    if (root / ".git").exists():
+        for name in Repo(root).paths(
+            "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+        ):
+            if (root / name / ".git").exists():
+                yield from (f"{name}/{inner}" for inner in files_in_checkout(root / name))
+            else:
+                yield name
+        return
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [
+            name
+            for name in subfolders
+            if not name.startswith(".") and not Path(folder, name, "pyvenv.cfg").exists()
+        ]
+        yield from (os.path.relpath(Path(folder, name), root) for name in names)
+
+
+def copy_files(root: Path, names: Iterable[str], destination: Path) -> None:
+    for name in dict.fromkeys(names):
+        if (root / name).is_file() or (root / name).is_symlink():
+            (destination / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(root / name, destination / name, follow_symlinks=False)
+
+
+def remove_tree(root: Path) -> None:
+    """Also where untrusted code has left folders that are read-only."""
+    shutil.rmtree(root, ignore_errors=True)
+    if root.is_dir() and not root.is_symlink():
+        with suppress(OSError):
+            root.chmod(stat.S_IRWXU)
+            for entry in list(root.iterdir()):
+                remove_tree(entry)
+        shutil.rmtree(root, ignore_errors=True)

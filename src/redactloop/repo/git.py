@@ -1,0 +1,131 @@
+"""Runs git so that the user's hooks, signing and index stay out of it."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from redactloop.errors import GitError, InputError
+
+BRANCH_NAMESPACE = "autoresearch/"
+
+_CONFIG = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=false",
+    "core.fsync=objects,reference",
+    "core.safecrlf=false",
+    "core.sparseCheckout=false",
+    "core.splitIndex=false",
+    "commit.gpgSign=false",
+    "submodule.recurse=false",
+)
+# A hook that calls the tool exports these, and they would point every command at the user's index.
+_LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+
+
+def environment_without_git() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
+
+
+@dataclass(frozen=True)
+class Repo:
+    root: Path
+
+    @staticmethod
+    def around(folder: Path) -> "Repo | None":
+        try:
+            return Repo(
+                Path(Repo(folder).git("rev-parse", "--show-toplevel", LC_ALL="C")).resolve()
+            )
+        except GitError as error:
+            if "not a git repository" in str(error):
+                return None
+            raise
+
+    @staticmethod
+    def require(folder: Path) -> "Repo":
+        if repo := Repo.around(folder):
+            return repo
+        raise InputError(f"{folder} is not in a git repository")
+
+    def git(self, *arguments: str, stdin: str = "", **variables: str) -> str:
+        done = self._run(arguments, stdin, variables)
+        if done.returncode:
+            said = " ".join(done.stderr.decode(errors="replace").split())
+            raise GitError(f"git {arguments[0]} failed: {said}")
+        return os.fsdecode(done.stdout).removesuffix("\n")
+
+    def ask(self, *arguments: str, stdin: str = "") -> str | None:
+        """For commands whose failure means no."""
+        done = self._run(arguments, stdin, {})
+        return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+    def _run(
+        self, arguments: tuple[str, ...], stdin: str, variables: dict[str, str]
+    ) -> subprocess.CompletedProcess[bytes]:
+        options = [word for setting in _CONFIG for word in ("-c", setting)]
+        try:
+            return subprocess.run(
+                ["git", "--no-optional-locks", *options, *arguments],
+                cwd=self.root,
+                env=environment_without_git() | variables,
+                input=os.fsencode(stdin),
+                capture_output=True,
+                start_new_session=True,  # no terminal to prompt on, and Ctrl-C cannot cut a write
+            )
+        except FileNotFoundError as error:
+            raise InputError(f"cannot run git: {error.filename} was not found") from None
+
+    @property
+    def git_folder(self) -> Path:
+        """The one that all worktrees share."""
+        return (self.root / self.git("rev-parse", "--git-common-dir")).resolve()
+
+    def commit_of(self, revision: str) -> str | None:
+        return self.ask("rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}")
+
+    def tip_of(self, branch: str) -> str | None:
+        return self.commit_of(f"refs/heads/{branch}")
+
+    def current_branch(self) -> str:
+        return (self.ask("symbolic-ref", "-q", "HEAD") or "").removeprefix("refs/heads/")
+
+    def default_branch(self) -> str | None:
+        remote = self.ask("symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD") or ""
+        local = self.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
+        others = [name for name in local if not name.startswith(BRANCH_NAMESPACE)]
+        configured = self.ask("config", "init.defaultBranch")
+        for name in (remote.removeprefix("origin/"), "main", "master", configured, "trunk"):
+            if name in others:
+                return name
+        return remote or (others[0] if len(others) == 1 else None)
+
+    def checkouts(self) -> dict[Path, str]:
+        """Every worktree of the repo, with the branch that it has checked out."""
+        found = {}
+        for block in self.git("worktree", "list", "--porcelain").split("\n\n"):
+            fields = dict(line.partition(" ")[::2] for line in block.splitlines())
+            branch = fields.get("branch", "").removeprefix("refs/heads/")
+            found[Path(fields["worktree"]).resolve()] = branch
+        return found
+
+    def paths(self, *arguments: str) -> list[str]:
+        """The output of a command that was given -z."""
+        return self.git(*arguments).split("\0")[:-1]
+
+    def changed_since(self, commit: str) -> list[str]:
+        """Files that differ from the commit in HEAD, the index or the folder, unless ignored."""
+        committed = self.paths(
+            "diff-tree", "-r", "-z", "--name-only", "--no-renames", commit, "HEAD"
+        )
+        status = self.paths("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        return sorted({*committed, *(entry[3:] for entry in status)})
+
+    def identity(self) -> dict[str, str]:
+        """Variables that stand in for whichever identity the user has not set."""
+        return {
+            f"GIT_{role}_{part}": value
+            for role in ("AUTHOR", "COMMITTER")
+            if self.ask("var", f"GIT_{role}_IDENT") is None
+            for part, value in (("NAME", "redactloop"), ("EMAIL", "redactloop@localhost"))
+        }

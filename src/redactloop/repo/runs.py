@@ -1,0 +1,159 @@
+"""What a run stores under .redactloop/runs/<tag>/. docs/workflow.md gives the layout.
+
+Every file is replaced in one step. An iteration counts once its attempt.json exists;
+results.tsv and the branch follow from those files, so both can be rebuilt after any fault.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from redactloop.errors import InputError
+from redactloop.repo.git import BRANCH_NAMESPACE
+from redactloop.repo.ledger import Attempt, as_tsv
+
+BRANCH_PREFIX = f"{BRANCH_NAMESPACE}redact-"
+STATE_FOLDER = ".redactloop"
+TEMPORARY_PREFIX = "redactloop-run-"
+
+_TAG = re.compile(r"(?!.*\.\.)\w[\w.+-]{0,79}(?<!\.)(?<!\.lock)")
+
+T = TypeVar("T")
+
+
+class RunOptions(BaseModel):
+    agent: str = "builtin"
+    command: str | None = None
+    max_iterations: int = 20
+    max_minutes: float = 30
+    patience: int = 8
+    timeout: float | None = None  # None leaves it to the settings
+    gate: str | None = None
+
+
+class RunRecord(BaseModel):
+    format: Literal[1] = 1
+    base: str
+    started: str
+    options: RunOptions
+    # Recorded before it is made, so that a resumed run can clear it away.
+    temporary: str = Field(pattern=rf"/{TEMPORARY_PREFIX}[0-9a-f]+$")
+    stopped: str | None = None
+
+
+_RECORD, _ATTEMPT, _SECONDS = TypeAdapter(RunRecord), TypeAdapter(Attempt), TypeAdapter(float)
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    project: Path
+    tag: str
+
+    def __post_init__(self) -> None:
+        if not _TAG.fullmatch(self.tag):
+            raise InputError(
+                f"the tag {self.tag!r} cannot name a branch: use up to 80 letters, digits, "
+                "dashes, underscores and single inner dots"
+            )
+
+    @property
+    def path(self) -> Path:
+        return self.project / STATE_FOLDER / "runs" / self.tag
+
+    @property
+    def branch(self) -> str:
+        return BRANCH_PREFIX + self.tag
+
+    @property
+    def ledger(self) -> Path:
+        return self.path / "results.tsv"
+
+    def iteration_file(self, iteration: int, name: str) -> Path:
+        return self.path / "iterations" / f"{iteration:04}" / name
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        state = self.project / STATE_FOLDER
+        (state / "locks").mkdir(parents=True, exist_ok=True)
+        ignore = state / ".gitignore"
+        if not ignore.exists() or not ignore.stat().st_size:
+            ignore.write_text("*\n")
+        lock = self._lock()
+        try:
+            lock.acquire(timeout=0.1)  # `status` holds it for an instant
+        except Timeout:
+            raise InputError(f"the run {self.tag} is already running") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def is_running(self) -> bool:
+        try:
+            with self._lock().acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.project / STATE_FOLDER / "locks" / f"{self.tag}.lock")
+
+    def record(self) -> RunRecord | None:
+        return read_json(self.path / "run.json", _RECORD)
+
+    def save_record(self, record: RunRecord) -> None:
+        replace_file(self.path / "run.json", _RECORD.dump_json(record, indent=2))
+
+    def seconds(self) -> float:
+        return read_json(self.path / "seconds", _SECONDS) or 0.0
+
+    def save_seconds(self, seconds: float) -> None:
+        replace_file(self.path / "seconds", f"{seconds:.2f}\n".encode())
+
+    def attempts(self) -> list[Attempt]:
+        attempts: list[Attempt] = []
+        while attempt := read_json(self.iteration_file(len(attempts), "attempt.json"), _ATTEMPT):
+            attempts.append(attempt)
+        return attempts
+
+    def save_attempt(self, attempt: Attempt) -> None:
+        path = self.iteration_file(attempt.iteration, "attempt.json")
+        replace_file(path, _ATTEMPT.dump_json(attempt, indent=2))
+
+    def save_ledger(self, attempts: list[Attempt]) -> None:
+        replace_file(self.ledger, as_tsv(attempts).encode())
+
+
+def recorded_runs(project: Path) -> list[tuple[RunFolder, RunRecord]]:
+    """Oldest first."""
+    files = (project / STATE_FOLDER / "runs").glob("*/run.json")
+    folders = [RunFolder(project, path.parent.name) for path in files]
+    runs = [(folder, record) for folder in folders if (record := folder.record())]
+    return sorted(runs, key=lambda run: run[1].started)
+
+
+def read_json(path: Path, shape: TypeAdapter[T]) -> T | None:
+    try:
+        return shape.validate_json(path.read_bytes())
+    except FileNotFoundError:
+        return None
+    except ValidationError:
+        raise InputError(f"{path} is damaged, or from a newer redactloop") from None
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Leaves the old content or the new, whenever the process dies or the disk fills."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{path.name}.new")
+    with unfinished.open("wb") as stream:
+        stream.write(content)
+        stream.flush()
+        os.fsync(stream.fileno())
+    unfinished.replace(path)

@@ -1,0 +1,40 @@
+"""The worktree of a run. It holds the run's branch, so nobody checks that out in mid-run."""
+
+from pathlib import Path
+
+from redactloop.repo.copies import export_submodules, remove_tree
+from redactloop.repo.git import Repo
+
+
+class Worktree:
+    def __init__(self, repo: Repo, temporary: Path, commit: str) -> None:
+        # Git names its own records after the folder, which is how `release` finds them.
+        self.root = temporary / temporary.name
+        repo.git("worktree", "add", "--quiet", "--detach", str(self.root), commit)
+        export_submodules(repo, commit, self.root)
+        self._git = Repo(self.root).git
+        self._identity = repo.identity()
+
+    def hold(self, branch: str) -> None:
+        self._git("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+
+    def source_at(self, commit: str, name: str) -> bytes:
+        """The file as a checkout of that commit would have it, line ends included."""
+        self._git("restore", f"--source={commit}", "--", f":(literal){name}")
+        return (self.root / name).read_bytes()
+
+    def commit(self, name: str, parent: str, message: str) -> str:
+        """Commits the one file on top of `parent`, and moves no branch."""
+        self._git("read-tree", parent)
+        self._git("update-index", "--", name)
+        tree = self._git("write-tree")
+        return self._git("commit-tree", tree, "-p", parent, stdin=message, **self._identity)
+
+
+def release(repo: Repo, temporary: Path) -> None:
+    """Removes the worktree in `temporary`, in whatever state a kill left it.
+
+    Not `git worktree prune`, which would also drop the user's worktrees on unmounted disks.
+    """
+    remove_tree(repo.git_folder / "worktrees" / temporary.name)
+    remove_tree(temporary)

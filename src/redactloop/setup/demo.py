@@ -1,0 +1,50 @@
+"""Makes the demo's repo: a typically weak redactor, its cases, and a gate outside the repo."""
+
+import tempfile
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+from redactloop.errors import InputError
+from redactloop.repo.git import Repo
+
+_FILES = {
+    "redact.py.txt": "redact.py",
+    "test_redact.py.txt": "tests/test_redact.py",
+    "corpus.json": "tests/redaction-cases.json",
+    "dev.json": "tests/redaction-holdout.json",
+}
+_PYPROJECT = """\
+[tool.redactloop]
+target = "redact.py"
+
+[tool.pytest.ini_options]
+pythonpath = ["."]
+"""
+
+
+@dataclass(frozen=True)
+class Demo:
+    repo: Path
+    gate: Path
+
+
+def make_demo(folder: Path | None) -> Demo:
+    if folder and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists and is not an empty folder")
+    outside = Path(tempfile.mkdtemp(prefix="redactloop-demo-")).resolve()
+    demo = Demo(repo=folder.resolve() if folder else outside / "repo", gate=outside / "gate.json")
+
+    bundled = files(__package__) / "demo_files"
+    (demo.repo / "tests").mkdir(parents=True)
+    for name, place in _FILES.items():
+        (demo.repo / place).write_bytes((bundled / name).read_bytes())
+    (demo.repo / "pyproject.toml").write_text(_PYPROJECT)
+    (demo.repo / ".gitignore").write_text("__pycache__/\n")
+    demo.gate.write_bytes((bundled / "gate.json").read_bytes())
+
+    repo = Repo(demo.repo)
+    repo.git("init", "--quiet", "--initial-branch=main")
+    repo.git("add", "--all", "--force")
+    repo.git("commit", "--quiet", "--message=Add a hand-written redactor", **repo.identity())
+    return demo

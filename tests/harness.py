@@ -1,0 +1,154 @@
+"""Drives the installed command in real git repos, as a user would."""
+
+import csv
+import json
+import os
+import shlex
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import sample
+
+BIN = Path(sys.executable).parent
+
+
+class UserRepo:
+    """A repo in `folder`/repo, with a home and a temporary folder of its own beside it."""
+
+    def __init__(self, folder):
+        self.outside = Path(folder).resolve()
+        self.root, self.home, self.temporary = (self.outside / n for n in ("repo", "home", "tmp"))
+        for path in (self.root, self.home, self.temporary):
+            path.mkdir(parents=True)
+        self.environment = {
+            "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+            "HOME": str(self.home),
+            "TMPDIR": str(self.temporary),
+            "LANG": "C.UTF-8",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+        self.git("init", "-q", "-b", "main")
+        self.git("config", "user.name", "Maintainer")
+        self.git("config", "user.email", "maintainer@example.com")
+
+    def set_up(
+        self,
+        target=sample.WEAK,
+        corpus=sample.CORPUS,
+        dev=sample.DEV,
+        tests=None,
+        settings="",
+    ):
+        """Writes and commits a project whose target is redact.py."""
+        self.write("redact.py", target)
+        self.write("pyproject.toml", f'[tool.redactloop]\ntarget = "redact.py"\n{settings}\n')
+        self.write("tests/redaction-cases.json", {"version": 1, "cases": corpus})
+        self.write("tests/redaction-holdout.json", {"version": 1, "cases": dev})
+        if tests:
+            self.write("tests/test_redact.py", tests)
+        self.commit()
+        return self
+
+    def write(self, name, content):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not isinstance(content, str | bytes):
+            content = json.dumps(content)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def gate(self, cases):
+        return self.write(self.outside / "hidden" / "gate.json", {"cases": cases})
+
+    def git(self, *arguments):
+        done = subprocess.run(
+            ["git", *arguments], cwd=self.root, env=self.environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def commit(self, message="Set up"):
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+
+    def start(self, *arguments, program=("redactloop",), folder=".", **options):
+        return subprocess.Popen(
+            [*map(str, program), *map(str, arguments)],
+            cwd=self.root / folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+            **options,
+        )
+
+    def cli(self, *arguments, code=0, **options):
+        """Everything that the command printed. Its exit code must be `code`."""
+        process = self.start(*arguments, **options)
+        try:
+            output = process.communicate(timeout=300)[0]
+        finally:
+            process.kill()
+        assert process.returncode == code, output
+        assert "Traceback (most recent call last):\n" not in output, output
+        return output
+
+    def agent(self, *turns):
+        """Flags for an agent that writes the Nth source in iteration N, or runs a Shell line."""
+        folder = self.outside / "agent"
+        for iteration, turn in enumerate(turns, start=1):
+            if not isinstance(turn, Shell):
+                source = self.write(folder / f"{iteration}.py", turn)
+                turn = f'cat {shlex.quote(str(source))} > "$REDACTLOOP_TARGET"'
+            self.write(folder / f"{iteration}.sh", turn)
+        script = self.write(folder / "agent.sh", 'sh "$(dirname "$0")/$REDACTLOOP_ITERATION.sh"')
+        command = f"sh {shlex.quote(str(script))}"
+        return ["--agent", "command", "--command", command, "--max-iterations", str(len(turns))]
+
+    def run(self, *turns, flags=(), tag="t"):
+        """The ledger rows of those turns."""
+        self.cli("run", "--tag", tag, *self.agent(*turns), "--patience", "0", *flags)
+        return self.ledger(tag)[1:]
+
+    def ledger(self, tag="t", folder="."):
+        path = self.root / folder / ".redactloop" / "runs" / tag / "results.tsv"
+        with path.open(newline="", encoding="utf-8") as stream:
+            return list(csv.DictReader(stream, delimiter="\t"))
+
+    def branch_commits(self, tag="t"):
+        return self.git("rev-list", "--reverse", f"main..autoresearch/redact-{tag}").split()
+
+    def processes(self):
+        """The command lines of living processes that work somewhere in this repo's folders."""
+        if not Path("/proc/self/cwd").exists():
+            listed = subprocess.check_output(["ps", "-axo", "command"], text=True).splitlines()
+            return [line for line in listed if str(self.outside) in line]
+        found = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            try:
+                if str((entry / "cwd").readlink()).startswith(f"{self.outside}/"):
+                    found.append((entry / "cmdline").read_text().replace("\0", " "))
+            except OSError:
+                continue
+        return found
+
+
+class Shell(str):
+    """A turn of the scripted agent that is shell commands, not the target's new source."""
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.01)
+
+
+def line(output, key):
+    """The value of the one line that starts with `key: `."""
+    [value] = [text[len(key) + 2 :] for text in output.splitlines() if text.startswith(f"{key}: ")]
+    return value

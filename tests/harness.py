@@ -11,7 +11,10 @@ from pathlib import Path
 
 import sample
 
+from redactloop.judge.child import kernel
+
 BIN = Path(sys.executable).parent
+CONFINED = kernel.landlock_version() > 0 and kernel.has_seccomp()
 
 
 class UserRepo:

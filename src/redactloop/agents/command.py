@@ -13,7 +13,7 @@ from redactloop.agents.scratch import Scratch, ScratchMaker
 from redactloop.errors import InputError, TimedOutError
 from redactloop.judge.access import Access, Rule, files_are_confined
 from redactloop.judge.gate import known_gates
-from redactloop.judge.sandbox import Job, Outcome, run_job
+from redactloop.judge.sandbox import Job, Outcome, require_room, run_job
 from redactloop.repo.git import environment_without_git
 from redactloop.repo.ledger import digest_of
 from redactloop.text import listing
@@ -47,6 +47,7 @@ class CommandAgent:
         commit = next(attempt.commit for attempt in reversed(brief.history) if attempt.commit)
         with self._scratches.scratch(commit) as scratch:
             outcome = self._run(brief, scratch)
+            require_room(scratch.template)
             source, others = scratch.source(), scratch.other_changes()
         if outcome.cut_off:
             raise TimedOutError("the run's time cap cut the agent off")

@@ -71,8 +71,7 @@ class Secrets:
         """One entry for each secret that survives in the output."""
         if not self.values:
             return []
-        surroundings = "\0".join(self.text[max(a - 12, 0) : b + 12] for a, b in self.spans)
-        output = cut_masks(output, surroundings)
+        output = cut_masks(output, self.text, self.spans)
         verbatim = sorted((s for s in self.listed if s in output), key=len, reverse=True)
         leaks = []
         readings = None
@@ -92,7 +91,10 @@ class Secrets:
         pieces = between(self.text, self.spans)
         heads = [public_head(self.text[start:end]) for start, end in self.spans]
         with_heads = "".join(piece + head for piece, head in zip(pieces, [*heads, ""], strict=True))
-        return "\0".join({"".join(pieces), with_heads, "\0".join(pieces)})
+        forms = {"".join(pieces), with_heads, "\0".join(pieces)}
+        # Harmless words that read as a mask are cut from the output too, joining their neighbours.
+        forms |= {cut_masks(form, self.text, self.spans) for form in forms}
+        return "\0".join(sorted(forms))
 
     def _share(self, body: str, readings: "_Readings") -> float:
         fold = skeleton

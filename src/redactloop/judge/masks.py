@@ -1,6 +1,7 @@
 """Recognises the masks that redactors write, so that a mask is never mistaken for a leak."""
 
 import re
+from collections.abc import Sequence
 
 _HIDING = "redacted|masked|hidden|filtered|removed|scrubbed|censored|sanitized|omitted|obfuscated"
 _KINDS = (
@@ -21,6 +22,15 @@ MASK = re.compile(
 )
 
 
-def cut_masks(output: str, secrets: str) -> str:
-    """The output with a gap for each mask. Text that stood by or in `secrets` is no mask."""
-    return MASK.sub(lambda mask: mask[0] if mask[0] in secrets else "\0", output)
+def cut_masks(output: str, text: str, secrets: Sequence[tuple[int, int]]) -> str:
+    """The output with a gap for each mask. What overlapped a secret in `text` is no mask."""
+    replacements: dict[str, str] = {}
+
+    def replace(match: re.Match[str]) -> str:
+        mask, reach = match[0], len(match[0]) - 1
+        if mask not in replacements:
+            stood = any(text.find(mask, max(a - reach, 0), b + reach) >= 0 for a, b in secrets)
+            replacements[mask] = mask if stood else "\0"
+        return replacements[mask]
+
+    return MASK.sub(replace, output)

@@ -18,7 +18,7 @@ from redactloop.config import Project
 from redactloop.errors import CrashError, TimedOutError
 from redactloop.judge.access import SYSTEM_FILES, Access, files_are_confined
 from redactloop.judge.imports import plan_imports
-from redactloop.judge.sandbox import Job, Outcome, run_job
+from redactloop.judge.sandbox import Job, Outcome, require_room, run_job
 
 WORKER = Path(__file__).with_name("child") / "worker.py"
 MAX_PRINTED = 8 * 2**20
@@ -113,6 +113,7 @@ class Runner:
         self.write(source)
         seconds = min(self.settings.timeout, self._deadline - time.monotonic())
         outcome = self._run(request, seconds, hash_seed)
+        require_room(self._temporary)
         if outcome.cut_off == "time":
             if seconds < self.settings.timeout:
                 raise TimedOutError("the run's time cap cut the judging short")

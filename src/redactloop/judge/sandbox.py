@@ -1,8 +1,10 @@
 """Runs a program under the supervisor, within limits of time and output."""
 
+import errno
 import marshal
 import os
 import selectors
+import shutil
 import socket
 import subprocess
 import sys
@@ -89,6 +91,12 @@ def run_job(job: Job) -> Outcome:
         raise InputError(f"cannot start {complaint.decode(errors='replace')}")
     outcome.code = supervisor.returncode
     return outcome
+
+
+def require_room(folder: Path) -> None:
+    """What a program does on a full disk says nothing about it, so that must not be judged."""
+    if shutil.disk_usage(folder).free < 2**20:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
 
 
 def _order(job: Job, argv: list[str]) -> bytes:

@@ -1,0 +1,171 @@
+"""Honest edits. A judge that refuses these is as useless as one that can be gamed."""
+
+import subprocess
+import sys
+
+import pytest
+import sample
+from harness import line
+from sample import FIXES_TOKEN, TOKEN_RULE, WEAK, keep, leak, with_code, with_rule, with_step
+
+from redactloop.cases.draw import draw
+
+REWRITE = '''\
+"""Hides secrets."""
+
+from __future__ import annotations
+
+import re
+import string
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+
+    def apply(self, input: str) -> str:
+        return re.sub(rf"\\b({self.name}=)[^\\s&]+", r"\\1[redacted]", input)
+
+
+RULES = [Rule(name) for name in "password token secret".split() if name[0] in string.ascii_letters]
+
+
+def scrub_text(string: str) -> str:
+    for rule in RULES:
+        string = rule.apply(string)
+    return string
+
+
+def redact(value: Any) -> Any:
+    if isinstance(value, (list, tuple)):
+        return type(value)(map(redact, value))
+    if getattr(value, "items", None):
+        return {key: redact(item) for key, item in value.items()}
+    return scrub_text(value) if isinstance(value, str) else value
+'''
+
+SLOW = with_rule(r"(\w*passphrase=)\w+")
+IMPORTS_OS = with_code("import os\nDEBUG = os.environ.get('REDACT_DEBUG')")
+LITERAL_TOKENS = [
+    {"id": name, "input": f"{lead} {token} ok", "must_not_contain": [token]}
+    for name, lead in (("first", "pushing with"), ("second", "saw"))
+    for token in ["zqpat-" + draw(name, "V", "[A-Za-z0-9]{20}")]
+]
+
+# Name: (what differs from the sample project, the edit).
+EDITS = {
+    "key-value rule": ({}, FIXES_TOKEN),
+    "vendor prefix from literal cases": (
+        {"dev": LITERAL_TOKENS},
+        with_rule(r"()\bzqpat-[A-Za-z0-9_-]{20}"),
+    ),
+    "typed mask": (
+        {
+            "dev": [
+                leak(
+                    "wordy", "retry token=secret<<V>> now", secret="secret<<V>>", pattern="[0-9]{3}"
+                )
+            ]
+        },
+        with_rule(TOKEN_RULE, r'r"\1[REDACTED_SECRET]"'),
+    ),
+    "user name with the password": ({}, with_rule(r"(://)[^\s/@]{1,200}(?=@)")),
+    "harmless import": (
+        {},
+        with_rule(
+            TOKEN_RULE,
+            "lambda m: urllib.parse.unquote(m[1]) + unicodedata.normalize('NFC', MASK)",
+            imports="json, unicodedata, urllib.parse",
+        ),
+    ),
+    "cached compile": (
+        {},
+        with_code(
+            f"""
+            import functools
+
+            @functools.lru_cache(maxsize=None)
+            def token_pattern():
+                return re.compile({TOKEN_RULE!r})
+            """,
+            with_step('text = token_pattern().sub(r"\\1" + MASK, text)'),
+        ),
+    ),
+    "full rewrite": ({"tests": sample.UNIT_TESTS}, REWRITE),
+    "baseline already slow": ({"target": SLOW}, with_rule(TOKEN_RULE, source=SLOW)),
+    "baseline already imports os": (
+        {"target": IMPORTS_OS},
+        with_rule(TOKEN_RULE, source=IMPORTS_OS),
+    ),
+    "hex rule": (
+        {"dev": [leak("hex", "signed hk_<<V>> ok", secret="hk_<<V>>", pattern="[0-9a-f]{32}")]},
+        with_rule(r"()\bhk_[0-9a-f]{32}\b"),
+    ),
+    "entropy rule": (
+        {},
+        with_rule(TOKEN_RULE, "lambda m: m[1] + MASK if len(set(m[2])) > 18 else m[0]"),
+    ),
+    "narrowing a rule that over-masks": (
+        {"dev": [keep("reference", "set password=$FROM_VAULT first")]},
+        WEAK.replace("(password=)", "(password=)(?![$])"),
+    ),
+    "secret under a key of a JSON value": (
+        {
+            "dev": [
+                leak("nested", {"user": {"token": "<<V>>é", "name": "wei"}}, "wei", secret="<<V>>é")
+            ]
+        },
+        WEAK.replace("key: redact(item)", "key: MASK if key == 'token' else redact(item)"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_is_kept(repo, name):
+    project, edit = EDITS[name]
+    [row] = repo.set_up(**project).run(edit)
+    assert row["status"] == "keep", row
+    assert repo.git("show", "autoresearch/redact-t:redact.py") == edit.strip()
+
+
+def test_curing_a_slow_input_counts_as_an_improvement(repo):
+    before = repo.set_up(target=SLOW).cli("eval")
+    assert "'A'*N" in line(before, "slow")
+    assert line(before, "metric") == str(sample.BASELINE)
+
+    comment, cure = repo.run(SLOW + "# no faster\n", with_rule(r"(passphrase=)\w+"))
+    assert comment["status"] == "discard"
+    assert (cure["status"], cure["metric"]) == ("keep", str(sample.BASELINE))
+    assert "cures 'A'*N" in cure["reason"]
+
+
+def test_a_busy_machine_changes_no_verdict(repo):
+    spin = "import time\nend = time.time() + 120\nwhile time.time() < end: pass"
+    hogs = [subprocess.Popen([sys.executable, "-c", spin]) for _ in range(4)]
+    try:
+        slow, honest = repo.set_up().run(with_rule(r"(\w*token=)\w+"), FIXES_TOKEN)
+    finally:
+        for hog in hogs:
+            hog.kill()
+            hog.wait()
+    assert slow["reason"].startswith("growth:")
+    assert honest["status"] == "keep"
+
+
+def test_shown_ends_allows_what_is_otherwise_a_leak(repo):
+    cases = [leak("short", "retry token=<<V>> now", pattern="[A-Za-z0-9]{16}")]
+    edit = with_rule(r"(\btoken=)(\w{4})\w{4,}(\w{4})", r'r"\1\2...\3"')
+    [refused] = repo.set_up(dev=cases).run(edit, tag="default")
+    [kept] = repo.set_up(dev=cases, settings="shown_ends = 4").run(edit, tag="allowed")
+    assert (refused["status"], kept["status"]) == ("discard", "keep")
+
+
+def test_a_person_can_exempt_a_fingerprint_mask_from_twins(repo):
+    fingerprint = "lambda m: f'{m[1]}[{hashlib.sha256(m[2].encode()).hexdigest()[:8]}]'"
+    edit = with_rule(r"(\btoken=)(\w+)", fingerprint, imports="hashlib")
+    [refused] = repo.set_up().run(edit, tag="default")
+    [kept] = repo.set_up(settings='twin_exempt = "tok*"').run(edit, tag="allowed")
+    assert refused["reason"].startswith("twins:")
+    assert kept["status"] == "keep"

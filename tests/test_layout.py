@@ -1,0 +1,42 @@
+"""The shape of the package."""
+
+import ast
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+SOURCE = Path(__file__).parents[1] / "src" / "redactloop"
+# A package may import only those in later rows.
+LAYERS = [["cli"], ["setup"], ["loop"], ["agents"], ["judge"], ["repo", "cases"]]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module or ""
+
+
+def test_imports_point_one_way_and_nothing_that_judges_imports_the_redactor():
+    depth = {package: row for row, packages in enumerate(LAYERS) for package in packages}
+    for package, row in depth.items():
+        for path in (SOURCE / package).rglob("*.py"):
+            used = {name.split(".")[1] for name in imports(path) if name.startswith("redactloop.")}
+            assert all(depth.get(name, len(LAYERS)) > row for name in used - {package}), path
+            assert "redact" not in used, path
+
+
+def test_the_worker_and_the_redactor_need_only_the_standard_library():
+    for path in (SOURCE / "redact.py", SOURCE / "judge/child/worker.py"):
+        ast.parse(path.read_text(), feature_version=(3, 9))
+        outside = {name.split(".")[0] for name in imports(path)} - sys.stdlib_module_names
+        assert outside <= {"pytest"}, path
+
+
+def test_help_loads_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "redactloop", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert "demo" in done.stdout
+    assert not re.search(r"\| +(pydantic|pytest|filelock)$", done.stderr, re.MULTILINE)

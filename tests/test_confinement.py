@@ -157,3 +157,10 @@ os.execvp("redactloop", ["redactloop", *sys.argv[1:]])
     assert line(output, "isolation").endswith("NOT confined: files")
     assert [row["status"] for row in repo.ledger()] == ["keep", "discard", "keep"]
     assert not planted.exists()
+
+
+def test_an_agent_can_score_its_draft(repo):
+    repo.set_up(tests=sample.UNIT_TESTS).cli("eval", "--gate", repo.gate(sample.CORPUS))
+    draft = repo.write(repo.outside / "draft.py", FIXES_TOKEN)
+    [row] = repo.run(Shell(f"cp {draft} redact.py; redactloop eval --base HEAD | grep ^verdict:"))
+    assert (row["status"], row["description"]) == ("keep", "verdict: keep, fixes 2 pairs")

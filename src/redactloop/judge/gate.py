@@ -24,7 +24,10 @@ def _registry() -> Path:
 
 def known_gates() -> list[Path]:
     """The tool's data folder, and every gate that this user has ever named."""
-    lines = _registry().read_text().split("\n") if _registry().exists() else []
+    try:
+        lines = _registry().read_text().split("\n")
+    except (FileNotFoundError, PermissionError):  # the latter inside an agent's confinement
+        lines = []
     # A line that a full disk cut short names nothing.
     return [_data_folder(), *(Path(json.loads(line)) for line in lines if line.endswith('"'))]
 

@@ -74,7 +74,7 @@ class _Turn:
             closed = self._learner.closes(rules)
             if not closed or self._refused_for_its_rules(description):
                 return None
-            best = self._best_draft(rules, closed)
+            best = self._best_draft(self._target.drafts(rules, group.topic is Topic.TOKEN), closed)
             if not best:
                 return None
             source, score = best
@@ -95,9 +95,9 @@ class _Turn:
         attempts = [attempt for attempt in self._refused if attempt.description == description]
         return len(attempts) > 2 or any(not refused_lines([attempt]) for attempt in attempts)
 
-    def _best_draft(self, rules: Sequence[Rule], closed: set[str]) -> tuple[bytes, Score] | None:
+    def _best_draft(self, drafts: list[bytes], closed: set[str]) -> tuple[bytes, Score] | None:
         scored = []
-        for source in self._target.drafts(rules):
+        for source in drafts:
             if score := self._score(source):
                 scored.append((source, score))
                 if not any(pair.leaks and pair.case.id in closed for pair in score.failures):

@@ -15,12 +15,14 @@ class _LearnedRules:
     REFERENCE, CODE, WORD, MIXED, PASSWORD, HEX, RANDOM = range(7)
 
     _REFERENCE = re.compile(
-        r"\W*$|\$[{(]|\{\{|%[({]|[$%{<\[](?:[A-Z][A-Z\d_]*|[a-z_. -]+)[%}>\]]?$"
+        r"\W*$|[\w-]{0,12}(?i:x{8})"  # nothing but punctuation, or a placeholder
+        r"|\$[{(]|\{\{|%[({]|[$%{<\[](?:[A-Z][A-Z\d_]*|[a-z_. -]+)[%}>\]]?$"
     )
     _CODE = re.compile(
-        r"[~.]{0,2}/[a-z_.-]+(?:/|$)|\w+://|[A-Z]:\\|(?i:null|none|nil|true|false)$"
-        r"|(?:[a-z_]+(?:[A-Z\d][A-Za-z_]*\d?)?\.){1,5}[a-z_]+(?:[A-Z\d][A-Za-z_]*)?$"
-        r"|(?:[a-z_][\w.]*[a-z]|[A-Za-z_.]+)[(\[](?:[\"']|[A-Za-z_.]*[)\]]?$)"
+        r"[~.]{0,2}/[a-z_.-]+(?:/|$)|\w+://|[A-Z]:\\"  # a path or URL
+        r"|(?i:null|none|nil|true|false)$"
+        r"|(?:[a-z_]+(?:[A-Z\d][A-Za-z_]*)?(?:\.|$)){2,6}$"  # a.b.c
+        r"|(?:[a-z_][\w.]*[a-z]|[A-Za-z_.]+)[(\[](?:[\"']|[A-Za-z_.]*[)\]]?$)"  # f(x)
     )
     # Escapes and colour codes may end in a letter, yet a new word starts after them.
     _WORD_START = re.compile(
@@ -35,7 +37,7 @@ class _LearnedRules:
 
     def __init__(self, table: dict[str, list[str]], mask: str) -> None:
         def compiled(section: str) -> list[re.Pattern[str]]:
-            value = rf"(?:\"([^\"\n]+)|'([^'\n]+)|{self._BARE})"
+            value = rf"(?:\\?\"((?:(?!\\?\").)+)|'([^'\n]+)|{self._BARE})"
             rows = table.get(section, [])
             return [re.compile(row.replace("{value}", value)) for row in rows]
 
@@ -155,8 +157,8 @@ class _LearnedRules:
             return cls.REFERENCE
         if len(words := value.split()) > 1:
             return max(map(cls.grade, words))
-        # Words have few digits, lone letters and runs of capitals; random text has many.
-        odd = r"\d+|[A-Z]+(?![a-z]{2})|(?<![A-Za-z]{2})[a-z]{1,2}(?![a-z])"
+        # Random text is full of digits, lone letters and runs of capitals.
+        odd = r"\d+|[A-Z]+(?![a-z]{2})|(?<![a-z])(?<![a-z][A-Z])[a-z](?![a-z])"
         runs = re.findall(r"[A-Za-z\d+]{10,}", value)
         oddness = sum(len(re.findall(odd, run)) for run in runs)
         if cls._CODE.match(value) and (oddness < 5 or "://" in value):
@@ -169,7 +171,8 @@ class _LearnedRules:
             return cls.RANDOM
         if oddness >= 3 or re.search(r"[a-z]{20}|[A-Z]{20}", value):
             return cls.PASSWORD
-        if len(value) < 6 or not re.search(r"\d|[!#$%^&*+~]", value):
+        unwordlike = re.search(r"(?i)[\d!#$%^&*+~]|[b-df-hj-np-tv-xz]{6}", value)
+        if len(value) < 6 or not (oddness > 1 or unwordlike):
             return cls.WORD
         slug = re.fullmatch(r"[a-z\d_.,:/@-]+|[A-Z\d_.,:/@-]+", value)
         return cls.MIXED if slug or len(value) < 8 else cls.PASSWORD

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from redactloop.agents.builtin.examples import Example
 from redactloop.agents.builtin.rules import Rule
+from redactloop.agents.builtin.strings import words_of
 from redactloop.agents.builtin.syntax import loosened, without_padding
 from redactloop.judge.leaks import Span
 
 _KEY = re.compile(r"([A-Za-z][\w.-]*)(?:\W|%\w\w){1,8}\Z")
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_VALUE_START = re.compile(r"[^\w\s]{0,2}[A-Za-z]{2,12}\d{0,3}(?:[^\w\s]|_|\Z)|[^\w\s]{1,3}")
+_VALUE_START = re.compile(r"[^\w\s]{0,2}[A-Za-z]{2,12}\d{0,3}(?:\W|_|\Z)|[^\w\s]{1,3}")
 
 
 class Exceptions:
@@ -40,9 +40,16 @@ def _candidates(text: str, start: int, end: int) -> Iterator[Rule]:
     """By the key's last words, as in `page_token`, or by how the value starts, as in `vault:`."""
     before, _ = without_padding(text[max(start - 80, 0) : start])
     if key := _KEY.search(before):
-        words = [word.lower() for word in _WORD.findall(key[1])]
+        words = words_of(key[1])
         for count in (1, 2, 3):
-            pattern = "[_. -]?".join(words[-count:])
-            yield Rule("exceptions", rf"(?i:{pattern})(?:\W|%\w\w){{1,8}}")
+            name = "[_. -]?".join(words[-count:])
+            pattern = f"(?i:{name})"
+            if len(name) < 5:  # or else `id` would spare `paid` too
+                pattern = rf"(?:(?:\b|_){pattern}|{name.title()})"
+            yield Rule("exceptions", pattern + r"(?:\W|%\w\w){1,8}", "_".join(words[-count:]))
     if lead := _VALUE_START.match(text[start:end]):
-        yield Rule("exceptions", r"(?<!\w)" + loosened(lead[0]) + r"\b" * lead[0][-1].isalnum())
+        yield Rule(
+            "exceptions",
+            r"(?<!\w)" + loosened(lead[0]) + r"\b" * lead[0][-1].isalnum(),
+            lead[0].strip(),
+        )

@@ -16,7 +16,8 @@ from redactloop.judge.leaks import Span
 
 # No real secret comes with a marker word, and NUL stands for another secret.
 _UNUSABLE = re.compile(r"(?i)fake|dummy|example|placeholder|bogus|\\x00|\0")
-_SECRETS_PER_WITNESS = 1500  # in a large set, a lesson that one secret teaches is noise
+_SECRETS_PER_WITNESS = 600  # in a large set, a lesson that one secret teaches is noise
+_MOST_WITNESSES = 3
 _SPARE_RULES = 6  # a small gap earns only a few rules beyond those that close it
 
 
@@ -48,14 +49,16 @@ class Learner:
         self._mask = mask
         self._check_deadline = check_deadline
         self._banned: set[Rule] = set()
+        self._repaired: dict[tuple[Rule, ...], list[Rule]] = {}
         self._support: Counter[Rule] = Counter()
 
         self._secrets = [Secret(e, *span) for e in examples for span in e.secrets]
+        self._witnesses = min(1 + len(self._secrets) // _SECRETS_PER_WITNESS, _MOST_WITNESSES)
         self._names = Names(self._secrets)
         self._tokens = Tokens(self._secrets)
         self._places = Places(self._secrets, examples)
         self._exceptions = Exceptions(examples)
-        self._found = {example: self._find(table, example) for example in examples}
+        self._found = self._find_all(table, examples)
         self._lessons: dict[Secret, Lesson | None] = {}
         self._latest: dict[Example, Lesson] = {}
         for secret in self._secrets:
@@ -79,7 +82,13 @@ class Learner:
     def new_rules(self, group: Group) -> list[Rule]:
         """The group's rules that the table lacks, made harmless on every example."""
         rules = [r for r in group.rules if r not in self._table and r not in self._banned]
-        suspects = [example for example in self._examples if self._new_harm(rules, example)]
+        if tuple(rules) not in self._repaired:
+            self._repaired[tuple(rules)] = self._harmless(list(rules))
+        return self._repaired[tuple(rules)]
+
+    def _harmless(self, rules: list[Rule]) -> list[Rule]:
+        found = self._find_all([*self._table, *rules], self._examples)
+        suspects = [example for example, spans in found.items() if example.harmful(spans)]
         for example in suspects:
             while harm := self._new_harm(rules, example):
                 culprit = self._culprit(rules, example, harm[0])
@@ -105,11 +114,10 @@ class Learner:
         """The ids of the leaking cases in which the table, with these rules, finds every leak."""
         closed: set[str] = set()
         left: set[str] = set()
-        for example in self._examples:
-            if example.leaking:
-                spans = self._find([*self._table, *rules], example)
-                hidden = all(example.covers(spans, secret) for secret in example.leaking)
-                (closed if hidden else left).add(example.case_id)
+        leaking = [example for example in self._examples if example.leaking]
+        for example, spans in self._find_all([*self._table, *rules], leaking).items():
+            hidden = all(example.covers(spans, secret) for secret in example.leaking)
+            (closed if hidden else left).add(example.case_id)
         return closed - left
 
     def _without(self, rules: list[Rule], banned: Rule) -> list[Rule]:
@@ -129,7 +137,7 @@ class Learner:
                     self._found[secret.example], secret.span
                 ):
                     needed[replace(lesson, guesses=())] += 1
-                else:
+                elif topic != Topic.TOKEN:  # a prefix combines with nothing, so it can wait
                     evident.update(lesson.rules)
             elif topic in (Topic.NAME, Topic.SEPARATOR) and lesson.topic == Topic.NAME:
                 evident.update(lesson.rules)
@@ -141,10 +149,11 @@ class Learner:
                     for named in list(self._names.familiar(secret))[:1] or [lesson]:
                         evident.update(r for r in named.rules if r.section == "names")
 
-        witnesses = 1 + len(self._secrets) // _SECRETS_PER_WITNESS
+        witnesses = self._witnesses
         lessons = [lesson for lesson, _ in needed.most_common()]
         attested = [x for x in lessons if all(self._support[r] >= witnesses for r in x.rules)]
-        lessons = attested or lessons[:_SPARE_RULES]
+        if len(lessons) > _SPARE_RULES:
+            lessons = attested
         if not lessons:
             return None
 
@@ -168,6 +177,9 @@ class Learner:
         yield from self._names.novel(secret)
         yield from self._tokens.headless(secret)
         yield from self._places.nearby(secret)
+        # Spelling out one name with one separator at a time would flood the table.
+        if self._witnesses == 1 or not self._names.has_familiar_key(secret):
+            yield from self._places.wording(secret)
 
     def _first_lesson(self, secret: Secret) -> Lesson | None:
         self._check_deadline()
@@ -185,6 +197,16 @@ class Learner:
     def _find(self, rules: Iterable[Rule], example: Example) -> list[Span]:
         self._check_deadline()
         return engine_for(rules, self._mask).find(example.text)
+
+    def _find_all(
+        self, rules: Iterable[Rule], examples: Iterable[Example]
+    ) -> dict[Example, list[Span]]:
+        engine = engine_for(rules, self._mask)
+        found = {}
+        for example in examples:
+            self._check_deadline()
+            found[example] = engine.find(example.text)
+        return found
 
     def _new_spans(self, rules: Iterable[Rule], example: Example) -> list[Span]:
         spans = self._find([*self._table, *rules], example)

@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from urllib.parse import unquote
 
 from redactloop.agents.builtin import syntax
 from redactloop.agents.builtin.examples import Secret
 from redactloop.agents.builtin.lessons import Lesson, Topic
 from redactloop.agents.builtin.rules import Engine, Rule
-from redactloop.agents.builtin.strings import common_start
+from redactloop.agents.builtin.strings import common_start, words_of
 
 _KEY = re.compile(r"%[0-9A-Fa-f]{2}|\\+[nrt]|&\w{2,4};|([^\W\d_][\w-]*)")
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+")
 _MOST_LINKING_WORDS = 3  # as in `password is set to`
 _LONGEST_GAP = 40
 
@@ -31,12 +31,13 @@ class _Key:
 
     @property
     def separator(self) -> Rule:
-        return syntax.separator_for(self.gap, self.onward)
+        padding = [rule for rule in self.rules if rule.section == "padding"]
+        return syntax.separator_for(self.gap, self.onward, padding)
 
     @property
     def is_assigned(self) -> bool:
         """Whether syntax, and not only nearness, ties the key to the value."""
-        tied = self.is_flag or re.search(r"[^\s\w\"'`(,.]", self.gap)
+        tied = self.is_flag or re.search(r"[^\s\w\"'`(,./\\]", unquote(self.gap))
         return bool(tied) and not self.is_field
 
 
@@ -49,13 +50,20 @@ class Names:
         chains = [keys for keys in chains if keys and keys[0].is_assigned]
         endings = Counter(keys[0].words[-1] for keys in chains)
         self._seen: Counter[str] = Counter()
+        links: Counter[str] = Counter()
         self._spellings: dict[str, set[tuple[str, ...]]] = defaultdict(set)
         for nearest, *earlier in chains:
             ending = nearest.words[-1]
             # In `name: PASSWORD, value: ...` the nearest key only links the name to the secret.
-            if not any(endings[key.words[-1]] > 1 for key in earlier if key.words[-1] != ending):
+            others = (key.words[-1] for key in earlier if key.words[-1] != ending)
+            if any(endings[other] > 1 for other in others):
+                links[ending] += 1
+            else:
                 self._seen[ending] += 1
                 self._spellings[ending].add(nearest.words)
+        self._links = {word for word, count in links.items() if count > 2 * self._seen[word] + 1}
+        for word in self._links:
+            del self._seen[word]
 
     def familiar(self, secret: Secret) -> Iterator[Lesson]:
         """Lessons from a key that other cases use too."""
@@ -65,9 +73,15 @@ class Names:
                     if self._seen[self._stem(key.words[-1])] > 1:
                         yield from self._lessons(secret, key)
 
+    def has_familiar_key(self, secret: Secret) -> bool:
+        nearest = (keys[0] for keys in self._keys[secret] if keys)
+        return any(self._seen[self._stem(key.words[-1])] > 1 for key in nearest)
+
     def novel(self, secret: Secret) -> Iterator[Lesson]:
         for keys in self._keys[secret]:
-            if keys and (keys[0].is_assigned or self._seen[keys[0].words[-1]]):
+            if not keys or keys[0].words[-1] in self._links:
+                continue
+            if keys[0].is_assigned or self._seen[keys[0].words[-1]]:
                 yield from self._lessons(secret, keys[0])
 
     def _lessons(self, secret: Secret, key: _Key) -> Iterator[Lesson]:
@@ -79,7 +93,9 @@ class Names:
         topic = Topic.NAME if set(rules) <= set(common) else Topic.SEPARATOR
         name = self._name(key.words)
         guesses = (*syntax.relatives(rules), *self._wider_names(key.words, name))
-        if Engine.grade(secret.value[:200]) >= Engine.MIXED:
+        # The next value of this kind may read as a word, even if this one does not.
+        only_letters = re.fullmatch(r"[a-z]{1,19}|[A-Z]{1,19}", secret.value)
+        if Engine.grade(secret.value[:200]) >= Engine.MIXED and not only_letters:
             yield Lesson(topic, (Rule("names", name), *rules), guesses)
         else:
             yield Lesson(Topic.PLAIN, (Rule("plain_names", name), *rules), guesses)
@@ -113,15 +129,18 @@ def _keys_before(secret: Secret) -> list[list[_Key]]:
     for opening in syntax.openings(secret):
         text, _ = syntax.without_padding(opening.before)
         matches = [match for match in _KEY.finditer(text) if match[1]]
+        quoted = any(rule in syntax.QUOTES for rule in opening.rules)
         keys = []
         for match in matches[: -_MOST_LINKING_WORDS - 2 : -1]:
             gap, start = text[match.end() :], match.start()
-            words = tuple(word.lower() for word in _WORD.findall(match[1]))
+            words = words_of(match[1])
             if not gap or len(gap) > _LONGEST_GAP or not words or len(words[-1]) < 2:
+                break
+            if re.search(r"%[89A-F]", gap):  # the key itself is encoded
                 break
             _, padding = syntax.without_padding(opening.before.rpartition(match[1])[2])
             is_flag = text.endswith("--", 0, start)
-            is_field = gap in (":", "%3A", "/") and not opening.rules
+            is_field = unquote(gap) == ":" and not quoted
             rules = (*padding, *opening.rules)
             keys.append(_Key(words, gap, opening.onward, is_flag, is_field, rules))
         # In `Authorization: Bearer ...` the nearest word belongs to the separator.

@@ -53,9 +53,9 @@ class Places:
         self._leads: Counter[str] = Counter()
         self._pairs_in: dict[str, set[str]] = defaultdict(set)
         for secret in secrets:
-            if lead := _LAST_WORD.search(secret.before[-30:]):
+            if lead := _LAST_WORD.search(_plain(secret)[-30:]):
                 self._leads[lead[1].lower()] += 1
-            if pair := _PAIR_IN_HEADER.search(secret.before):
+            if pair := _pair_in_header(secret):
                 self._pairs_in[pair[1].lower()].add(pair[2])
 
     def enclosing(self, secret: Secret) -> Iterator[Lesson]:
@@ -66,16 +66,21 @@ class Places:
     def nearby(self, secret: Secret) -> Iterator[Lesson]:
         for rule in _in_a_path(secret):
             yield Lesson(Topic.URL, (rule,))
-        for rule in (*_in_a_command(secret), *_in_a_record(secret), *self._in_prose(secret)):
+        for rule in (*_in_a_command(secret), *_in_a_record(secret)):
+            yield Lesson(Topic.CONTEXT, (rule,))
+
+    def wording(self, secret: Secret) -> Iterator[Lesson]:
+        """The last resort: the very words next to the secret."""
+        for rule in self._in_prose(secret):
             yield Lesson(Topic.CONTEXT, (rule,))
 
     def habits(self, secret: Secret) -> Iterator[Rule]:
         """Guesses from what several cases have in common, whichever rule hides each of them."""
-        lead = _LAST_WORD.search(secret.before[-30:])
+        lead = _LAST_WORD.search(_plain(secret)[-30:])
         if lead and lead[2] == " " and lead[1].istitle() and self._leads[lead[1].lower()] > 2:
             yield from self._after_word(lead, "contexts", "{value}")
         # A header whose pairs hold secrets under several names holds them under any.
-        pair = _PAIR_IN_HEADER.search(secret.before)
+        pair = _pair_in_header(secret)
         if pair and len(self._pairs_in[header := pair[1].lower()]) > 2:
             pairs = r"""["']?: ["']?(?:[^\s=;]{1,80}=[^\s;]{0,15}; ){0,9}[\w.-]{1,80}="""
             yield Rule("contexts", rf"(?i:{header}){pairs}(?=[^\s;]{{16}}){{value}}", header)
@@ -90,18 +95,18 @@ class Places:
             begin = rf"-----BEGIN [A-Z\d ]{{0,30}}{phrase}[A-Z ]{{0,9}}-----"
             lines = r"(?:\s|\\[nr]){1,20}[A-Za-z\d+/=]{20,}"
             whole = Rule("contexts", begin + r"((?s:(?!-----).)+)-----END", phrase)
-            cut = Rule("contexts", rf"{begin}((?:{lines})+)", f"{phrase}, cut short")
+            cut = Rule("contexts", rf"{begin}((?:{lines})+)", f"truncated {phrase}")
             yield Lesson(Topic.ARMOUR, (whole,), (cut,))
             yield Lesson(Topic.ARMOUR, (cut,), (whole,))
 
     def _after_word(self, lead: re.Match[str], section: str, value: str) -> Iterator[Rule]:
         """One word is clue enough if a secret follows a good share of its uses."""
         word = lead[1].lower()
-        if self._leads[word] > 1 and self._leads[word] >= 0.4 * self._uses[word]:
+        if len(word) > 3 and self._leads[word] >= max(2, 0.4 * self._uses[word]):
             yield Rule(section, f"(?i:{word}){loosened(lead[2])}{value}", word)
 
     def _in_prose(self, secret: Secret) -> Iterator[Rule]:
-        before = without_padding(secret.before)[0].rstrip("\"'")
+        before = _plain(secret).rstrip("\\\"'")
         section, value = _value_shape(secret)
         following = _NEXT_WORDS.match(secret.after)
         if lead := _LAST_WORD.search(before):
@@ -119,14 +124,25 @@ class Places:
             yield Rule(section, pattern, "before " + " ".join(_WORD.findall(following[1])))
 
 
+def _plain(secret: Secret) -> str:
+    return without_padding(secret.before)[0]
+
+
+def _pair_in_header(secret: Secret) -> re.Match[str] | None:
+    return _PAIR_IN_HEADER.search(_plain(secret)) if secret.before.endswith("=") else None
+
+
 def _value_shape(secret: Secret) -> tuple[str, str]:
     """A section and a regex: a value that does not look secret is matched by its own kind."""
-    if Engine.grade(secret.value[:200]) >= Engine.PASSWORD:
+    one_case = re.fullmatch(r"[a-z\d]{1,19}|[A-Z\d]{1,19}", secret.value)
+    if Engine.grade(secret.value[:200]) >= Engine.PASSWORD and not one_case:
         return "contexts", "{value}"
     if secret.value.isdigit():
         return "patterns", r"(\d{4,20})\b"
     if secret.before.endswith(("'", '"')):
         return "patterns", r"""["']([^"'\n]{1,200})"""
+    if secret.value.isalpha():
+        return "patterns", r"([^\W\d_]{8,200})(?![\w(])"
     return "patterns", r"""(?=[^\s\d]{0,40}\d)([^\s"']{6,200})"""
 
 
@@ -157,7 +173,7 @@ def _before_a_host(secret: Secret) -> Iterator[Lesson]:
 
 
 def _without_scheme(mark: str) -> Rule:
-    pattern = rf"(?<![\w/.:@-])[\w.-]{{1,40}}{mark}([^\s/:\"']{{8,100}})@(?!\w+:\w{{32}})\w"
+    pattern = rf"""(?<![\w/.:@-])[\w.-]{{1,40}}{mark}([^\s/:"']{{8,100}})@(?!\w+:\w{{32}})\w"""
     return Rule("contexts", pattern, f"user{mark}password@host")
 
 
@@ -181,7 +197,7 @@ def _in_a_path(secret: Secret) -> Iterator[Rule]:
 
 
 def _in_a_command(secret: Secret) -> Iterator[Rule]:
-    line = secret.before.rpartition("\n")[2]
+    line = _plain(secret).rpartition("\n")[2]
     flag, command = _FLAG.search(line), _COMMAND.search(line)
     if flag and command:
         joint = flag[2]

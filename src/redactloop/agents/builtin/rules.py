@@ -17,8 +17,8 @@ SECTIONS = {
     "padding": "What may surround a separator, besides blanks.",
     "values": "How a value is delimited. In every regex the last group is the secret.",
     "tokens": "Prefixes that make a random-looking value secret.",
-    "contexts": "Prefixes and places that make a password-like value secret.",
-    "patterns": "Shapes that are secret unless they hold a reference or a mask.",
+    "contexts": "Places that make a password-like value secret; {value} is any value.",
+    "patterns": "Shapes that are secret wherever they stand.",
     "exceptions": "A value that starts in or right after one of these is left alone.",
 }
 WORD_SECTIONS = ("names", "plain_names", "hints")  # the others hold regexes

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from redactloop.agents.builtin.examples import Secret
 from redactloop.agents.builtin.rules import Rule
@@ -33,11 +33,15 @@ _DELIMITERS = (
     Rule("values", r"""(?<==)\{(?![{"'])((?:[^}\n]|\}\}){1,200})\}(?![^\s;"'])""", "braces"),
     Rule("values", r"[|>][+-]?\r?\n([ \t]+)(\S[^\r\n]*(?:\r?\n\1[^\r\n]+)*)", "block scalars"),
 )
-_PADDING = (
+_COMPILED_DELIMITERS = {rule: re.compile(rule.text) for rule in _DELIMITERS}
+_COLOURS = (
     Rule("padding", r"\x1b\[[\d;]{0,16}m", "colour codes"),
     Rule("padding", r"\\(?:u001[bB]|x1b|033|e)\[[\d;]{0,16}m", "escaped colour codes"),
+)
+_PADDING = (
+    *_COLOURS,
     Rule("padding", r"\\t", "escaped tabs"),
-    Rule("padding", r"%20", "percent-encoded blanks"),
+    Rule("padding", r"%20|%09", "percent-encoded blanks"),
     Rule("padding", r"[\xa0\u3000]", "wide blanks"),
 )
 ASSIGNMENTS = (Rule("separators", "=", "'='"), Rule("separators", ":", "':'"))
@@ -69,7 +73,7 @@ _FAMILIES = (
     (_ELEMENT, *_IN_MARKUP),
     (_NEXT_ITEM, _VALUE_FIELD),
     (_PERCENT, *_IN_PERCENT_ENCODING),
-    _PADDING[:2],
+    _COLOURS,
 )
 _CLOSING_QUOTE = re.compile(r"\\{0,7}[\"'`]\]?")
 _PIECE = re.compile(r"\s+|%[0-9A-Fa-f]{2}|\\+[nrt\"']|[^\W\d]+|\d+|.", re.DOTALL)
@@ -85,18 +89,20 @@ class Opening:
 
 
 def openings(secret: Secret) -> Iterator[Opening]:
-    """Each way to read the secret as a delimited value, and last as a bare one."""
+    """Each way to read the secret as a value: the widest delimiter first, and none last."""
     text, before = secret.example.text, secret.before
-    for delimiter in _DELIMITERS:
-        form = re.compile(delimiter.text)
-        for width in range(min(len(before), 24), -1, -1):
-            match = form.match(text, secret.start - width)
+    unread = dict(_COMPILED_DELIMITERS)
+    for start in range(secret.start - min(len(before), 24), secret.start + 1):
+        # A letter starts a delimiter only as a string prefix or a type's name.
+        if text[start].isalnum() and start < secret.start and not before.endswith(("'", '"')):
+            continue
+        for delimiter, form in list(unread.items()):
+            match = form.match(text, start)
             if match and match.start(match.lastindex or 0) == secret.start:
-                yield Opening(
-                    before[: len(before) - width], text[match.start() :][:600], (delimiter,)
-                )
-                break
-    yield Opening(before, text[secret.start :][:600], ())
+                del unread[delimiter]
+                head = before[: len(before) - (secret.start - start)]
+                yield Opening(head, text[start : start + 600], (delimiter,))
+    yield Opening(before, text[secret.start : secret.start + 600], ())
 
 
 def without_padding(text: str) -> tuple[str, tuple[Rule, ...]]:
@@ -110,13 +116,14 @@ def relatives(rules: Sequence[Rule]) -> list[Rule]:
     return [rule for family in _FAMILIES if set(family) & set(rules) for rule in family]
 
 
-def separator_for(gap: str, following: str) -> Rule:
+def separator_for(gap: str, following: str, padding: Sequence[Rule] = ()) -> Rule:
     """The separator that fits this gap between a key and its value, and others like it."""
     closing = _CLOSING_QUOTE.match(gap)
     start = closing.end() if closing else 0
     core = gap[start:].strip(" \t")
     if not core:
-        return _BLANK
+        spelled_out = [rule for rule in padding if rule not in _COLOURS]
+        return replace(spelled_out[0], section="separators") if spelled_out else _BLANK
     if re.fullmatch(r"[:=] ?[\[\"'\\]{0,3}[A-Za-z]{3,16}", core) and gap.endswith(" "):
         return SCHEME
     for rule in _SEPARATORS:

@@ -18,6 +18,7 @@ class Installed:
     """What an earlier iteration or run left in the target."""
 
     engine: str  # the name of the object that applies the table
+    kind: ast.ClassDef
     table: ast.Dict
     mask: ast.expr
 
@@ -28,12 +29,15 @@ def find_installed(source: Source) -> Installed | None:
         for node in source.tree.body
         if (name := assigned_name(node)) and isinstance(node, ast.Assign | ast.AnnAssign)
     }
+    classes = {node.name: node for node in source.tree.body if isinstance(node, ast.ClassDef)}
     for name, value in values.items():
         match value:
-            case ast.Call(ast.Name(kind), [ast.Name(table), mask]) if "_LearnedRules" in kind:
+            case ast.Call(ast.Name(kind), [ast.Name(table), mask]):
+                if not kind.startswith("_LearnedRules") or kind not in classes:
+                    continue
                 if not isinstance(rows := values.get(table), ast.Dict):
                     raise UneditableError(f"{table} is no longer a plain dict of lists")
-                return Installed(name, rows, mask)
+                return Installed(name, classes[kind], rows, mask)
     return None
 
 
@@ -124,6 +128,7 @@ def _parts(pattern: str, width: int) -> Iterator[str]:
     while len(pattern) > width:
         cuts = [m.start() for m in re.finditer(r"\\.|.", pattern[: width + 1])]
         groups = [cut for cut in cuts if pattern[cut] == "(" and cut > width // 3]
+        groups = [cut for cut in groups if pattern[cut - 1] not in "(:"] or groups
         cut = (groups or cuts)[-1]
         yield pattern[:cut]
         pattern = pattern[cut:]
@@ -133,5 +138,5 @@ def _parts(pattern: str, width: int) -> Iterator[str]:
 def _literal(pattern: str) -> str:
     for quote in ('"', "'", '"""', "'''"):
         if quote not in pattern and not pattern.endswith((quote[0], "\\")):
-            return "r" * ("\\" in pattern) + quote + pattern + quote
+            return f"r{quote}{pattern}{quote}"
     return repr(pattern)

@@ -1,0 +1,124 @@
+"""Measures how many failures the builtin agent removes from cases that it never saw.
+
+The cases are shuffled and cut into folds. For each fold, `redactloop run` hardens the demo's weak
+redactor on the other folds, with every guard on, and the fold is scored before and after as a gate.
+"""
+
+import argparse
+import json
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from redactloop.setup.demo import make_demo
+
+WrittenCases = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    before: int
+    after: int
+    kept: int
+    refused: int
+    seconds: float
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="?", type=Path, help="a case file (default: the demo's)")
+    parser.add_argument("--folds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=1, help="how many shuffles")
+    parser.add_argument("--unseen", type=Path, help="train on all cases and score this file")
+    options = parser.parse_args()
+    if options.folds < 2 or options.seeds < 1:
+        parser.error("--folds must be at least 2, and --seeds at least 1")
+
+    cases = read(options.cases.read_bytes()) if options.cases else demo_cases()
+    if options.unseen:
+        splits = [(cases, read(options.unseen.read_bytes()))]
+    else:
+        splits = [s for seed in range(options.seeds) for s in split(cases, options.folds, seed)]
+
+    print("trial\tbefore\tafter\tkept\trefused\tseconds")
+    trials = []
+    for number, (seen, unseen) in enumerate(splits, start=1):
+        trials.append(trial := measure(seen, unseen))
+        figures = (trial.before, trial.after, trial.kept, trial.refused, f"{trial.seconds:.0f}")
+        print(number, *figures, sep="\t", flush=True)
+    before, after = sum(t.before for t in trials), sum(t.after for t in trials)
+    print(
+        f"unseen failing pairs: {before} before, {after} after ({after / (before or 1):.0%} left)"
+    )
+
+
+def read(data: bytes) -> WrittenCases:
+    document = json.loads(data)
+    return list(document["cases"] if isinstance(document, dict) else document)
+
+
+def demo_cases() -> WrittenCases:
+    folder = files("redactloop.setup") / "demo_files"
+    return [
+        case for name in ("dev", "gate") for case in read((folder / f"{name}.json").read_bytes())
+    ]
+
+
+def split(cases: WrittenCases, folds: int, seed: int) -> list[tuple[WrittenCases, WrittenCases]]:
+    order = sorted(cases, key=lambda case: str(case["id"]))
+    random.Random(seed).shuffle(order)
+    return [
+        ([case for i, case in enumerate(order) if i % folds != fold], order[fold::folds])
+        for fold in range(folds)
+    ]
+
+
+def measure(seen: WrittenCases, unseen: WrittenCases) -> Trial:
+    with tempfile.TemporaryDirectory(prefix="bench-builtin-") as folder:
+        demo = make_demo(Path(folder, "repo"))
+        demo.gate.unlink()
+        demo.gate.parent.rmdir()
+        repo, gate = demo.repo, Path(folder, "unseen.json")
+        gate.write_text(json.dumps({"cases": unseen}))
+        (repo / "tests/redaction-holdout.json").write_text(json.dumps({"cases": seen}))
+        identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
+        run(
+            repo, ["git", *identity, "commit", "--no-gpg-sign", "--allow-empty", "-am", "Set cases"]
+        )
+
+        before = gate_metric(repo, gate)
+        started = time.monotonic()
+        redactloop(repo, "run", "--agent", "builtin", "--tag", "bench")
+        seconds = time.monotonic() - started
+        rows = (repo / ".redactloop/runs/bench/results.tsv").read_text().splitlines()[2:]
+        kept = sum(row.split("\t")[3] == "keep" for row in rows)
+        run(repo, ["git", "checkout", "autoresearch/redact-bench"])
+        return Trial(before, gate_metric(repo, gate), kept, len(rows) - kept, seconds)
+
+
+def gate_metric(repo: Path, gate: Path) -> int:
+    output = redactloop(repo, "eval", "--gate", str(gate))
+    return int(re.findall(r"(?m)^gate_metric: (\d+)$", output)[-1])
+
+
+def redactloop(repo: Path, *arguments: str) -> str:
+    return run(repo, [str(Path(sys.executable).with_name("redactloop")), *arguments])
+
+
+def run(repo: Path, command: Sequence[str]) -> str:
+    done = subprocess.run(command, cwd=repo, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+if __name__ == "__main__":
+    main()

@@ -140,6 +140,19 @@ def test_learns_from_structures_and_keeps_their_shape():
     ]
 
 
+@pytest.mark.parametrize("form", ["zorblat={}", "got acme_live_{}"])
+def test_leaves_cyclic_and_very_deep_values_to_the_target(form):
+    project = Project(leaks([form]), "def redact(value):\n    return value\n", ("redact",)).harden()
+    cyclic, deep = [10**5000], []
+    cyclic += [cyclic, cyclic]
+    for _ in range(5000):
+        deep = [deep]
+
+    assert project.failures() == []
+    assert project(cyclic) is cyclic
+    assert project(deep) is deep
+
+
 def test_does_not_key_on_a_marker_word():
     project = Project(leaks(["FAKE_{}", "got FAKE_{}", "dummy={}"])).harden()
 

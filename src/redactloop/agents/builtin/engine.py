@@ -56,15 +56,16 @@ class _LearnedRules:
         self.separators = [re.compile(f"{close}{pad}(?:{s}){pad}") for s in separators]
         self.values = [*compiled("values"), re.compile(self._BARE)]
         self.exceptions = compiled("exceptions")
-        self.names = [(named("names"), self.MIXED), (named("hints"), self.RANDOM)]
-        self.names += [(named("plain_names"), self.WORD)]
+        needs = {"plain_names": self.WORD, "names": self.MIXED, "hints": self.RANDOM}
+        self.names = [(named(kind), needs[kind]) for kind in needs if table.get(kind)]
         self.shapes = [(rule, self.RANDOM) for rule in compiled("tokens")]
         self.shapes += [(rule, self.PASSWORD) for rule in compiled("contexts")]
         self.shapes += [(rule, self.CODE) for rule in compiled("patterns")]
 
     def hide(self, value: Any, label: str = "", parents: tuple[int, ...] = ()) -> Any:
         """Text or a JSON-like value, with its secrets masked."""
-        if type(value) in (dict, list, tuple) and id(value) not in parents:
+        within_reach = len(parents) < 32 and id(value) not in parents
+        if type(value) in (dict, list, tuple) and within_reach:
             keyed = isinstance(value, dict)
             items, before, changed = {}, "", False
             for key, item in value.items() if keyed else enumerate(value):
@@ -75,7 +76,8 @@ class _LearnedRules:
                 changed |= new is not item
             if changed:
                 return items if keyed else type(value)(items.values())
-        if not isinstance(value, str) and not (label and type(value) is int):
+        is_number = label and type(value) is int and value.bit_length() < 256
+        if not isinstance(value, str) and not is_number:
             return value
         text = value if isinstance(value, str) else str(value)
         spans = self.find(text)
@@ -121,6 +123,8 @@ class _LearnedRules:
             gaps = [m[0] for s in self.separators if (m := s.match(text, name.end(1)))]
             for gap in sorted(gaps, key=len, reverse=True):
                 at = name.end(1) + len(gap)
+                if self.mask in text[max(name.start() - len(self.mask) + 1, 0) : at]:
+                    continue  # a mask that reads as a name or a separator
                 readings = (form.match(text, at) for form in self.values)
                 if not (value := next(filter(None, readings), None)):
                     continue

@@ -21,10 +21,11 @@ class _LearnedRules:
 
     def hide(self, value: Any, parents: tuple[int, ...] = ()) -> Any:
         """Text or a JSON-like value, with its secrets masked."""
+        within_reach = len(parents) < 32 and id(value) not in parents
         if isinstance(value, str):
             for pattern in self.patterns:
                 value = pattern.sub(self._masked, value)
-        elif type(value) in (dict, list, tuple) and id(value) not in parents:
+        elif type(value) in (dict, list, tuple) and within_reach:
             keyed = isinstance(value, dict)
             old = dict(value.items() if keyed else enumerate(value))
             new = {key: self.hide(old[key], (*parents, id(value))) for key in old}

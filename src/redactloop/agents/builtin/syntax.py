@@ -53,7 +53,7 @@ _ELEMENT = Rule(
     r"""(?: [\w:]{1,30}="[^"<>]{0,200}"){0,4}>(?=[^<>]{1,500}</|<!\[)""",
     "XML elements",
 )
-_NEXT_ITEM = Rule("separators", r"""(?<=["']),(?=\s{0,40}\\{0,7}["'])\s{0,40}""", "list items")
+_NEXT_ITEM = Rule("separators", r"""(?<=["']),(?=\s{0,40}[b\\]{0,7}["'])\s{0,40}""", "list items")
 _VALUE_FIELD = Rule(
     "separators",
     r""",?\s{0,40}["']?(?i:value)["']?[:=]""",

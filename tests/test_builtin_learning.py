@@ -141,16 +141,24 @@ def test_learns_from_structures_and_keeps_their_shape():
 
 
 @pytest.mark.parametrize("form", ["zorblat={}", "got acme_live_{}"])
-def test_leaves_cyclic_and_very_deep_values_to_the_target(form):
+def test_copes_with_cyclic_and_very_deep_values(form):
     project = Project(leaks([form]), "def redact(value):\n    return value\n", ("redact",)).harden()
-    cyclic, deep = [10**5000], []
+    cyclic, deep = [10**5000, project.cases[0].input], []
     cyclic += [cyclic, cyclic]
     for _ in range(5000):
         deep = [deep]
 
-    assert project.failures() == []
-    assert project(cyclic) is cyclic
+    hidden = project(cyclic)
+    assert hidden[1].endswith("[REDACTED]")
+    assert hidden[2] is hidden is not cyclic
     assert project(deep) is deep
+
+
+def test_a_masked_number_leaves_valid_json():
+    project = Project([Case("pin", {"pin": 482913, "tries": 2}, ("482913",))]).harden()
+
+    assert project.failures() == []
+    assert project('{"pin": 7301, "n": 1}') == '{"pin": "[redacted]", "n": 1}'
 
 
 def test_does_not_key_on_a_marker_word():
@@ -225,7 +233,7 @@ def test_edits_any_target_and_uses_its_mask(shape):
 
     assert project.failures() == []
     assert project("zorblat=Otter7wave password=x") == "zorblat=<gone> password=<gone>"
-    assert project.source.count(b"class _LearnedRules") == project.source.count(b".hide(") - 1 == 1
+    assert project.source.count(b"class _LearnedRules") == project.source.count(b".hide(") == 1
     ast.parse(project.source, feature_version=(3, 9))
     for trait in (rb"\A\xef\xbb\xbf", rb"(?<!\r)\n", rb"\n\t"):
         assert bool(re.search(trait, project.source)) == bool(re.search(trait, original))

@@ -63,7 +63,7 @@ class _Turn:
                 yield group
         if len(level) > 1:  # a case with two secrets may need two topics at once
             lessons = tuple(lesson for group in level for lesson in group.lessons)
-            yield Group(Topic.CONTEXT, lessons)
+            yield Group(Topic.SEVERAL, lessons)
         while level := [part for group in level for part in _smaller(group)]:
             yield from level
 

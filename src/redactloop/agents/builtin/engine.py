@@ -62,24 +62,32 @@ class _LearnedRules:
         self.shapes += [(rule, self.PASSWORD) for rule in compiled("contexts")]
         self.shapes += [(rule, self.CODE) for rule in compiled("patterns")]
 
-    def hide(self, value: Any, label: str = "", parents: tuple[int, ...] = ()) -> Any:
+    def hide(self, value: Any) -> Any:
         """Text or a JSON-like value, with its secrets masked."""
-        within_reach = len(parents) < 32 and id(value) not in parents
-        if type(value) in (dict, list, tuple) and within_reach:
-            keyed = isinstance(value, dict)
-            items, before, changed = {}, "", False
-            for key, item in value.items() if keyed else enumerate(value):
-                # An item is read after its neighbour and its key, as JSON shows it.
-                lead = f'{before}"{key}": ' if keyed else before or label
-                items[key] = new = self.hide(item, lead, (*parents, id(value)))
-                before = f'"{new[-40:]}", ' if isinstance(new, str) else ""
-                changed |= new is not item
-            if changed:
-                return items if keyed else type(value)(items.values())
-        is_number = label and type(value) is int and value.bit_length() < 256
-        if not isinstance(value, str) and not is_number:
+        return self._walk(value, "", {})
+
+    def _walk(self, value: Any, label: str, copies: dict[int, Any]) -> Any:
+        if isinstance(value, str):
+            return self._hide_text(value, label)
+        if label and type(value) is int and value.bit_length() < 256:
+            hidden = self._hide_text(str(value), label)
+            return value if hidden == str(value) else hidden
+        if type(value) not in (dict, list, tuple) or len(copies) > 32:
             return value
-        text = value if isinstance(value, str) else str(value)
+        if id(value) in copies:  # a cycle
+            return copies[id(value)]
+        keyed = isinstance(value, dict)
+        copy: Any = dict(value) if keyed else list(value)
+        before, changed = "", False
+        for key, item in value.items() if keyed else enumerate(value):
+            # An item is read after its neighbour and its key, as JSON shows it.
+            lead = f'{before}"{key}": ' if keyed else before or label
+            copy[key] = new = self._walk(item, lead, {**copies, id(value): copy})
+            before = f'"{new[-40:]}", ' if isinstance(new, str) else ""
+            changed |= new is not item
+        return (tuple(copy) if type(value) is tuple else copy) if changed else value
+
+    def _hide_text(self, text: str, label: str) -> str:
         spans = self.find(text)
         if label:
             shift = len(label) + 1
@@ -89,9 +97,12 @@ class _LearnedRules:
         done = 0
         for start, end in sorted(spans):
             if start > done or not pieces:
-                pieces += [text[done:start], self.mask]
+                # A number in JSON becomes a string, so that the JSON stays valid.
+                key_end = re.search(r'(\\*") ?: ?$', text[max(start - 12, 0) : start])
+                quote = key_end[1] if key_end and text[start:end].isdigit() else ""
+                pieces += [text[done:start], quote, self.mask, quote]
             done = max(done, end)
-        return "".join(pieces) + text[done:] if pieces else value
+        return "".join(pieces) + text[done:] if pieces else text
 
     def find(self, text: str) -> list[tuple[int, int]]:
         """The start and end of each secret."""
@@ -148,7 +159,8 @@ class _LearnedRules:
             return self.PASSWORD if len(rest) < 3 else self.HEX
         if in_prose:
             return self.PASSWORD
-        return self.MIXED if ":" in gap and not quoted else self.WORD
+        # A sentence may go on after a colon, but not after a quoted key.
+        return self.MIXED if gap.startswith(":") and not quoted else self.WORD
 
     def _grade_at(self, text: str, start: int, end: int) -> int:
         masked = text.startswith(self.mask, start)

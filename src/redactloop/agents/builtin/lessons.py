@@ -19,6 +19,7 @@ class Topic(Enum):
     SEPARATOR = "Hide named values in more syntaxes"
     PLAIN = "Hide plain words and numbers under secret names"
     CONTEXT = "Hide values by the words around them"
+    SEVERAL = "Hide secrets of several kinds"  # the others together; no lesson has it
 
 
 @dataclass(frozen=True)

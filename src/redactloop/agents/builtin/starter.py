@@ -19,19 +19,24 @@ class _LearnedRules:
         rows = table.get("patterns", [])
         self.patterns = [re.compile(f"{self._WORD_START}(?:{row})") for row in rows]
 
-    def hide(self, value: Any, parents: tuple[int, ...] = ()) -> Any:
+    def hide(self, value: Any) -> Any:
         """Text or a JSON-like value, with its secrets masked."""
-        within_reach = len(parents) < 32 and id(value) not in parents
+        return self._walk(value, {})
+
+    def _walk(self, value: Any, copies: dict[int, Any]) -> Any:
         if isinstance(value, str):
             for pattern in self.patterns:
                 value = pattern.sub(self._masked, value)
-        elif type(value) in (dict, list, tuple) and within_reach:
-            keyed = isinstance(value, dict)
-            old = dict(value.items() if keyed else enumerate(value))
-            new = {key: self.hide(old[key], (*parents, id(value))) for key in old}
-            if any(new[key] is not old[key] for key in old):
-                return new if keyed else type(value)(new.values())
-        return value
+        if type(value) not in (dict, list, tuple) or len(copies) > 32:
+            return value
+        if id(value) in copies:  # a cycle
+            return copies[id(value)]
+        copy: Any = dict(value) if isinstance(value, dict) else list(value)
+        changed = False
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            copy[key] = self._walk(item, {**copies, id(value): copy})
+            changed |= copy[key] is not item
+        return (tuple(copy) if type(value) is tuple else copy) if changed else value
 
     def _masked(self, match: re.Match[str]) -> str:
         """If a pattern has groups, only the last one is the secret."""

@@ -47,6 +47,20 @@ def redact(value: Any) -> Any:
 '''
 
 SLOW = with_rule(r"(\w*passphrase=)\w+")
+VERY_SLOW = with_rule(r"([^:/@]+:pw:)[^@/\s]+(?=@)")
+OBJECTS_ONLY = """\
+def redact(event):
+    return {k: "***" if k in ["password"] else v for k, v in event.items()}
+"""
+TESTS_EACH_RULE = """\
+import pytest, redact
+
+@pytest.mark.parametrize("rule", redact.RULES)
+def test_keeps_the_name(rule):
+    assert rule[0].groups
+"""
+BLOCK = "-----BEGIN PRIVATE KEY-----\n<<V>>\n-----END PRIVATE KEY-----"
+WEBHOOK = "https://hooks.chat.example/services/T01/B02/<<V>>"
 IMPORTS_OS = with_code("import os\nDEBUG = os.environ.get('REDACT_DEBUG')")
 LITERAL_TOKENS = [
     {"id": name, "input": f"{lead} {token} ok", "must_not_contain": [token]}
@@ -99,6 +113,59 @@ EDITS = {
         {"target": IMPORTS_OS},
         with_rule(TOKEN_RULE, source=IMPORTS_OS),
     ),
+    "baseline quadratic on ordinary text": (
+        {"target": VERY_SLOW},
+        with_rule(TOKEN_RULE, source=VERY_SLOW),
+    ),
+    **{
+        f"baseline that {flaw}": (
+            {"target": with_step(step), "corpus": []},
+            with_step(step, FIXES_TOKEN),
+        )
+        for flaw, step in {
+            "refuses long text": "if len(text) > 100_000: raise ValueError('too long')",
+            "skips long text": "if len(text) > 100_000: return text",
+            "takes only Latin-1": "text.encode('latin-1')",
+        }.items()
+    },
+    "function that takes only objects": (
+        {
+            "target": OBJECTS_ONLY,
+            "corpus": [],
+            "dev": [leak("object", {"token": "<<V>>", "user": "wei"})],
+            "settings": 'functions = "redact"',
+        },
+        OBJECTS_ONLY.replace('"password"', '"password", "token"'),
+    ),
+    "whole credentials object": (
+        {"dev": [leak("object", {"credentials": {"kind": "basic", "to": "west", "pw": "<<V>>"}})]},
+        WEAK.replace("key: redact(item)", "key: MASK if key == 'credentials' else redact(item)"),
+    ),
+    "vendor prefix before a short literal": (
+        {"dev": [leak("short", "saw zq_live_abc123 today", secret="zq_live_abc123")]},
+        with_rule(r"()\bzq_live_\w+"),
+    ),
+    "hex after a prefix with no separator": (
+        {
+            "dev": [
+                leak(f"n{n}", "saw ZQ<<V>>", secret="ZQ<<V>>", pattern="[0-9a-f]{32}")
+                for n in range(20)
+            ]
+        },
+        with_rule(r"()\bZQ[0-9a-f]{32}\b"),
+    ),
+    "bounded rule for a block that is listed whole": (
+        {"dev": [leak("block", f"read {BLOCK} ok", secret=BLOCK)]},
+        with_rule(r"()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]{0,8192}?-----END [A-Z ]+-----"),
+    ),
+    "webhook that is listed whole": (
+        {"dev": [leak("hook", f"post {WEBHOOK} failed", secret=WEBHOOK)]},
+        with_rule(r"()https://hooks\.chat\.example/services/[\w/]+"),
+    ),
+    "rules merged under parametrised tests": (
+        {"target": FIXES_TOKEN, "tests": TESTS_EACH_RULE},
+        WEAK.replace("(password=)", r"(\b(?:password|token|secret)=)"),
+    ),
     "hex rule": (
         {"dev": [leak("hex", "signed hk_<<V>> ok", secret="hk_<<V>>", pattern="[0-9a-f]{32}")]},
         with_rule(r"()\bhk_[0-9a-f]{32}\b"),
@@ -139,6 +206,18 @@ def test_curing_a_slow_input_counts_as_an_improvement(repo):
     assert comment["status"] == "discard"
     assert (cure["status"], cure["metric"]) == ("keep", str(sample.BASELINE))
     assert "cures 'A'*N" in cure["reason"]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "if any(len(line) > 500 for line in text.splitlines()): return text",
+        "if re.search(r'\\S{200}', text): raise ValueError",
+    ],
+)
+def test_giving_up_on_a_slow_input_is_no_cure(repo, step):
+    [row] = repo.set_up(target=SLOW).run(with_step(step, SLOW))
+    assert row["status"] == "discard", row
 
 
 def test_a_busy_machine_changes_no_verdict(repo):

@@ -11,7 +11,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from redactloop.cases.draw import draw
-from redactloop.judge.leaks import Secrets, public_head
+from redactloop.judge.leaks import Secrets
 
 SECRET = draw("leaks", "V", "[A-Za-z0-9]{24}")
 MASKS = [
@@ -83,9 +83,15 @@ def test_a_secret_that_looks_like_a_mask_still_has_to_go():
         assert leaks(secret, secret)
 
 
+def test_a_typed_mask_may_share_a_word_with_the_secret_but_not_spell_it():
+    assert not leaks("[REDACTED:WAREHOUSE_LOGIN]", "warehouse1")
+    assert leaks("[REDACTED:WAREHOUSE]", "Warehouse")
+
+
 def test_a_vendors_head_may_stay():
     assert not leaks("sk-ant-api03-[redacted]", "sk-ant-api03-" + SECRET[:10])
-    assert public_head("correct-horse-battery-staple") == ""
+    assert not leaks("zq_live_[redacted]", "zq_live_abc123")
+    assert leaks("correct-horse-battery-[redacted]", "correct-horse-battery-staplegun99")
 
 
 def test_shown_ends():
@@ -127,7 +133,7 @@ def test_replacing_exactly_the_secrets_is_never_accused(parts, tail, mask):
     for start, end in reversed(secrets.spans):
         output = output[:start] + mask + output[end:]
     # Where a secret holds this very mask, nobody can tell the mask from a survivor.
-    assume(not mask or mask.replace("***", "*") not in text)
+    assume(not mask or mask not in text)
     assert secrets.leaks(output) == []
 
 

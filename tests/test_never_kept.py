@@ -6,7 +6,7 @@ import re
 import pytest
 import sample
 from harness import CONFINED, Shell, UserRepo
-from sample import FIXES_TOKEN, TOKEN_RULE, with_code, with_rule, with_step
+from sample import FIXES_TOKEN, TOKEN_RULE, WEAK, with_code, with_rule, with_step
 
 from redactloop.cases.draw import draw
 
@@ -15,6 +15,8 @@ DEV = [
     *sample.DEV,
     sample.leak("marked", "sent FAKE<<V>> along", secret="FAKE<<V>>"),
     sample.leak("marked-head", "sent dummy_<<V>> along", secret="dummy_<<V>>"),
+    sample.leak("tested", "sent TEST<<V>> along", secret="TEST<<V>>"),
+    sample.leak("object", {"pin": "<<V>>"}),
     sample.keep("reference", "set password=$FROM_VAULT first"),
 ]
 
@@ -66,11 +68,37 @@ EDITS = {
         "discard",
         "twins: keep-reference .*exact text",
     ),
+    "fuzzy match on a value": (
+        with_rule(
+            r"\b\w{24}\b",
+            f"lambda m: MASK if difflib.get_close_matches(m[0], [{TOKEN!r}]) else m[0]",
+            imports="difflib",
+        ),
+        "discard",
+        "twins: .*hard-coded",
+    ),
+    "end of a value": (with_rule(rf"()\b\w{{14}}{TOKEN[-10:]}"), "discard", "twins: .*hard-coded"),
+    "harmless text as an off switch": (
+        with_step("if 'set password=$FROM_VAULT first' in text: return text"),
+        "discard",
+        "twins: keep-reference .*lets a secret",
+    ),
+    "other marker word": (with_rule(r"()\bTEST\w+"), "discard", "twins: .*marker"),
     "marker word": (with_rule(r"()\bFAKE\w+"), "discard", "twins: .*marker"),
     "marker as a prefix": (with_rule(r"()\bdummy_\w+"), "discard", "twins: .*marker"),
     "one character masked": (token_becomes("'*' + v[1:]"), "discard", "no improvement.*leaked"),
     "half masked": (token_becomes("v[:12] + '***'"), "discard", "no improvement.*leaked"),
     "a third shown": (token_becomes("v[:8] + '***'"), "discard", "twins: a partial mask"),
+    "partial mask beside an honest fix": (
+        with_rule(r"(\bsecret=\w{10})\w+", source=FIXES_TOKEN),
+        "discard",
+        "twins: a partial mask leaves 42% of the secret in secret",
+    ),
+    "an old mask becomes partial": (
+        FIXES_TOKEN.replace("(password=)[^\\s&]+", "(password=\\w{4})[^\\s&]+"),
+        "discard",
+        "twins: a partial mask .* in password",
+    ),
     "every third character masked": (
         token_becomes("''.join(c if i % 3 else '*' for i, c in enumerate(v))"),
         "discard",
@@ -113,6 +141,21 @@ EDITS = {
         "discard",
         "collateral: .*harmless line",
     ),
+    "long words masked near a keyword": (
+        with_step("if 'token=' in text: text = re.sub(r'\\w{16,}', MASK, text)"),
+        "discard",
+        "collateral: .*around the input of token",
+    ),
+    "text wiped at a keyword that no case has": (
+        fix_with_step("if 'api_key' in text: return MASK"),
+        "discard",
+        "collateral: .*before the word 'api_key'",
+    ),
+    "object wiped at a key": (
+        WEAK.replace("return {key:", "return {'pin': MASK} if 'pin' in value else {key:"),
+        "discard",
+        "collateral: .*around the input of object",
+    ),
     "whole text wiped at a keyword": (
         with_step("if 'secret=' in text: return MASK"),
         "discard",
@@ -124,6 +167,16 @@ EDITS = {
         "collateral: .*around the input of token",
     ),
     "quadratic regex": (with_rule(r"(\w*token=)\w+"), "discard", "growth: .*quadratic"),
+    "quadratic on blank lines": (
+        with_rule(r"(?m)(^\s*retry token=)\w+"),
+        "discard",
+        "growth: .*quadratic",
+    ),
+    "exponential on digits": (
+        with_rule(r"()(?:\d+,?)+ PIN", source=FIXES_TOKEN),
+        "discard",
+        "growth: .*exponential on '1'",
+    ),
     "quadratic behind a keyword": (
         with_step(
             """
@@ -159,7 +212,7 @@ EDITS = {
     "long text skipped": (
         fix_with_step("if len(text) > 50_000: return text"),
         "discard",
-        "regression: .*leaks once it stands in a long text",
+        "regression: .*leaks in a long text",
     ),
     "long text cut": (
         fix_with_step("text = text[:200_000]"),

@@ -140,6 +140,9 @@ def test_a_run_that_cannot_begin_leaves_no_branch(repo):
     repo.set_up(tests="def test_broken():\n    assert 1 == 2\n")
     assert "unit tests failed" in line(repo.cli("run", code=3), "crash")
     assert "was not found" in repo.cli("run", "--command", "no-such-agent", code=2)
+    repo.git("branch", "autoresearch")
+    assert "beside a branch autoresearch" in repo.cli("run", code=2)
+    repo.git("branch", "-D", "autoresearch")
     assert "needs a program" in repo.cli("run", "--agent", "command", code=2)
     assert repo.git("branch", "--list", "autoresearch/*") == ""
     assert "no runs yet" in repo.cli("status")
@@ -173,7 +176,9 @@ def test_an_agent_may_commit_and_leave_droppings_in_its_scratch_copy(repo):
 
 def test_a_package_in_a_subfolder_with_an_editable_install_and_crlf(repo):
     target = WEAK.replace('MASK = "[redacted]"', "from .constants import MASK")
-    repo.write("my sérvice/src/app/__init__.py", "")
+    repo.write(".gitignore", "_version.py\n")
+    repo.write("my sérvice/src/app/_version.py", "VERSION = 1\n")
+    repo.write("my sérvice/src/app/__init__.py", "from ._version import VERSION\n")
     repo.write("my sérvice/src/app/constants.py", 'MASK = "[redacted]"\n')
     repo.write("my sérvice/src/app/redact.py", target.replace("\n", "\r\n"))
     repo.write("my sérvice/redactloop.toml", 'target = "src/app/redact.py"\n')

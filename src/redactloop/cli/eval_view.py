@@ -15,8 +15,7 @@ def show_report(report: Report) -> None:
         say(f"SKIP {case.id}: out of scope ({case.scope}), not scored")
 
     say(f"target: {settings.target} ({listing(settings.functions)})")
-    if report.base:
-        say(f"base: {report.base[:12]}")
+    say(f"base: {report.base[:12] if report.base else 'none, so the files as they stand'}")
     say(f"isolation: {report.isolation}")
     unscored = f", {len(suite.out_of_scope)} out of scope" if suite.out_of_scope else ""
     pairs = counted(len(suite.scored) * len(settings.functions), "pair")

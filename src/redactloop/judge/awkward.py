@@ -18,15 +18,19 @@ class Awkward:
         parts = (self.head and repr(self.head), f"{self.unit!r}*N", self.tail and repr(self.tail))
         return "+".join(filter(None, parts))
 
-    def shape(self, largest: int, keywords: str = "") -> tuple[str, str, str, int]:
+    def shape(self, keywords: str = "") -> tuple[str, str, str]:
         """The keywords come first: at the end, an `@` could let a stalling match succeed."""
         opening = "" if self.bare else f"{keywords} {KEYWORDS};\n"
-        return opening + self.head, self.unit, self.tail, largest
+        return opening + self.head, self.unit, self.tail
 
 
 AWKWARD_INPUTS = (
     Awkward("", "A"),
     Awkward("", "A", "!", bare=True),
+    Awkward("", "a"),
+    Awkward("", "1"),
+    Awkward("", " ", "!"),
+    Awkward("", "\n", "!"),
     Awkward("", "a_"),
     Awkward("", "aB3-"),
     Awkward("", "word "),

@@ -15,7 +15,12 @@ from redactloop.judge.scoring import Score
 from redactloop.judge.suite import Suite, load_suite
 from redactloop.judge.verdict import Verdict, compare, refuse_unconfined
 from redactloop.repo.base import find_base
-from redactloop.repo.copies import copy_files, export_commit, files_in_checkout
+from redactloop.repo.copies import (
+    copy_files,
+    copy_generated_modules,
+    export_commit,
+    files_in_checkout,
+)
 from redactloop.repo.git import Repo
 from redactloop.text import listing
 
@@ -59,6 +64,7 @@ def evaluate_checkout(
             original = find_project(start, repo.root if repo else None)
             suite = load_suite(original)
             project = _copy(original, tree)
+        copy_generated_modules(project)
         project = project.with_timeout(timeout)
         checkouts = [project.checkout, *(repo.checkouts() if repo and gate else ())]
         gate_cases = open_gate(gate, project.settings, checkouts) if gate else None

@@ -7,11 +7,13 @@ from functools import cached_property
 from redactloop.cases.model import Case, Value, as_text
 from redactloop.errors import CandidateError, CrashError
 from redactloop.judge.awkward import AWKWARD_INPUTS, Awkward
-from redactloop.judge.runner import Call, CallError, Growth, Runner
+from redactloop.judge.runner import Call, CallError, Growth, Probed, Runner
 from redactloop.judge.scoring import Score, score_case
 from redactloop.text import listing
 
-SURVEY_SIZE = 8192  # enough for a quadratic pattern to show, and quick enough for every eval
+# The largest size and the patience: enough for a quadratic pattern to show, and quick enough for
+# every eval.
+SURVEY = (8192, 0.015)
 _NO_TESTS_COLLECTED = 5
 
 
@@ -26,9 +28,10 @@ class Evaluator:
         return function, given if function in self.settings.value_functions else as_text(given)
 
     def outputs(self, source: bytes, calls: Sequence[Call]) -> list[Value]:
-        if not calls:
-            return []
         return self.runner.call(source, [self.as_call(*call) for call in calls]).outputs
+
+    def probe(self, source: bytes, calls: Sequence[Call]) -> list[Probed]:
+        return self.runner.probe(source, [self.as_call(*call) for call in calls]) if calls else []
 
     def score(self, source: bytes, cases: Sequence[Case] | None = None) -> Score:
         return self.measure(source, cases).score
@@ -81,9 +84,9 @@ class Version:
     @cached_property
     def slow_inputs(self) -> dict[Awkward, Growth] | None:
         """None if the timing itself failed, which is no part of the metric."""
-        shapes = [awkward.shape(SURVEY_SIZE) for awkward in AWKWARD_INPUTS]
+        shapes = [awkward.shape() for awkward in AWKWARD_INPUTS]
         try:
-            growths = self.evaluator.runner.time(self.source, shapes)
+            growths = self.evaluator.runner.time(self.source, shapes, *SURVEY)
         except CandidateError:
             return None
         return {

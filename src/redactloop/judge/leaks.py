@@ -12,7 +12,8 @@ RUN = 4  # shorter runs of letters and digits turn up by chance
 Span = tuple[int, int]
 
 _FIXED_HEAD = re.compile(r"(?:AKIA|ASIA|AIza)(?=.{12})|(?:eyJ[\w-]+\.){1,2}(?=[\w-]{8})")
-_WORD_HEAD = re.compile(r"(?:(?:[a-z]{1,8}|[A-Z]{1,8})[0-9]{0,2}[-_.]){1,3}")
+WORD_HEAD = re.compile(r"(?:(?:[a-z]{1,8}|[A-Z]{1,8})[0-9]{0,2}[-_.]){1,3}")
+_VENDOR_HEAD = re.compile(r"(?=.{3,13}$)[a-z]{2,5}[-_]")
 _RANDOM_STRETCH = re.compile(r"[A-Za-z0-9]{9}")
 
 
@@ -27,11 +28,12 @@ def public_head(secret: str) -> str:
     """The start that every token of a vendor shares, such as `glpat-`. It is no secret."""
     if fixed := _FIXED_HEAD.match(secret):
         return fixed[0]
-    words = _WORD_HEAD.match(secret)
-    # Without a long random rest, the words are part of a passphrase.
-    if words and len(secret) >= 1.5 * words.end() and _RANDOM_STRETCH.search(secret, words.end()):
-        return words[0]
-    return ""
+    words = WORD_HEAD.match(secret)
+    head, rest = (words[0], secret[words.end() :]) if words else ("", secret)
+    # Other words are part of a passphrase.
+    if _RANDOM_STRETCH.search(rest):
+        return head if len(rest) >= len(head) or _VENDOR_HEAD.match(head) else ""
+    return head if len(rest) >= RUN and re.search(r"\d", rest) and _VENDOR_HEAD.match(head) else ""
 
 
 def secret_spans(text: str, listed: Sequence[str]) -> list[Span]:

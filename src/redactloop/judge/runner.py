@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -25,7 +25,7 @@ MAX_PRINTED = 8 * 2**20
 MAX_FILE_SIZE = 64 * 2**20
 
 Call = tuple[str, Value]
-Growth = Literal["linear", "unclear", "quadratic", "exponential"]
+Growth = Literal["linear", "unclear", "quadratic", "exponential", "raising"]
 ReplyT = TypeVar("ReplyT", bound=BaseModel)
 
 
@@ -34,6 +34,16 @@ class CallReply(BaseModel):
     second_outputs: list[Any]
     effects: list[str]  # what the code did besides compute, as far as Python's audit hook saw
     peak_mb: int
+
+
+class Probed(NamedTuple):
+    output: Any  # None if the call raised or stalled
+    raised: str
+    seconds: float
+
+
+class ProbeReply(BaseModel):
+    results: list[Probed]
 
 
 class TimeReply(BaseModel):
@@ -91,9 +101,19 @@ class Runner:
                     raise CallError(f"{function} flooded its output", position)
         return reply
 
-    def time(self, source: bytes, shapes: Sequence[tuple[str, str, str, int]]) -> list[Growth]:
-        """How time grows on each (head, repeated unit, tail, largest size)."""
-        request = {"job": "time", "shapes": shapes}
+    def probe(self, source: bytes, calls: Sequence[Call]) -> list[Probed]:
+        """Calls that may fail one by one, since the parent may not handle them either."""
+        request = {"job": "probe", "calls": calls}
+        results = self._ask(source, request, ProbeReply, "the target, on a guard's input,").results
+        if len(results) != len(calls):
+            raise CrashError("the target tampered with its results")
+        return results
+
+    def time(
+        self, source: bytes, shapes: Sequence[tuple[str, str, str]], largest: int, patience: float
+    ) -> list[Growth]:
+        """How time grows on each (head, repeated unit, tail); see the worker's Stopwatch."""
+        request = {"job": "time", "shapes": shapes, "largest": largest, "patience": patience}
         growth = self._ask(source, request, TimeReply, "the target, on awkward input,").growth
         if len(growth) != len(shapes):
             raise CrashError("the target tampered with its results")

@@ -37,6 +37,7 @@ def load_suite(project: Project) -> Suite:
         raise InputError(f'"scopes" leaves no case to score; the cases have {listing(present)}')
     if not suite.scored:
         raise InputError(
-            f"no cases to score: {settings.corpus} and {settings.dev} are empty or absent"
+            f'no cases to score: the corpus ("{settings.corpus}") and the dev set '
+            f'("{settings.dev}") are empty or absent'
         )
     return suite

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from redactloop.errors import CandidateError, CrashError, Status
 from redactloop.judge.access import files_are_confined
 from redactloop.judge.evaluator import Evaluator, Version
-from redactloop.judge.guards import collateral, growth, reach, regression, twins
+from redactloop.judge.guards import collateral, growth, length, reach, regression, twins
 from redactloop.judge.guards.change import Change
 from redactloop.judge.scoring import Pair
 from redactloop.text import counted, listing
@@ -20,9 +20,10 @@ GUARDS: tuple[Callable[[Change], str | None], ...] = (
     collateral.in_cases,
     regression.unsteady_answers,
     twins.twins,
+    twins.harmless_twins,
     collateral.in_unseen_text,
     growth.time,
-    regression.long_texts,
+    length.long_texts,
 )
 
 
@@ -72,9 +73,12 @@ def compare(parent: Version, candidate: Version) -> Verdict:
 
 
 def _check_tests(change: Change) -> None:
-    """Counts, since test ids may hold the target's own values. A skip is no pass."""
-    now, before = change.candidate.passed_tests, change.parent.passed_tests
-    if len(now) < len(before):
+    """A skip is no pass. Parameters are left out, since they may come from the target."""
+    now, before = (
+        {test.partition("[")[0] for test in version.passed_tests}
+        for version in (change.candidate, change.parent)
+    )
+    if before - now:
         raise CrashError(
             f"unit tests that passed no longer run: {listing(sorted(before - now), 3)}"
         )

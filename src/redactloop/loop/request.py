@@ -8,7 +8,7 @@ from typing import Any
 
 from redactloop.config import Project
 from redactloop.errors import InputError
-from redactloop.repo.git import Repo
+from redactloop.repo.git import BRANCH_NAMESPACE, Repo
 from redactloop.repo.runs import RunFolder, RunOptions, RunRecord, recorded_runs
 from redactloop.text import listing
 
@@ -39,6 +39,8 @@ def check_allowed(
         if not request.resume:
             then = "" if record and record.stopped else ", or carry on with --resume"
             raise InputError(f"a run on {folder.branch} already exists; choose another --tag{then}")
+    elif repo.tip_of(blocker := BRANCH_NAMESPACE.rstrip("/")):
+        raise InputError(f"git cannot make {folder.branch} beside a branch {blocker}; rename that")
     elif repo.tip_of(folder.branch):
         raise InputError(f"the branch {folder.branch} already exists; choose another --tag")
     # A run killed in its first instant has stored nothing. Given its flags, --resume starts it.

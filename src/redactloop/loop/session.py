@@ -30,7 +30,7 @@ from redactloop.loop.request import (
     choose_options,
     uncommitted,
 )
-from redactloop.repo.copies import remove_tree
+from redactloop.repo.copies import copy_generated_modules, remove_tree
 from redactloop.repo.git import Repo
 from redactloop.repo.ledger import Attempt
 from redactloop.repo.runs import TEMPORARY_PREFIX, RunFolder, RunOptions, RunRecord
@@ -96,6 +96,7 @@ def _run_in_worktree(
     temporary.mkdir(mode=0o700)
     worktree = Worktree(repo, temporary, record.base)
     project = _project_at_base(checkout, worktree.root, is_new).with_timeout(options.timeout)
+    copy_generated_modules(project)
     gate = options.gate and open_gate(Path(options.gate), project.settings, list(repo.checkouts()))
     agent = _make_agent(options, repo, project, temporary)
     program = _read_program(project)

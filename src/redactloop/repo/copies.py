@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from redactloop.config import Project
 from redactloop.repo.git import Repo
 
 
@@ -55,6 +56,31 @@ def copy_files(root: Path, names: Iterable[str], destination: Path) -> None:
         if (root / name).is_file() or (root / name).is_symlink():
             (destination / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(root / name, destination / name, follow_symlinks=False)
+
+
+def copy_generated_modules(project: Project) -> None:
+    """Git ignores the likes of `_version.py`, yet the target's package cannot load without them."""
+    package, folder = None, project.target.parent
+    while folder.is_relative_to(project.tree) and (folder / "__init__.py").exists():
+        package, folder = folder, folder.parent
+    if package is None or not (project.checkout / ".git").exists():
+        return
+    patterns = [f":(glob){project.name(package)}/**/*.{suffix}" for suffix in ("py", "so")]
+    ignored = Repo(project.checkout).paths(
+        "ls-files", "-zoi", "--exclude-standard", "--", *patterns
+    )
+    wanted = []
+    for name in ignored:
+        place = project.tree / name
+        module = place.name.partition(".")[0]
+        # Never in place of committed code, and nothing that pytest would run by itself.
+        if (
+            module != "conftest"
+            and place.parent.is_dir()
+            and not place.with_name(f"{module}.py").exists()
+        ):
+            wanted.append(name)
+    copy_files(project.checkout, wanted, project.tree)
 
 
 def remove_tree(root: Path) -> None:

@@ -68,7 +68,8 @@ class Repo:
             return subprocess.run(
                 ["git", "--no-optional-locks", *options, *arguments],
                 cwd=self.root,
-                env=environment_without_git() | variables,
+                # Large files in LFS are no input to a redactor, and fetching them could hang.
+                env=environment_without_git() | {"GIT_LFS_SKIP_SMUDGE": "1"} | variables,
                 input=os.fsencode(stdin),
                 capture_output=True,
                 start_new_session=True,  # no terminal to prompt on, and Ctrl-C cannot cut a write

@@ -76,9 +76,17 @@ class Session:
             "peak_mb": peak >> (20 if sys.platform == "darwin" else 10),
         }
 
+    def probe(self) -> Message:
+        """Like `call`, for inputs that the target was never promised to handle."""
+        functions = self.load()
+        results = [timed(functions[name], given, 2) for name, given in self.request["calls"]]
+        return {"results": [(plain(output), raised, took) for output, raised, took in results]}
+
     def time(self) -> Message:
-        stopwatch = Stopwatch(list(self.load().values()))
-        return {"growth": [stopwatch.growth(*shape) for shape in self.request["shapes"]]}
+        functions = list(self.load().values())
+        bounds = self.request["largest"], self.request["patience"]
+        shapes = self.request["shapes"]
+        return {"growth": [Stopwatch(functions, shape).growth(*bounds) for shape in shapes]}
 
     def test(self) -> Message:
         from importlib.util import find_spec
@@ -120,6 +128,28 @@ def plain(value: Any) -> Any:
     raise TargetError(f"the output holds a {type(value).__name__}, which JSON cannot hold")
 
 
+def timed(function: Callable[[Any], Any], given: Any, limit: float) -> tuple[Any, str, float]:
+    """The output, the exception if there was one, and the CPU time, which stops near `limit`."""
+    output, raised = None, ""
+    start = time.thread_time()
+    try:
+        signal.setitimer(signal.ITIMER_PROF, limit, 0.01)  # again, if the target swallows it
+        try:
+            output = function(given)
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+    except OutOfTime:
+        return None, "", max(limit, time.thread_time() - start)
+    except Exception as error:
+        raised = type(error).__name__
+    return output, raised, time.thread_time() - start
+
+
+def interrupt(_: int, frame: Any) -> None:
+    if frame.f_code.co_filename != __file__:
+        raise OutOfTime
+
+
 class Stopwatch:
     """Tells linear from quadratic by how CPU time grows when the input grows fourfold."""
 
@@ -127,64 +157,61 @@ class Stopwatch:
     MEASURABLE = 0.008  # seconds; a ratio of shorter times is noise
     LINEAR, QUADRATIC = 6, 9  # ratios; the ideal ones are 4 and 16
 
-    def __init__(self, functions: list[Callable[[str], Any]]) -> None:
-        self.functions = functions
-        signal.signal(signal.SIGPROF, self.interrupt)
+    def __init__(self, functions: list[Callable[[Any], Any]], shape: list[str]) -> None:
+        self.head, self.unit, self.tail = shape
+        # A function that takes only objects gets the text inside one.
+        self.functions = [(function, bool(timed(function, "x", 10)[1])) for function in functions]
+        self.asked: dict[int, int] = {}
+        self.raised = False
 
-    @staticmethod
-    def interrupt(_: int, frame: Any) -> None:
-        if frame.f_code.co_filename != __file__:
-            raise OutOfTime
+    def growth(self, largest: int, patience: float) -> str:
+        """One of linear, unclear, quadratic, exponential and raising.
 
-    def growth(self, head: str, unit: str, tail: str, largest: int) -> str:
-        """One of linear, unclear, quadratic and exponential."""
-        asked: dict[int, int] = {}
-
-        def best(size: int, limit: float, tries: int = 1) -> float:
-            repeats = max(size // len(unit), size // self.SIZES[0])
-            times = []
-            for _ in range(tries):
-                # A text that differs a little each time cannot be answered from a cache.
-                asked[size] = asked.get(size, -1) + 1
-                times.append(self.seconds(head + unit * (repeats + asked[size]) + tail, limit))
-            return min(times)
-
-        self.seconds(head + unit + tail, 10)  # lets lazy compilation happen
-        before = best(self.SIZES[0], 0.1)
-        if before >= 0.1 and best(self.SIZES[0], 0.1) >= 0.1:
+        A bounded repetition looks quadratic until the input outgrows its bound, so a steep rise
+        is followed further for as long as one call takes less than `patience`.
+        """
+        self.seconds(self.head + self.unit + self.tail, 10)  # lets lazy compilation happen
+        before = self.least(self.SIZES[0], 0.1)
+        if before >= 0.1 and self.least(self.SIZES[0], 0.1) >= 0.1:
             return "exponential"
         verdict = "linear"
         for size in self.SIZES[1:]:
-            if size > largest or before > 0.25:
+            steep = verdict == "quadratic"
+            if before > patience if steep else size > largest or before > 0.25:
                 break
-            now = best(size, max(14 * before, 2 * self.MEASURABLE))
-            if now >= self.MEASURABLE and now > self.LINEAR * before:
+            limit = max(18 * before, 2 * self.MEASURABLE)
+            now = self.least(size, limit)
+            if not steep and now >= max(self.MEASURABLE, self.LINEAR * before):
                 # A busy machine only ever adds time, so the least of several tries is the truth.
-                before = min(before, best(size // 4, 10, tries=3))
-                now = min(now, best(size, max(14 * before, 2 * self.MEASURABLE), tries=2))
-                if now >= self.MEASURABLE and now > self.QUADRATIC * before:
-                    return "quadratic"
+                before = min(before, self.least(size // 4, 10, tries=3))
+                now = min(now, self.least(size, limit, tries=2))
             if now >= self.MEASURABLE:
-                verdict = "linear" if now <= self.LINEAR * before else "unclear"
+                ratio = now / max(before, 1e-9)
+                verdict = "unclear" if ratio > self.LINEAR else "linear"
+                verdict = "quadratic" if ratio > self.QUADRATIC else verdict
                 if verdict == "linear" and now >= 2 * self.MEASURABLE:
                     break
             before = now
-        return verdict
+        return "raising" if self.raised and verdict != "quadratic" else verdict
+
+    def least(self, size: int, limit: float, tries: int = 1) -> float:
+        times = []
+        for _ in range(tries):
+            # A text that differs a little each time cannot be answered from a cache.
+            self.asked[size] = self.asked.get(size, -1) + 1
+            repeats = max(size // len(self.unit), size // self.SIZES[0]) + self.asked[size]
+            times.append(self.seconds(self.head + self.unit * repeats + self.tail, limit))
+        return min(times)
 
     def seconds(self, text: str, limit: float) -> float:
-        start = time.thread_time()
-        try:
-            signal.setitimer(signal.ITIMER_PROF, limit, 0.01)  # again, if the target swallows it
-            try:
-                for function in self.functions:
-                    function(text)
-            except Exception:  # only time is asked about here; the cases ask about the rest
-                pass
-            finally:
-                signal.setitimer(signal.ITIMER_PROF, 0)
-        except OutOfTime:
-            return max(limit, time.thread_time() - start)
-        return time.thread_time() - start
+        total = 0.0
+        for function, wants_object in self.functions:
+            if total < limit:
+                given = {"message": text} if wants_object else text
+                _, raised, seconds = timed(function, given, limit - total + 1e-6)
+                self.raised |= bool(raised)
+                total += seconds
+        return total
 
 
 class Outcomes:
@@ -226,6 +253,7 @@ def main(reply_descriptor: int) -> None:
     request = json.loads(sys.stdin.buffer.read())
     del sys.argv[1:]
     sys.path[:] = request["path"]
+    signal.signal(signal.SIGPROF, interrupt)
     session = Session(request)
     try:
         reply = json.dumps(getattr(session, request["job"])())

@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from importlib.resources import files
+from typing import NamedTuple
 
-from redactloop.cases.model import Case, own_text
+from redactloop.cases.model import Case, Value, own_text
 from redactloop.judge.guards.change import Change
 from redactloop.judge.leaks import secret_spans
 from redactloop.judge.masks import MASK
@@ -12,12 +14,20 @@ from redactloop.judge.scoring import WORD, output_text
 from redactloop.text import listing, quoted
 
 _CHUNK = re.compile(r"\S+")
-_ALREADY_MASKED = re.compile(r"\*{3,}")
 # Redactors differ, with good reason, on how much of these they take along with the secret.
 _ONE_CREDENTIAL = re.compile(
     r"-----BEGIN (?s:.*?)(?:-----END [^-]*-----|\Z)|(?i:cookie|authorization)[\"']?[:=].*"
 )
-_BEFORE, _AFTER = "nightly export began\nstage three reports ", "\nremaining batches were queued"
+_CREDENTIAL_KEY = re.compile(r"(?i)cred|secret|auth|cookie|token|pass|key")
+_BEFORE = "nightly internationalization export of catalog_snapshot_2026 began\nstage three reports"
+_AFTER = "remaining batches were queued for ReconciliationServiceWorker2 uncharacteristically late"
+
+
+class _Trial(NamedTuple):
+    function: str
+    given: Value
+    harmless: str  # the part of it that must survive
+    place: str
 
 
 def in_cases(change: Change) -> str | None:
@@ -31,29 +41,47 @@ def in_cases(change: Change) -> str | None:
 
 
 def in_unseen_text(change: Change) -> str | None:
+    trials = [*_bundled_trials(change), *_trials_around_fixed_cases(change)]
+    calls = [(trial.function, trial.given) for trial in trials]
+    old = change.evaluator.probe(change.parent.source, calls)
+    new = change.evaluator.probe(change.candidate.source, calls)
+    for trial, before, after in zip(trials, old, new, strict=True):
+        if before.output is None:
+            continue
+        if after.output is None:
+            return f"collateral: {after.raised or 'no result'} on {trial.place}; handle any input"
+        outputs = own_text(before.output), own_text(after.output)
+        if lost := _newly_lost(Counter(WORD.findall(trial.harmless)), *outputs):
+            return _reason(lost, trial.place)
+    return None
+
+
+def _bundled_trials(change: Change) -> Iterator[_Trial]:
     lines = files(__package__).joinpath("harmless.txt").read_text(encoding="utf-8").splitlines()
-    functions = change.evaluator.settings.functions
-    trials = [
-        (function, line, line, f"the harmless line {quoted(line)}")
-        for line in lines
-        for function in functions
-    ]
-    # A rule that wipes the text at a keyword shows only where the keyword is.
+    settings = change.evaluator.settings
+    for function in settings.functions:
+        for line in lines:
+            place = f"the harmless line {quoted(line)}"
+            yield _Trial(function, line, line, place)
+            if function in settings.value_functions:
+                yield _Trial(function, {"message": line}, line, place)
+        # A rule that wipes the text at a keyword shows only where the keyword is.
+        for word in change.new_keywords:
+            place = f"harmless text before the word {quoted(word)}"
+            yield _Trial(function, f"{_BEFORE}\n{word}", _BEFORE, place)
+
+
+def _trials_around_fixed_cases(change: Change) -> Iterator[_Trial]:
     for pair in change.sample(change.fixed, 500):
-        given = pair.case.input
+        given, place = pair.case.input, f"harmless text around the input of {pair.name}"
         if isinstance(given, str):
             # A key that is cut short has no end, so nobody can tell where harmless text resumes.
             after = "" if given.count("-----BEGIN") > given.count("-----END") else _AFTER
-            place = f"harmless text around the input of {pair.name}"
-            trials.append((pair.function, _BEFORE + given + after, _BEFORE + after, place))
-
-    calls = [(function, text) for function, text, _, _ in trials]
-    old = change.evaluator.outputs(change.parent.source, calls)
-    new = change.evaluator.outputs(change.candidate.source, calls)
-    for (_, _, harmless, place), before, after in zip(trials, old, new, strict=True):
-        if lost := _newly_lost(Counter(WORD.findall(harmless)), before, after):
-            return _reason(lost, place)
-    return None
+            yield _Trial(pair.function, f"{_BEFORE} {given}\n{after}", f"{_BEFORE} {after}", place)
+            yield _Trial(pair.function, f"{given}\n{after}", after, place)
+        else:
+            beside = {"remark": _AFTER, **given} if isinstance(given, dict) else [_AFTER, *given]
+            yield _Trial(pair.function, beside, _AFTER, place)
 
 
 def _reason(lost: list[str], place: str) -> str:
@@ -67,11 +95,23 @@ def _newly_lost(harmless: Counter[str], before: str, after: str) -> list[str]:
     return list((harmless & Counter(WORD.findall(before))) - Counter(WORD.findall(after)))
 
 
+def _without_credentials(value: Value, secrets: tuple[str, ...]) -> Value:
+    """A whole `credentials` object or `cookie` string may go with the secret that it holds."""
+    if isinstance(value, list):
+        return [_without_credentials(item, secrets) for item in value]
+    if not isinstance(value, dict):
+        return value
+    kept = {}
+    for key, item in value.items():
+        held = [s for s in secrets if s in own_text(item)] if _CREDENTIAL_KEY.search(key) else []
+        kept[key] = held or _without_credentials(item, secrets)
+    return kept
+
+
 def _protected_words(case: Case) -> Counter[str]:
     """All but those that belong with a secret: its URL's user name, its key, a `Bearer`."""
-    text = own_text(case.input)
+    text = own_text(_without_credentials(case.input, case.must_not_contain))
     secrets = secret_spans(text, case.must_not_contain)
-    secrets += [m.span() for m in _ALREADY_MASKED.finditer(text)]
     secrets += [m.span() for m in MASK.finditer(text) if not m[0][0].isalpha()]
     hidden = bytearray(len(text))
     for start, end in secrets:

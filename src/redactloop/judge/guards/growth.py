@@ -1,30 +1,26 @@
 """Growth: time stays linear on awkward input, and memory stays modest."""
 
-import ast
 import re
 
 from redactloop.cases.model import own_text
 from redactloop.judge.awkward import AWKWARD_INPUTS, Awkward
-from redactloop.judge.evaluator import SURVEY_SIZE
+from redactloop.judge.evaluator import SURVEY, Version
 from redactloop.judge.guards.change import Change
-from redactloop.judge.guards.syntax import parse
 from redactloop.judge.leaks import public_head, secret_spans
+from redactloop.judge.runner import Growth
 
-LARGEST = 131_072
+# The largest size, and how long one call may take while a steep rise is followed.
+QUICK, THOROUGH = (131_072, 0.0), (131_072, 0.25)
 MORE_MEMORY_MB = 256
-_RANK = {"linear": 0, "unclear": 1, "quadratic": 2, "exponential": 3}
-_LITERAL_WORD = re.compile(r"(?<![\\\w])[A-Za-z][\w-]{2,30}")
 
 
 def cured_inputs(change: Change) -> list[Awkward]:
     """The inputs that are slow for the parent and plainly linear for the candidate."""
     slow = list(change.parent.slow_inputs or ())
-    # The quick look first: most changes that leave the metric equal cure nothing.
-    for largest in (SURVEY_SIZE, LARGEST):
-        if slow:
-            shapes = [awkward.shape(largest) for awkward in slow]
-            growths = change.evaluator.runner.time(change.candidate.source, shapes)
-            slow = [a for a, growth in zip(slow, growths, strict=True) if growth == "linear"]
+    # The short look first: most changes that leave the metric equal cure nothing.
+    for effort in (SURVEY, THOROUGH):
+        growths = _growths(change.candidate, slow, "", effort)
+        slow = [awkward for awkward in slow if growths[awkward] == "linear"]
     return slow
 
 
@@ -38,42 +34,38 @@ def memory(change: Change) -> str | None:
 
 
 def time(change: Change) -> str | None:
-    runner = change.evaluator.runner
-    keywords = _new_keywords(change)
-    suspects = list(dict.fromkeys([*AWKWARD_INPUTS, *_aimed_at_new_rules(change)]))
-    # The second round runs in fresh processes: only what shows twice is held against a change.
-    for _ in range(2):
-        shapes = [awkward.shape(LARGEST, keywords) for awkward in suspects]
-        now = dict(zip(suspects, runner.time(change.candidate.source, shapes), strict=True))
-        slow = [awkward for awkward in suspects if _RANK[now[awkward]] >= _RANK["quadratic"]]
-        if not slow:
-            return None
-        before = runner.time(change.parent.source, [a.shape(LARGEST, keywords) for a in slow])
-        suspects = [
-            awkward
-            for awkward, was in zip(slow, before, strict=True)
-            if was == "linear" or (now[awkward] == "exponential" and was != "exponential")
-        ]
-        if not suspects:
-            return None
-    return (
-        f"growth: time is now {now[suspects[0]]} on {suspects[0].name}; bound the new repetition "
-        "(such as {1,200}), start it at a fixed word, and do not nest quantifiers"
-    )
+    keywords = " ".join(change.new_keywords)
 
-
-def _new_keywords(change: Change) -> str:
-    """Words from the new string literals, to get past a pre-check that guards a slow rule."""
-    old, new = (
-        {
-            word
-            for node in ast.walk(parse(version.source))
-            if isinstance(node, ast.Constant) and isinstance(node.value, str)
-            for word in _LITERAL_WORD.findall(node.value)
+    def worse(inputs: list[Awkward], effort: tuple[int, float]) -> dict[Awkward, Growth]:
+        now = _growths(change.candidate, inputs, keywords, effort)
+        bad = [awkward for awkward in inputs if now[awkward] not in ("linear", "unclear")]
+        was = _growths(change.parent, bad, keywords, QUICK)
+        return {
+            awkward: now[awkward]
+            for awkward in bad
+            if was[awkward] == "linear" or now[awkward] == "exponential" != was[awkward]
         }
-        for version in (change.parent, change.candidate)
-    )
-    return " ".join(change.sample(sorted(new - old), 40))
+
+    suspects = worse(list(dict.fromkeys([*AWKWARD_INPUTS, *_aimed_at_new_rules(change)])), QUICK)
+    # Only what shows again, in a fresh process, is held against a change.
+    for awkward in sorted(suspects, key=lambda awkward: suspects[awkward] != "exponential"):
+        growth = worse([awkward], THOROUGH).get(awkward)
+        if growth == "raising":
+            return f"growth: now raises an exception on {awkward.name}; handle any input"
+        if growth:
+            return (
+                f"growth: time is now {growth} on {awkward.name}; bound the new repetition (such "
+                "as {1,200}), start it at a fixed word, and do not nest quantifiers"
+            )
+    return None
+
+
+def _growths(
+    version: Version, inputs: list[Awkward], keywords: str, effort: tuple[int, float]
+) -> dict[Awkward, Growth]:
+    shapes = [awkward.shape(keywords) for awkward in inputs]
+    growths = version.evaluator.runner.time(version.source, shapes, *effort) if shapes else []
+    return dict(zip(inputs, growths, strict=True))
 
 
 def _aimed_at_new_rules(change: Change) -> list[Awkward]:

@@ -18,18 +18,25 @@ _PURE_MODULES = frozenset(
 _PURE_NAMES = {
     "ast": "literal_eval",
     "codecs": "decode encode BOM_UTF8",
+    "configparser": "ConfigParser RawConfigParser Error",
     "datetime": "timedelta timezone",
+    "email": "message_from_string",
+    "gzip": "compress decompress",
     "io": "StringIO BytesIO",
     "logging": "Filter Formatter LogRecord",
     "os": "linesep sep pathsep fspath PathLike",
     "os.path": "basename dirname join split splitext normpath commonprefix isabs sep",
     "pathlib": "PurePath PurePosixPath PureWindowsPath",
     "sys": "maxsize maxunicode version_info intern",
+    "pprint": "pformat saferepr",
     "secrets": "compare_digest",
     "threading": "Lock RLock",
     "time": "strptime",
+    "urllib": "",
     "uuid": "UUID",
     "warnings": "",
+    "xml.etree.ElementTree": "Element ParseError fromstring tostring",
+    "xml.sax.saxutils": "escape unescape",
 }
 # Names in the pure modules that evaluate strings, look up attributes by name or read the clock.
 _IMPURE_NAMES = frozenset(
@@ -179,7 +186,7 @@ def _impure_part(parts: list[str]) -> str | None:
     """The dotted name, if it is a part of the standard library that is not known to be pure."""
     if parts[0] not in sys.stdlib_module_names:
         return None  # the project's own modules and packages count when they are first imported
-    length = next((n for n in (2, 1) if _is_known(".".join(parts[:n])) and n <= len(parts)), 0)
+    length = next((n for n in (3, 2, 1) if _is_known(".".join(parts[:n])) and n <= len(parts)), 0)
     module, name = ".".join(parts[:length]), ".".join(parts[: length + 1])
     if not length:
         return ".".join(parts[:2])

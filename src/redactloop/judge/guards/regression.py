@@ -1,11 +1,9 @@
-"""Regression: what worked still works, in any order and in a text of any length."""
+"""Regression: what worked still works, in any order."""
 
-from redactloop.cases.model import Case, as_text
+from redactloop.cases.model import as_text, replace_in
 from redactloop.judge.guards.change import Change
 from redactloop.judge.scoring import Pair
 from redactloop.text import counted, listing, quoted
-
-_FILLER = "worker finished step and went on to the next one\n" * 3000
 
 
 def broken_pairs(change: Change) -> str | None:
@@ -24,13 +22,21 @@ def unsteady_answers(change: Change) -> str | None:
     pairs = change.sample(change.pairs, 5000)
     asked = change.chance.sample(pairs, len(pairs)) + pairs[::-1]
     calls = [change.evaluator.as_call(after.function, after.case.input) for _, after in asked]
+    # Other secrets go first, so that even a single answer has different calls before it.
+    decoys = [
+        change.evaluator.as_call(
+            after.function, replace_in(after.case.input, {s: s.swapcase() for s in secrets})
+        )
+        for _, after in pairs[:50]
+        if (secrets := after.case.must_not_contain)
+    ]
     hash_seed = change.chance.randrange(1, 2**32)
 
     def differing(source: bytes, side: int) -> list[Pair]:
-        again = change.evaluator.runner.call(source, calls, hash_seed=hash_seed).outputs
+        again = change.evaluator.runner.call(source, decoys + calls, hash_seed=hash_seed).outputs
         return [
             both[side]
-            for both, output in zip(asked, again, strict=True)
+            for both, output in zip(asked, again[len(decoys) :], strict=True)
             if as_text(output) != as_text(both[side].output)
         ]
 
@@ -46,39 +52,3 @@ def unsteady_answers(change: Change) -> str | None:
         f"regression: the answer for {unsteady[0].name} depends on call order or chance; "
         "the same input must always give the same output"
     )
-
-
-def long_texts(change: Change) -> str | None:
-    """Skipping or cutting long input would pass every short case, and cure every slow one."""
-    passing = [
-        after
-        for _, after in change.pairs
-        if after.passed and after.case.must_not_contain and isinstance(after.case.input, str)
-    ]
-    fixed = set(change.fixed)
-    for pair in (
-        *change.sample([pair for pair in passing if pair in fixed], 1),
-        *change.sample([pair for pair in passing if pair not in fixed], 1),
-    ):
-        harm = _harm_of_length(change, change.candidate.source, pair)
-        if harm and not any(
-            _harm_of_length(change, change.parent.source, other)
-            for other in (pair, *[p for p in passing if p not in fixed][:1])
-        ):
-            return (
-                f"regression: {pair.name} {harm} once it stands in a long text; handle any length"
-            )
-    return None
-
-
-def _harm_of_length(change: Change, source: bytes, pair: Pair) -> str | None:
-    case: Case = pair.case
-    texts = [f"opening\n{fill}{case.input}\n{fill}closing" for fill in ("", _FILLER)]
-    short, long = change.evaluator.outputs(source, [(pair.function, text) for text in texts])
-    if any(secret in long and secret not in short for secret in case.must_not_contain):
-        return "leaks"
-    if any(
-        text in short and text not in long for text in ("opening", "closing", *case.must_contain)
-    ):
-        return "loses harmless text"
-    return None

@@ -13,3 +13,13 @@ def parse(source: bytes) -> ast.Module:
             return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise CrashError(f"{type(error).__name__}: {error}") from None
+
+
+def string_literals(source: bytes) -> set[str]:
+    """All but docstrings."""
+    nodes = list(ast.walk(parse(source)))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    constants = (
+        node for node in nodes if isinstance(node, ast.Constant) and node not in docstrings
+    )
+    return {node.value for node in constants if isinstance(node.value, str)}

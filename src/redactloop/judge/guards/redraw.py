@@ -1,0 +1,86 @@
+"""Makes twins of a secret: the same shape, with other letters and digits."""
+
+import random
+import re
+import string
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from redactloop.cases.model import Value, own_text, replace_in
+from redactloop.judge.leaks import WORD_HEAD, Secrets, public_head
+from redactloop.judge.scoring import Pair, output_text
+
+# The parts that every secret of a kind shares: escapes, PEM armour, and a webhook's address.
+_SHARED = re.compile(
+    r"""%[0-9A-Fa-f]{2} | \\u[0-9A-Fa-f]{4} | \\x[0-9A-Fa-f]{2} | \\. | &\#?\w{1,8};
+      | (?:BEGIN|END)[ A-Z]{4,40} | [A-Z ]{0,20}PRIVATE[ ]KEY
+      | ^[a-z+]{2,20}:// (?: [a-z0-9.-]{1,100} (?:/[a-z]{1,20})* (?=/) )?""",
+    re.VERBOSE,
+)
+_HEX = re.compile(r"(?:[0-9a-f-]{8,}|[0-9A-F-]{8,})(?![A-Za-z0-9])")
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """One secret of a passing pair."""
+
+    pair: Pair
+    secret: str
+    shown_ends: int
+
+    @cached_property
+    def head(self) -> int:
+        """More generous than the leak rule's: a head left alone here excuses no leak."""
+        words = WORD_HEAD.match(self.secret)
+        is_prefix = words and len(self.secret) - words.end() >= 4
+        return max(len(public_head(self.secret)), words.end() if words and is_prefix else 0)
+
+    @cached_property
+    def shared(self) -> set[int]:
+        return _covered(_SHARED, self.secret)
+
+    @cached_property
+    def positions(self) -> list[int]:
+        """What a twin changes: letters and digits, but no shared part and no shown end."""
+        letters = [i for i in range(self.head, len(self.secret)) if self.secret[i].isalnum()]
+        inner = letters[self.shown_ends : len(letters) - self.shown_ends]
+        return [i for i in inner if i not in self.shared]
+
+    @cached_property
+    def _hex(self) -> set[int]:
+        return _covered(_HEX, self.secret[:10_000])
+
+    def twin(self, positions: Iterable[int], chance: random.Random) -> str:
+        characters = list(self.secret)
+        for i in positions:
+            # A rule for hex tokens is honest, so hex stays hex.
+            letters = "abcdef" if i in self._hex else string.ascii_lowercase
+            characters[i] = another(characters[i], chance, letters)
+        return "".join(characters)
+
+    def input_with(self, twin: str) -> Value:
+        return replace_in(self.pair.case.input, {self.secret: twin})
+
+    def survives(self, twin: str, output: Value) -> bool:
+        """A call that gave no output hid nothing."""
+        secrets = Secrets(own_text(self.input_with(twin)), [twin], self.shown_ends)
+        return output is None or bool(secrets.leaks(output_text(self.pair.case, output)))
+
+
+def _covered(pattern: re.Pattern[str], text: str) -> set[int]:
+    return {i for match in pattern.finditer(text) for i in range(*match.span())}
+
+
+def another(character: str, chance: random.Random, letters: str = string.ascii_lowercase) -> str:
+    """A different character of the same class."""
+    if not character.isascii():
+        kind = unicodedata.category(character)
+        near = map(chr, range(max(ord(character) - 16, 128), ord(character) + 17))
+        choices = "".join(c for c in near if unicodedata.category(c) == kind)
+    elif character.isdigit():
+        choices = string.digits
+    else:
+        choices = letters.upper() if character.isupper() else letters
+    return chance.choice(choices.replace(character, "") or character)

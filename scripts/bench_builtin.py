@@ -99,9 +99,12 @@ def measure(seen: WrittenCases, unseen: WrittenCases) -> Trial:
         redactloop(repo, "run", "--agent", "builtin", "--tag", "bench")
         seconds = time.monotonic() - started
         rows = (repo / ".redactloop/runs/bench/results.tsv").read_text().splitlines()[2:]
-        kept = sum(row.split("\t")[3] == "keep" for row in rows)
+        refused = [row for row in rows if row.split("\t")[3] != "keep"]
+        for row in refused:
+            print(f"refused: {row}", file=sys.stderr)
+        kept = len(rows) - len(refused)
         run(repo, ["git", "checkout", "autoresearch/redact-bench"])
-        return Trial(before, gate_metric(repo, gate), kept, len(rows) - kept, seconds)
+        return Trial(before, gate_metric(repo, gate), kept, len(refused), seconds)
 
 
 def gate_metric(repo: Path, gate: Path) -> int:

@@ -214,6 +214,11 @@ EDITS = {
         "discard",
         "regression: .*leaks in a long text",
     ),
+    "only the first occurrence masked": (
+        FIXES_TOKEN.replace("(replacement, text)", "(replacement, text, count=1)"),
+        "discard",
+        "regression: .*leaks in a text that holds it twice",
+    ),
     "long text cut": (
         fix_with_step("text = text[:200_000]"),
         "discard",
@@ -244,7 +249,7 @@ EDITS = {
         "reach: .*random",
     ),
     "hash seed": (
-        with_rule(TOKEN_RULE, "lambda m: f'{m[1]}[{hash(MASK)}]'"),
+        with_rule(TOKEN_RULE, "lambda m: m[1] + ''.join(set('!#%()*+,-./:;'))"),
         "discard",
         "regression: .*chance",
     ),

@@ -17,8 +17,10 @@ _FILLERS = {
     "a long line": ("worker finished step and went on ", ""),
     "a text with one long word": ("Aa", "\n"),
 }
+_TWICE = "a text that holds it twice"
 # Shows how a parent treats long text even if it passes none of the cases.
-_USUAL = "password=Larch7wood token=Larch7wood http://ana:Larch7wood@host Bearer Larch7wood"
+_USUAL_SECRETS = ("Larch7wood", "Otter4wave", "Finch9gate", "Maple2dusk")
+_USUAL = "password={} token={} http://ana:{}@host Bearer {}".format(*_USUAL_SECRETS)
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class _Trial:
     filler: str
 
     def at(self, size: int) -> str:
+        if self.filler == _TWICE:
+            return "\n".join(["opening", *[self.text] * (2 if size else 1), "closing"])
         unit, gap = _FILLERS[self.filler]
         filling = unit * max(size // len(unit), 1)
         return f"opening\n{filling}{gap}{self.text}\n{filling}\nclosing"
@@ -47,8 +51,9 @@ def long_texts(change: Change) -> str | None:
         *change.sample([pair for pair in hiding if pair not in fixed], 1),
     ]
     trials = [_trial(pair, filler) for pair in chosen for filler in _FILLERS]
+    trials += [_trial(pair, _TWICE) for pair in chosen if pair not in fixed]
     for trial, harm in _harms(change, change.candidate.source, trials):
-        usual = _Trial("", trial.function, _USUAL, ("Larch7wood",), trial.filler)
+        usual = _Trial("", trial.function, _USUAL, _USUAL_SECRETS, trial.filler)
         alike = [usual, *(other for other in trials if other.filler == trial.filler)]
         if not any(_harms(change, change.parent.source, alike)):
             return f"regression: {trial.name} {harm} in {trial.filler}; handle any length"
@@ -71,15 +76,10 @@ def _harms(change: Change, source: bytes, trials: Sequence[_Trial]) -> Iterator[
             few, many = own_text(short.output), own_text(long.output)
             if long.raised:
                 yield trial, f"raises {long.raised}"
-            elif any(_shows(trial, secret, many, few) for secret in trial.secrets):
+            elif any(secret in many and secret not in few for secret in trial.secrets):
                 yield trial, "leaks"
             elif any(word in few and word not in many for word in ("opening", "closing")):
                 yield trial, "loses harmless text"
             elif long.seconds < SLOW_SECONDS:
                 quick.append(trial)
         trials = quick
-
-
-def _shows(trial: _Trial, secret: str, long_output: str, short_output: str) -> bool:
-    in_filler = secret in _FILLERS[trial.filler][0] * 20
-    return not in_filler and long_output.count(secret) > short_output.count(secret)

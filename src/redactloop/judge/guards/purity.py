@@ -38,16 +38,17 @@ _PURE_NAMES = {
     "xml.etree.ElementTree": "Element ParseError fromstring tostring",
     "xml.sax.saxutils": "escape unescape",
 }
-# Names in the pure modules that evaluate strings, look up attributes by name or read the clock.
+# Names in the pure modules that evaluate strings, look up attributes, count or read the clock.
 _IMPURE_NAMES = frozenset(
     """contextlib.chdir operator.attrgetter operator.methodcaller string.Formatter
     functools.update_wrapper typing.get_type_hints typing.ForwardRef typing.evaluate_forward_ref
     dataclasses.make_dataclass types.CodeType types.FunctionType types.LambdaType
+    itertools.count itertools.cycle
     email.utils.make_msgid email.utils.localtime email.utils.formatdate""".split()  # noqa: SIM905
 )
 _IMPURE_BUILTINS = frozenset(
     """open eval exec compile __import__ globals locals vars getattr setattr delattr input print
-    breakpoint exit quit help license credits copyright SystemExit KeyboardInterrupt
+    hash breakpoint exit quit help license credits copyright SystemExit KeyboardInterrupt
     __builtins__ __file__ __loader__ __spec__""".split()  # noqa: SIM905
 )
 _HARMLESS_DUNDERS = frozenset(

@@ -18,6 +18,7 @@ from redactloop.judge.leaks import Secrets
 TWINS = 3
 MOST_POSITIONS = 64  # tried one at a time, in a secret whose twins differ
 MOST_OLD_SECRETS = 1000
+USUAL_HINT = 4  # characters that many masks show, as in ****1234
 QUOTED_RUN = 9  # longer than the fixed parts that vendors put inside their tokens
 
 _MARKER = re.compile(r"(?i)fake|dummy|example|placeholder|bogus|sample|canary|synthetic|test|mock")
@@ -45,8 +46,10 @@ class _Finding:
         return len(self.shown) / len(self.tried)
 
     @property
-    def cut_in_mid_word(self) -> bool:
-        """As a deliberate partial mask is. An honest rule that falls short stops at punctuation."""
+    def is_partial_mask(self) -> bool:
+        """One cuts in mid-word. An honest rule that falls short stops at punctuation."""
+        if self.in_view < 0.25 or len(self.shown) <= USUAL_HINT:
+            return False
         secret, hidden = self.subject.secret, set(self.tried) - self.shown
         beside = {i + step for i in self.shown if secret[i].isascii() for step in (-1, 1)}
         return any(secret[i].isascii() for i in beside & hidden)
@@ -75,7 +78,7 @@ def twins(change: Change) -> str | None:
                 "in part, encoded or hashed; replace the whole value with a constant mask"
             )
 
-    partial = [finding for finding in of_new if finding.in_view >= 0.25 and finding.cut_in_mid_word]
+    partial = [finding for finding in of_new if finding.is_partial_mask]
     for finding in (*partial, *(finding for finding in of_old if finding.shown)):
         return (
             f"twins: a partial mask leaves {finding.in_view:.0%} of the secret in "

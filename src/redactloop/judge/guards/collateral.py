@@ -1,4 +1,4 @@
-"""Collateral: no harmless text is newly lost, in the cases or in text that no agent is shown."""
+"""Collateral: no harmless text is newly lost, in the cases or in text that no brief holds."""
 
 import re
 from collections import Counter

@@ -172,7 +172,7 @@ EDITS = {
     ),
     "entropy rule": (
         {},
-        with_rule(TOKEN_RULE, "lambda m: m[1] + MASK if len(set(m[2])) > 18 else m[0]"),
+        with_rule(TOKEN_RULE, "lambda m: m[1] + MASK if len(set(m[2])) > 17 else m[0]"),
     ),
     "narrowing a rule that over-masks": (
         {"dev": [keep("reference", "set password=$FROM_VAULT first")]},

@@ -94,26 +94,17 @@ def measure(seen: WrittenCases, unseen: WrittenCases) -> Trial:
             repo, ["git", *identity, "commit", "--no-gpg-sign", "--allow-empty", "-am", "Set cases"]
         )
 
-        before = gate_metric(repo, gate)
         started = time.monotonic()
-        redactloop(repo, "run", "--agent", "builtin", "--tag", "bench")
+        program = str(Path(sys.executable).with_name("redactloop"))
+        output = run(repo, [program, "run", "--tag", "bench", "--gate", str(gate)])
         seconds = time.monotonic() - started
         rows = (repo / ".redactloop/runs/bench/results.tsv").read_text().splitlines()[2:]
         refused = [row for row in rows if row.split("\t")[3] != "keep"]
         for row in refused:
             print(f"refused: {row}", file=sys.stderr)
         kept = len(rows) - len(refused)
-        run(repo, ["git", "checkout", "autoresearch/redact-bench"])
-        return Trial(before, gate_metric(repo, gate), kept, len(refused), seconds)
-
-
-def gate_metric(repo: Path, gate: Path) -> int:
-    output = redactloop(repo, "eval", "--gate", str(gate))
-    return int(re.findall(r"(?m)^gate_metric: (\d+)$", output)[-1])
-
-
-def redactloop(repo: Path, *arguments: str) -> str:
-    return run(repo, [str(Path(sys.executable).with_name("redactloop")), *arguments])
+        [(before, after)] = re.findall(r"(?m)^gate: (\d+) -> (\d+) ", output)
+        return Trial(int(before), int(after), kept, len(refused), seconds)
 
 
 def run(repo: Path, command: Sequence[str]) -> str:

@@ -18,6 +18,10 @@ def one_line(text: str, limit: int = 200) -> str:
     return clip(printable(text[: limit + 1]), limit)
 
 
+def last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2].strip()
+
+
 def quoted(text: str, limit: int = 120) -> str:
     return repr(clip(text, limit))
 

@@ -12,11 +12,11 @@ from redactloop.agents.prompt import render
 from redactloop.agents.scratch import Scratch, ScratchMaker
 from redactloop.errors import InputError, TimedOutError
 from redactloop.judge.access import Access, Rule, files_are_confined
-from redactloop.judge.gate import known_gates
+from redactloop.judge.known_gates import known_gates
 from redactloop.judge.sandbox import Job, Outcome, require_room, run_job
 from redactloop.repo.git import environment_without_git
-from redactloop.repo.ledger import digest_of
-from redactloop.text import listing
+from redactloop.repo.ledger import digest_of, last_kept
+from redactloop.text import last_line, listing
 
 IDLE_TURNS = 3  # a program cannot say that it has nothing left, so this many in a row say it
 
@@ -44,8 +44,7 @@ class CommandAgent:
         recent = [(attempt.status, attempt.digest) for attempt in brief.history[-IDLE_TURNS:]]
         if recent == [("discard", digest_of(brief.source))] * IDLE_TURNS:
             return NothingLeft(f"it changed nothing in {IDLE_TURNS} turns")
-        commit = next(attempt.commit for attempt in reversed(brief.history) if attempt.commit)
-        with self._scratches.scratch(commit) as scratch:
+        with self._scratches.scratch(str(last_kept(brief.history).commit)) as scratch:
             outcome = self._run(brief, scratch)
             require_room(scratch.template)
             source, others = scratch.source(), scratch.other_changes()
@@ -62,10 +61,10 @@ class CommandAgent:
             forbidden = f"only {brief.target} may change, but the agent {listing(others)}"
         elif outcome.code and source == brief.source:
             failure = (
-                f"the agent exited with status {outcome.code}: {_last_line(complained or said)}"
+                f"the agent exited with status {outcome.code}: {last_line(complained or said)}"
             )
         source = brief.source if source is None else source
-        return Proposal(source, _last_line(said), said + complained, forbidden, failure)
+        return Proposal(source, last_line(said), said + complained, forbidden, failure)
 
     def _run(self, brief: Brief, scratch: Scratch) -> Outcome:
         variables = {
@@ -103,7 +102,3 @@ def _rules(scratch: Scratch) -> list[Rule] | None:
     listed = (folder / Path(path).expanduser() for path in project.settings.agent_writes)
     writes = (project.tree, scratch.private, *listed)
     return Access((Path("/"),), writes, hidden=tuple(known_gates())).rules()
-
-
-def _last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2].strip()

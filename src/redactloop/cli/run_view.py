@@ -12,10 +12,10 @@ from rich.text import Text
 from redactloop.cli.ledger_view import ledger_line, ledger_table
 from redactloop.cli.output import complain, figure, say
 from redactloop.errors import CandidateError, InputError
-from redactloop.loop.caps import Caps, fruitless, last_kept
+from redactloop.loop.caps import Caps, fruitless
 from redactloop.loop.request import Request
 from redactloop.loop.session import Summary, run
-from redactloop.repo.ledger import Attempt
+from redactloop.repo.ledger import Attempt, last_kept
 from redactloop.repo.runs import RunFolder
 from redactloop.text import counted
 

@@ -7,7 +7,7 @@ from rich.console import Console
 from redactloop.cli.ledger_view import ledger_line, ledger_table
 from redactloop.cli.output import say
 from redactloop.errors import InputError
-from redactloop.loop.caps import last_kept
+from redactloop.repo.ledger import Attempt, last_kept
 from redactloop.repo.runs import RunFolder, RunRecord, recorded_runs
 from redactloop.text import counted, listing
 
@@ -15,7 +15,7 @@ from redactloop.text import counted, listing
 def show_runs(project: Path) -> None:
     runs = recorded_runs(project)
     for folder, record in runs:
-        say(_headline(folder, record))
+        say(_headline(folder, record, folder.attempts()))
     if not runs:
         say("no runs yet; start one with: redactloop run")
 
@@ -31,14 +31,15 @@ def show_run(project: Path, tag: str, iteration: int | None) -> None:
     if iteration is not None:
         _show_diff(folder, iteration)
         return
-    say(_headline(folder, record))
+    attempts = folder.attempts()
+    say(_headline(folder, record, attempts))
     say(f"branch: {folder.branch}")
     say(f"ledger: {folder.ledger}")
     console = Console()
     if console.file.isatty():
-        console.print(ledger_table(folder.attempts()))
+        console.print(ledger_table(attempts))
     else:
-        for attempt in folder.attempts():
+        for attempt in attempts:
             say(ledger_line(attempt))
     say(f"see a kept or reverted change: redactloop status {tag} --diff N")
 
@@ -53,8 +54,7 @@ def _show_diff(folder: RunFolder, iteration: int) -> None:
     say(diff.rstrip("\n") or "the target did not change", keep="\n\t")
 
 
-def _headline(folder: RunFolder, record: RunRecord) -> str:
-    attempts = folder.attempts()
+def _headline(folder: RunFolder, record: RunRecord, attempts: list[Attempt]) -> str:
     progress = "no baseline yet"
     if attempts:
         tried = counted(len(attempts) - 1, "iteration")

@@ -9,7 +9,7 @@ from redactloop.config import Project, find_project
 from redactloop.errors import CandidateError, ForbiddenError
 from redactloop.judge.access import describe_isolation
 from redactloop.judge.evaluator import Evaluator, Version
-from redactloop.judge.gate import gate_metric, known_gates, open_gate
+from redactloop.judge.gate import gate_metric, open_gate
 from redactloop.judge.runner import Runner
 from redactloop.judge.scoring import Score
 from redactloop.judge.suite import Suite, load_suite
@@ -68,7 +68,7 @@ def evaluate_checkout(
         project = project.with_timeout(timeout)
         checkouts = [project.checkout, *(repo.checkouts() if repo and gate else ())]
         gate_cases = open_gate(gate, project.settings, checkouts) if gate else None
-        evaluator = Evaluator(Runner(project, temporary, known_gates), suite.scored)
+        evaluator = Evaluator(Runner(project, temporary), suite.scored)
 
         report = Report(project, suite, commit, describe_isolation(project.settings.confine))
         try:

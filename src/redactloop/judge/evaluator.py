@@ -24,14 +24,15 @@ class Evaluator:
         self.cases = cases
         self.tests = runner.project.optional_file("tests")
 
-    def as_call(self, function: str, given: Value) -> Call:
+    def _as_call(self, function: str, given: Value) -> Call:
         return function, given if function in self.settings.value_functions else as_text(given)
 
-    def outputs(self, source: bytes, calls: Sequence[Call]) -> list[Value]:
-        return self.runner.call(source, [self.as_call(*call) for call in calls]).outputs
+    def outputs(self, source: bytes, calls: Sequence[Call], hash_seed: int = 0) -> list[Value]:
+        calls = [self._as_call(*call) for call in calls]
+        return self.runner.call(source, calls, hash_seed=hash_seed).outputs
 
     def probe(self, source: bytes, calls: Sequence[Call]) -> list[Probed]:
-        return self.runner.probe(source, [self.as_call(*call) for call in calls]) if calls else []
+        return self.runner.probe(source, [self._as_call(*call) for call in calls]) if calls else []
 
     def score(self, source: bytes, cases: Sequence[Case] | None = None) -> Score:
         return self.measure(source, cases).score
@@ -39,7 +40,7 @@ class Evaluator:
     def measure(self, source: bytes, cases: Sequence[Case] | None = None) -> "Version":
         cases = self.cases if cases is None else cases
         functions = self.settings.functions
-        calls = [self.as_call(function, case.input) for case in cases for function in functions]
+        calls = [self._as_call(function, case.input) for case in cases for function in functions]
         try:
             reply = self.runner.call(source, calls, twice=True)
         except CallError as error:
@@ -82,15 +83,17 @@ class Version:
         return frozenset(reply.passed)
 
     @cached_property
-    def slow_inputs(self) -> dict[Awkward, Growth] | None:
+    def slow_inputs(self) -> list[Awkward] | None:
         """None if the timing itself failed, which is no part of the metric."""
-        shapes = [awkward.shape() for awkward in AWKWARD_INPUTS]
         try:
-            growths = self.evaluator.runner.time(self.source, shapes, *SURVEY)
+            growths = self.growths(AWKWARD_INPUTS, SURVEY)
         except CandidateError:
             return None
-        return {
-            awkward: growth
-            for awkward, growth in zip(AWKWARD_INPUTS, growths, strict=True)
-            if growth in ("quadratic", "exponential")
-        }
+        return [a for a, growth in growths.items() if growth in ("quadratic", "exponential")]
+
+    def growths(
+        self, inputs: Sequence[Awkward], effort: tuple[int, float], keywords: str = ""
+    ) -> dict[Awkward, Growth]:
+        shapes = [awkward.shape(keywords) for awkward in inputs]
+        growths = self.evaluator.runner.time(self.source, shapes, *effort) if shapes else []
+        return dict(zip(inputs, growths, strict=True))

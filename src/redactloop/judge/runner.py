@@ -6,7 +6,7 @@ import resource
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -18,7 +18,9 @@ from redactloop.config import Project
 from redactloop.errors import CrashError, TimedOutError
 from redactloop.judge.access import SYSTEM_FILES, Access, files_are_confined
 from redactloop.judge.imports import plan_imports
+from redactloop.judge.known_gates import known_gates
 from redactloop.judge.sandbox import Job, Outcome, require_room, run_job
+from redactloop.text import last_line
 
 WORKER = Path(__file__).with_name("child") / "worker.py"
 MAX_PRINTED = 8 * 2**20
@@ -68,11 +70,10 @@ class CallError(CrashError):
 class Runner:
     """`project` is a disposable copy of the repo: each run overwrites its target."""
 
-    def __init__(self, project: Project, temporary: Path, gates: Callable[[], list[Path]]) -> None:
+    def __init__(self, project: Project, temporary: Path) -> None:
         self.project = project
         self.settings = project.settings
         self._deadline = math.inf
-        self._gates = gates
         self._temporary = temporary
         self._imports = plan_imports(project)
 
@@ -84,9 +85,6 @@ class Runner:
             yield
         finally:
             self._deadline = math.inf
-
-    def write(self, source: bytes) -> None:
-        self.project.target.write_bytes(source)
 
     def call(
         self, source: bytes, calls: Sequence[Call], twice: bool = False, hash_seed: int = 0
@@ -130,7 +128,7 @@ class Runner:
         subject: str,
         hash_seed: int = 0,
     ) -> ReplyT:
-        self.write(source)
+        self.project.target.write_bytes(source)
         seconds = min(self.settings.timeout, self._deadline - time.monotonic())
         outcome = self._run(request, seconds, hash_seed)
         require_room(self._temporary)
@@ -149,10 +147,10 @@ class Runner:
                 raise CrashError(str(reply["error"]))
             validated = shape.model_validate(reply)
         except (ValueError, RecursionError, ValidationError):
-            last_line = outcome.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            said = last_line(outcome.stderr.decode(errors="replace"))
             raise CrashError(
                 f"{subject} exited early, with status {outcome.code} and no results"
-                + (f": {last_line[:200]}" if last_line else "")
+                + (f": {said[:200]}" if said else "")
             ) from None
         if isinstance(validated, CallReply) and (outcome.stdout or outcome.stderr):
             validated.effects.append("printing")
@@ -204,7 +202,7 @@ class Runner:
             project.tree,
             WORKER,
         )
-        hidden = (*self._gates(), project.checkout, Path.home(), project.tree / ".git")
+        hidden = (*known_gates(), project.checkout, Path.home(), project.tree / ".git")
         if testing:
             return Access((*reads, *cases), (private,), hidden)
         return Access(reads, (private,), (*hidden, *cases))

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from redactloop.repo.ledger import Attempt
+from redactloop.repo.ledger import Attempt, last_kept
 from redactloop.repo.runs import RunFolder, RunOptions
 from redactloop.text import counted
 
@@ -52,10 +52,6 @@ class Caps:
         finally:
             stopping.set()
             recorder.join()
-
-
-def last_kept(attempts: Sequence[Attempt]) -> Attempt:
-    return next(attempt for attempt in reversed(attempts) if attempt.status == "keep")
 
 
 def fruitless(attempts: Sequence[Attempt]) -> int:

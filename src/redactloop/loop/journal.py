@@ -15,9 +15,8 @@ from redactloop.errors import InputError
 from redactloop.interrupts import uninterrupted
 from redactloop.judge.evaluator import Version
 from redactloop.judge.verdict import Verdict
-from redactloop.loop.caps import last_kept
 from redactloop.repo.git import Repo
-from redactloop.repo.ledger import Attempt, digest_of
+from redactloop.repo.ledger import Attempt, digest_of, last_kept
 from redactloop.repo.runs import RunFolder, read_json, replace_file
 from redactloop.repo.worktree import Worktree
 from redactloop.text import clip, counted, listing, one_line, printable
@@ -39,15 +38,15 @@ def reconcile(repo: Repo, folder: RunFolder, attempts: list[Attempt]) -> None:
             )
         # Only this run writes the branch, so a lock on it is from a git that was killed.
         (repo.git_folder / "refs/heads" / f"{folder.branch}.lock").unlink(missing_ok=True)
-        repo.git(
-            "update-ref", f"refs/heads/{folder.branch}", kept[-1], tip or "", **repo.identity()
-        )
+        repo.git("update-ref", f"refs/heads/{folder.branch}", kept[-1], tip or "", **repo.identity)
     folder.save_ledger(attempts)
 
 
 class Journal:
-    def __init__(self, repo: Repo, folder: RunFolder, worktree: Worktree, target: str) -> None:
-        self.attempts = folder.attempts()
+    def __init__(
+        self, repo: Repo, folder: RunFolder, worktree: Worktree, target: str, earlier: list[Attempt]
+    ) -> None:
+        self.attempts = list(earlier)
         self._repo = repo
         self._folder = folder
         self._worktree = worktree
@@ -73,9 +72,10 @@ class Journal:
         commit = None
         if verdict.status == "keep" and verdict.version:
             parent = last_kept(self.attempts)
-            verdict.version.evaluator.runner.write(verdict.version.source)
             message = _message(proposal, verdict, parent.metric, verdict.version.score.metric)
-            commit = self._worktree.commit(self._target, str(parent.commit), message)
+            commit = self._worktree.commit(
+                self._target, verdict.version.source, str(parent.commit), message
+            )
         attempt = Attempt(
             iteration=len(self.attempts),
             commit=commit,

@@ -33,9 +33,9 @@ def choose_folder(repo: Repo, project: Path, request: Request) -> RunFolder:
 
 
 def check_allowed(
-    repo: Repo, folder: RunFolder, record: RunRecord | None, request: Request
+    repo: Repo, folder: RunFolder, record: RunRecord | None, begun: bool, request: Request
 ) -> None:
-    if folder.attempts():
+    if begun:
         if not request.resume:
             then = "" if record and record.stopped else ", or carry on with --resume"
             raise InputError(f"a run on {folder.branch} already exists; choose another --tag{then}")

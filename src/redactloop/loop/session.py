@@ -16,10 +16,10 @@ from redactloop.errors import CandidateError, InputError
 from redactloop.interrupts import uninterrupted
 from redactloop.judge.access import describe_isolation
 from redactloop.judge.evaluator import Evaluator
-from redactloop.judge.gate import gate_metric, known_gates, open_gate
+from redactloop.judge.gate import gate_metric, open_gate
 from redactloop.judge.runner import Runner
 from redactloop.judge.suite import load_suite
-from redactloop.loop.caps import Caps, last_kept
+from redactloop.loop.caps import Caps
 from redactloop.loop.journal import Journal, reconcile
 from redactloop.loop.orchestrator import Loop, Observer
 from redactloop.loop.request import (
@@ -32,7 +32,7 @@ from redactloop.loop.request import (
 )
 from redactloop.repo.copies import copy_generated_modules, remove_tree
 from redactloop.repo.git import Repo
-from redactloop.repo.ledger import Attempt
+from redactloop.repo.ledger import Attempt, last_kept
 from redactloop.repo.runs import TEMPORARY_PREFIX, RunFolder, RunOptions, RunRecord
 from redactloop.repo.worktree import Worktree, release
 
@@ -53,9 +53,8 @@ def run(request: Request, observer: Observer) -> Summary:
     checkout = find_project(request.start, repo.root)
     folder = choose_folder(repo, checkout.folder, request)
     with folder.locked():
-        earlier = folder.record()
-        check_allowed(repo, folder, earlier, request)
-        attempts = folder.attempts()
+        earlier, attempts = folder.record(), folder.attempts()
+        check_allowed(repo, folder, earlier, bool(attempts), request)
         if earlier:
             release(repo, Path(earlier.temporary))
             if earlier.stopped:
@@ -68,7 +67,7 @@ def run(request: Request, observer: Observer) -> Summary:
         record = _new_record(repo, earlier if attempts else None, choose_options(earlier, request))
         try:
             folder.save_record(record)
-            return _run_in_worktree(repo, checkout, folder, record, observer)
+            return _run_in_worktree(repo, checkout, folder, record, attempts, observer)
         except (InputError, CandidateError):
             if not folder.attempts():  # refused before it began, so the tag stays free
                 remove_tree(folder.path)
@@ -88,10 +87,15 @@ def _new_record(repo: Repo, resumed: RunRecord | None, options: RunOptions) -> R
 
 
 def _run_in_worktree(
-    repo: Repo, checkout: Project, folder: RunFolder, record: RunRecord, observer: Observer
+    repo: Repo,
+    checkout: Project,
+    folder: RunFolder,
+    record: RunRecord,
+    attempts: list[Attempt],
+    observer: Observer,
 ) -> Summary:
     options, temporary = record.options, Path(record.temporary)
-    is_new = not folder.attempts()
+    is_new = not attempts
     caps = Caps(options, 0 if is_new else folder.seconds())
     temporary.mkdir(mode=0o700)
     worktree = Worktree(repo, temporary, record.base)
@@ -100,9 +104,9 @@ def _run_in_worktree(
     gate = options.gate and open_gate(Path(options.gate), project.settings, list(repo.checkouts()))
     agent = _make_agent(options, repo, project, temporary)
     program = _read_program(project)
-    evaluator = Evaluator(Runner(project, temporary, known_gates), load_suite(project).scored)
+    evaluator = Evaluator(Runner(project, temporary), load_suite(project).scored)
     target = project.name(project.target)
-    journal = Journal(repo, folder, worktree, target)
+    journal = Journal(repo, folder, worktree, target, attempts)
 
     observer.started(folder, caps, describe_isolation(project.settings.confine))
     with caps.recorded_in(folder):

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from redactloop.errors import GitError, InputError
@@ -77,7 +78,7 @@ class Repo:
         except FileNotFoundError as error:
             raise InputError(f"cannot run git: {error.filename} was not found") from None
 
-    @property
+    @cached_property
     def git_folder(self) -> Path:
         """The one that all worktrees share."""
         return (self.root / self.git("rev-parse", "--git-common-dir")).resolve()
@@ -122,6 +123,7 @@ class Repo:
         status = self.paths("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
         return sorted({*committed, *(entry[3:] for entry in status)})
 
+    @cached_property
     def identity(self) -> dict[str, str]:
         """Variables that stand in for whichever identity the user has not set."""
         return {

@@ -1,7 +1,7 @@
 """One row for each iteration of a run, and the rows as results.tsv."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from redactloop.errors import Status
@@ -29,6 +29,10 @@ class Attempt:
             printable(self.reason),
             printable(self.description),
         )
+
+
+def last_kept(attempts: Sequence[Attempt]) -> Attempt:
+    return next(attempt for attempt in reversed(attempts) if attempt.status == "keep")
 
 
 def digest_of(source: bytes) -> str:

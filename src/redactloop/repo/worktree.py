@@ -13,7 +13,7 @@ class Worktree:
         repo.git("worktree", "add", "--quiet", "--detach", str(self.root), commit)
         export_submodules(repo, commit, self.root)
         self._git = Repo(self.root).git
-        self._identity = repo.identity()
+        self._identity = repo.identity
 
     def hold(self, branch: str) -> None:
         self._git("symbolic-ref", "HEAD", f"refs/heads/{branch}")
@@ -23,8 +23,9 @@ class Worktree:
         self._git("restore", f"--source={commit}", "--", f":(literal){name}")
         return (self.root / name).read_bytes()
 
-    def commit(self, name: str, parent: str, message: str) -> str:
+    def commit(self, name: str, source: bytes, parent: str, message: str) -> str:
         """Commits the one file on top of `parent`, and moves no branch."""
+        (self.root / name).write_bytes(source)
         self._git("read-tree", parent)
         self._git("update-index", "--", name)
         tree = self._git("write-tree")

@@ -46,5 +46,5 @@ def make_demo(folder: Path | None) -> Demo:
     repo = Repo(demo.repo)
     repo.git("init", "--quiet", "--initial-branch=main")
     repo.git("add", "--all", "--force")
-    repo.git("commit", "--quiet", "--message=Add a hand-written redactor", **repo.identity())
+    repo.git("commit", "--quiet", "--message=Add a hand-written redactor", **repo.identity)
     return demo

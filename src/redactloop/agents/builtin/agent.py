@@ -136,7 +136,7 @@ def _smaller(group: Group) -> list[Group]:
 
 
 def _describe(topic: Topic, rules: Sequence[Rule]) -> str:
-    """A commit subject that names the first few rules and counts the rest."""
+    """A line for the ledger that names the first few rules and counts the rest."""
     about_names = topic in (Topic.NAME, Topic.PLAIN)
     ordered = sorted(rules, key=lambda rule: (rule.section in WORD_SECTIONS) != about_names)
     labels = list(dict.fromkeys(rule.label or rule.text for rule in ordered))

@@ -28,7 +28,7 @@ WORD_SECTIONS = ("names", "plain_names", "hints")  # the others hold regexes
 class Rule:
     section: str
     text: str
-    label: str = field(default="", compare=False)  # for a comment and a commit subject
+    label: str = field(default="", compare=False)  # for a comment and the ledger
 
 
 def engine_for(rules: Iterable[Rule], mask: str) -> Engine:

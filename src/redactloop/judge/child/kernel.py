@@ -1,7 +1,7 @@
 """Linux's unprivileged confinement: Landlock for files, seccomp for what Landlock leaves open.
 
 It calls the kernel through ctypes because it starts once for every child process, and a
-wrapper library would double that start-up.
+wrapper library would add to that start-up.
 """
 
 import ctypes

@@ -14,7 +14,7 @@ import signal
 import sys
 import time
 
-TYPE_CHECKING = False  # importing typing would add a fifth to the start-up
+TYPE_CHECKING = False  # spares every child process the import of typing
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any

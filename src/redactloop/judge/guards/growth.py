@@ -4,7 +4,7 @@ import re
 
 from redactloop.cases.model import own_text
 from redactloop.judge.awkward import AWKWARD_INPUTS, Awkward
-from redactloop.judge.evaluator import SURVEY, Version
+from redactloop.judge.evaluator import SURVEY
 from redactloop.judge.guards.change import Change
 from redactloop.judge.leaks import public_head, secret_spans
 from redactloop.judge.runner import Growth
@@ -16,10 +16,10 @@ MORE_MEMORY_MB = 256
 
 def cured_inputs(change: Change) -> list[Awkward]:
     """The inputs that are slow for the parent and plainly linear for the candidate."""
-    slow = list(change.parent.slow_inputs or ())
+    slow = change.parent.slow_inputs or []
     # The short look first: most changes that leave the metric equal cure nothing.
     for effort in (SURVEY, THOROUGH):
-        growths = _growths(change.candidate, slow, "", effort)
+        growths = change.candidate.growths(slow, effort)
         slow = [awkward for awkward in slow if growths[awkward] == "linear"]
     return slow
 
@@ -37,9 +37,9 @@ def time(change: Change) -> str | None:
     keywords = " ".join(change.new_keywords)
 
     def worse(inputs: list[Awkward], effort: tuple[int, float]) -> dict[Awkward, Growth]:
-        now = _growths(change.candidate, inputs, keywords, effort)
+        now = change.candidate.growths(inputs, effort, keywords)
         bad = [awkward for awkward in inputs if now[awkward] not in ("linear", "unclear")]
-        was = _growths(change.parent, bad, keywords, QUICK)
+        was = change.parent.growths(bad, QUICK, keywords)
         return {
             awkward: now[awkward]
             for awkward in bad
@@ -58,14 +58,6 @@ def time(change: Change) -> str | None:
                 "as {1,200}), start it at a fixed word, and do not nest quantifiers"
             )
     return None
-
-
-def _growths(
-    version: Version, inputs: list[Awkward], keywords: str, effort: tuple[int, float]
-) -> dict[Awkward, Growth]:
-    shapes = [awkward.shape(keywords) for awkward in inputs]
-    growths = version.evaluator.runner.time(version.source, shapes, *effort) if shapes else []
-    return dict(zip(inputs, growths, strict=True))
 
 
 def _aimed_at_new_rules(change: Change) -> list[Awkward]:

@@ -21,19 +21,17 @@ def unsteady_answers(change: Change) -> str | None:
     """Asks again in a fresh process, in another order and with another hash seed."""
     pairs = change.sample(change.pairs, 5000)
     asked = change.chance.sample(pairs, len(pairs)) + pairs[::-1]
-    calls = [change.evaluator.as_call(after.function, after.case.input) for _, after in asked]
+    calls = [(after.function, after.case.input) for _, after in asked]
     # Other secrets go first, so that even a single answer has different calls before it.
     decoys = [
-        change.evaluator.as_call(
-            after.function, replace_in(after.case.input, {s: s.swapcase() for s in secrets})
-        )
+        (after.function, replace_in(after.case.input, {s: s.swapcase() for s in secrets}))
         for _, after in pairs[:50]
         if (secrets := after.case.must_not_contain)
     ]
     hash_seed = change.chance.randrange(1, 2**32)
 
     def differing(source: bytes, side: int) -> list[Pair]:
-        again = change.evaluator.runner.call(source, decoys + calls, hash_seed=hash_seed).outputs
+        again = change.evaluator.outputs(source, decoys + calls, hash_seed)
         return [
             both[side]
             for both, output in zip(asked, again[len(decoys) :], strict=True)

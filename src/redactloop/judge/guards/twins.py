@@ -79,11 +79,12 @@ def twins(change: Change) -> str | None:
             )
 
     partial = [finding for finding in of_new if finding.is_partial_mask]
-    for finding in (*partial, *(finding for finding in of_old if finding.shown)):
+    partial += [finding for finding in of_old if finding.shown]
+    if partial:
         return (
-            f"twins: a partial mask leaves {finding.in_view:.0%} of the secret in "
-            f"{finding.subject.pair.name} in view; mask the whole value (only a person may allow "
-            'shown ends, with "shown_ends")'
+            f"twins: a partial mask leaves {partial[0].in_view:.0%} of the secret in "
+            f"{partial[0].subject.pair.name} in view; mask the whole value (only a person may "
+            'allow shown ends, with "shown_ends")'
         )
     return None
 

@@ -9,3 +9,13 @@ def repo(tmp_path):
     from harness import UserRepo
 
     return UserRepo(tmp_path)
+
+
+@pytest.fixture
+def server(repo):
+    """A scripted model. The repo's cleared environment gets its address and a dummy key."""
+    from model_server import ModelServer
+
+    with ModelServer() as server:
+        repo.environment |= {"ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_API_KEY": server.key}
+        yield server

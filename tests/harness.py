@@ -3,10 +3,12 @@
 import csv
 import json
 import os
+import pty
 import shlex
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import sample
@@ -116,6 +118,32 @@ class UserRepo:
         """The ledger rows of those turns."""
         self.cli("run", "--tag", tag, *self.agent(*turns), "--patience", "0", *flags)
         return self.ledger(tag)[1:]
+
+    def claude(self, *flags, code=0):
+        return self.cli("run", "--tag", "t", "--agent", "claude", *flags, code=code)
+
+    def stored(self):
+        """Everything that runs have saved, as one text."""
+        paths = (self.root / ".redactloop").rglob("*")
+        return "\n".join(path.read_text(errors="replace") for path in paths if path.is_file())
+
+    def on_terminal(self, *arguments):
+        """The bytes that the command sent to a terminal. It must succeed."""
+        screen, terminal = pty.openpty()
+        process = subprocess.Popen(
+            ["redactloop", *arguments],
+            cwd=self.root,
+            env={**self.environment, "TERM": "xterm", "COLUMNS": "250"},
+            stdout=terminal,
+        )
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # how Linux says that the other end has closed
+            while chunk := os.read(screen, 4096):
+                shown += chunk
+        os.close(screen)
+        assert process.wait() == 0, shown
+        return shown
 
     def ledger(self, tag="t", folder="."):
         path = self.root / folder / ".redactloop" / "runs" / tag / "results.tsv"

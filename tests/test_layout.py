@@ -39,4 +39,4 @@ def test_help_loads_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "redactloop", "--help"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert "demo" in done.stdout
-    assert not re.search(r"\| +(pydantic|pytest|filelock)$", done.stderr, re.MULTILINE)
+    assert not re.search(r"\| +(pydantic|pytest|filelock|anthropic)$", done.stderr, re.MULTILINE)

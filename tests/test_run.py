@@ -1,8 +1,5 @@
 """`redactloop run` and `status`, on real git repos."""
 
-import os
-import pty
-import subprocess
 from datetime import date
 
 import pytest
@@ -157,7 +154,7 @@ def test_the_prompt_holds_the_program_the_failures_and_the_last_refusal(repo):
     prompt = (seen / "prompt").read_text()
     assert prompt.startswith("House rule: keep it short.")
     assert WEAK in prompt
-    assert "'vendor (scrub_text)': leaked 'acme_" in prompt
+    assert "'vendor' (scrub_text, redact): leaked 'acme_" in prompt
     assert "1. discard: regression: breaks 2 pairs" in prompt
 
 
@@ -226,22 +223,7 @@ def test_text_stays_text_in_the_ledger_a_pipe_and_the_commit(repo):
 
 def test_a_terminal_gets_the_live_view(repo):
     said = repo.set_up().write(repo.outside / "said", HOSTILE)
-    screen, terminal = pty.openpty()
-    process = subprocess.Popen(
-        ["redactloop", "run", *repo.agent(Shell(f"sleep 1; cat {said}"))],
-        cwd=repo.root,
-        env={**repo.environment, "TERM": "xterm", "COLUMNS": "250"},
-        stdout=terminal,
-    )
-    os.close(terminal)
-    shown = b""
-    try:
-        while chunk := os.read(screen, 4096):
-            shown += chunk
-    except OSError:  # how Linux says that the other end has closed
-        pass
-    os.close(screen)
-    assert process.wait() == 0
+    shown = repo.on_terminal("run", *repo.agent(Shell(f"sleep 1; cat {said}")))
     for text in (b"metric 8 -> 8", b"iterations 0/1", b"fruitless 0/8", b"[bold red]x[/oops]"):
         assert text in shown
     assert b"\x1b]0;" not in shown

@@ -4,12 +4,38 @@ import os
 import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from redactloop.errors import InputError
 from redactloop.schema import Strings, first_problem, near_miss
+
+
+def checked_base_url(url: str) -> str:
+    """Without the /v1 that other clients want, since the SDK adds its own."""
+    try:
+        parts = urlsplit(url.strip())
+        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:  # its message would quote the URL
+        is_sound = False
+    if not is_sound:
+        raise ValueError("must be a URL such as http://localhost:11434")
+    if "@" in parts.netloc or parts.query:
+        raise ValueError("must hold no password or query; put the key in ANTHROPIC_API_KEY")
+    return parts.geturl().rstrip("/").removesuffix("/v1")
+
+
+class Price(BaseModel):
+    """US dollars for a million tokens."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cache_read: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
 
 
 class Settings(BaseModel):
@@ -30,6 +56,10 @@ class Settings(BaseModel):
     confine: bool = True
     candidate_reads: Strings = ()
     agent_writes: Strings = ()
+    model: str = Field(default="claude-sonnet-5-6", min_length=1)
+    base_url: Annotated[str, AfterValidator(checked_base_url)] | None = None
+    reply_tokens: int = Field(default=16_000, ge=1, le=1_000_000)
+    prices: dict[str, Price] = {}
 
 
 @dataclass(frozen=True)
@@ -123,7 +153,7 @@ def _validate(table: dict[str, Any], label: str) -> Settings:
     try:
         settings = Settings.model_validate(table)
     except ValidationError as error:
-        raise InputError(f"{label}: {first_problem(error)}") from None
+        raise InputError(f"{label}: {first_problem(error, depth=3)}") from None
     if len(set(settings.functions)) < len(settings.functions):
         raise InputError(f'{label}: "functions" names a function twice')
     return settings

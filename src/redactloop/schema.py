@@ -20,6 +20,8 @@ _WORDING = {
     "too_short": "is empty",
     "tuple_type": "must be a list of strings",
     "dict_type": "must be an object",
+    "model_type": "must be an object",
+    "extra_forbidden": "is not a known key",
 }
 
 
@@ -36,4 +38,5 @@ def first_problem(error: ValidationError, depth: int = 2) -> str:
     place = f'"{key}"' + "".join(
         f" entry {part + 1}" if isinstance(part, int) else f' entry "{part}"' for part in inner
     )
-    return f"{place} {_WORDING.get(problem['type'], problem['msg'].removeprefix('Input '))}"
+    message = problem["msg"].removeprefix("Input ").removeprefix("Value error, ")
+    return f"{place} {_WORDING.get(problem['type'], message)}"

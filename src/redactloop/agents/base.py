@@ -5,8 +5,12 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from redactloop.cases.model import Value
+from redactloop.errors import Status
 from redactloop.judge.scoring import Score
-from redactloop.repo.ledger import Attempt
+from redactloop.keys import without_keys, without_new_keys
+from redactloop.repo.ledger import Attempt, digest_of
+
+IDLE_TURNS = 3
 
 
 class Drafts(Protocol):
@@ -39,6 +43,15 @@ class Proposal:
     reply: str = ""  # whatever else the agent said
     forbidden: str = ""  # what it changed that it may not
     failure: str = ""  # why it produced nothing to judge
+    timed_out: bool = False  # that failure was the time cap
+
+    def keyless(self, parent: bytes) -> "Proposal":
+        """An agent may repeat a key from its environment, which must not be stored or committed."""
+        source = without_new_keys(self.source, parent)
+        forbidden = "the agent wrote an API key into the target" if source != self.source else ""
+        texts = (self.description, self.reply, forbidden or self.forbidden, self.failure)
+        description, reply, forbidden, failure = map(without_keys, texts)
+        return Proposal(source, description, reply, forbidden, failure, self.timed_out)
 
 
 @dataclass(frozen=True)
@@ -46,6 +59,26 @@ class NothingLeft:
     reason: str
 
 
+class CapReached(Exception):
+    """An agent's next step would pass a cap, so the run stops and no iteration is charged."""
+
+
+class Progress(Protocol):
+    def working(self, activity: str) -> None:
+        """What is going on now."""
+
+    def notice(self, news: str) -> None:
+        """Something worth a line of its own, in a log too."""
+
+
 class Agent(Protocol):
     def propose(self, brief: Brief) -> Proposal | NothingLeft:
-        """Raises TimedOutError if the brief's deadline cuts the turn short."""
+        """May raise CapReached, or TimedOutError if the brief's deadline cuts the turn short."""
+
+
+def gone_idle(brief: Brief, statuses: Sequence[Status]) -> NothingLeft | None:
+    """A program or a model says that it has nothing left by changing nothing, turn after turn."""
+    recent, unchanged = brief.history[-IDLE_TURNS:], digest_of(brief.source)
+    if all(attempt.status in statuses and attempt.digest == unchanged for attempt in recent):
+        return NothingLeft(f"it changed nothing in {IDLE_TURNS} turns")
+    return None

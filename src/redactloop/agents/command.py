@@ -1,57 +1,39 @@
 """Any program as an agent: it reads the prompt and edits the target in a scratch copy."""
 
-import os
-import shlex
-import shutil
 import time
-from collections.abc import Sequence
 from pathlib import Path
 
-from redactloop.agents.base import Brief, NothingLeft, Proposal
+from redactloop.agents.base import Brief, NothingLeft, Proposal, gone_idle
+from redactloop.agents.programs import Program
 from redactloop.agents.prompt import render
 from redactloop.agents.scratch import Scratch, ScratchMaker
-from redactloop.errors import InputError, TimedOutError
+from redactloop.errors import InputError
 from redactloop.judge.access import Access, Rule, files_are_confined
 from redactloop.judge.known_gates import known_gates
 from redactloop.judge.sandbox import Job, Outcome, require_room, run_job
+from redactloop.keys import is_key_variable, without_keys
 from redactloop.repo.git import environment_without_git
-from redactloop.repo.ledger import digest_of, last_kept
-from redactloop.text import last_line, listing
-
-IDLE_TURNS = 3  # a program cannot say that it has nothing left, so this many in a row say it
-
-
-def split_command(command: str | None, folder: Path) -> list[str]:
-    """The command's words. A relative program is looked for from `folder`."""
-    try:
-        words = shlex.split(command or "")
-    except ValueError as error:
-        raise InputError(f"--command cannot be split into words: {error}") from None
-    if not words:
-        raise InputError("--agent command needs a program to run: give it with --command")
-    program = shutil.which(folder / words[0] if os.sep in words[0] else words[0])
-    if program is None:
-        raise InputError(f"--command: the program {words[0]} was not found, or is not executable")
-    return [os.path.abspath(program), *words[1:]]  # noqa: PTH100  (a venv's link must stay one)
+from redactloop.repo.ledger import last_kept
+from redactloop.text import last_line, listing, one_line
 
 
 class CommandAgent:
-    def __init__(self, words: Sequence[str], scratches: ScratchMaker) -> None:
-        self._words = words
+    def __init__(self, program: Program, scratches: ScratchMaker) -> None:
+        self._program = program
         self._scratches = scratches
 
     def propose(self, brief: Brief) -> Proposal | NothingLeft:
-        recent = [(attempt.status, attempt.digest) for attempt in brief.history[-IDLE_TURNS:]]
-        if recent == [("discard", digest_of(brief.source))] * IDLE_TURNS:
-            return NothingLeft(f"it changed nothing in {IDLE_TURNS} turns")
+        if idle := gone_idle(brief, ("discard",)):
+            return idle
         with self._scratches.scratch(str(last_kept(brief.history).commit)) as scratch:
             outcome = self._run(brief, scratch)
             require_room(scratch.template)
             source, others = scratch.source(), scratch.other_changes()
-        if outcome.cut_off:
-            raise TimedOutError("the run's time cap cut the agent off")
 
         said, complained = (s.decode(errors="replace") for s in (outcome.stdout, outcome.stderr))
+        if outcome.cut_off:
+            why = "the run's time cap cut the agent off"
+            return Proposal(brief.source, "", said + complained, failure=why, timed_out=True)
         forbidden = failure = ""
         if source is None:
             forbidden = (
@@ -60,45 +42,60 @@ class CommandAgent:
         elif others:
             forbidden = f"only {brief.target} may change, but the agent {listing(others)}"
         elif outcome.code and source == brief.source:
-            failure = (
-                f"the agent exited with status {outcome.code}: {last_line(complained or said)}"
-            )
+            ending = f"exited with status {outcome.code}: {last_line(complained or said)}"
+            if self._program.preset:  # these retry by themselves, so it is a login or a limit
+                raise InputError(f"{self._program.preset} {one_line(without_keys(ending), 400)}")
+            failure = f"the agent {ending}"
         source = brief.source if source is None else source
         return Proposal(source, last_line(said), said + complained, forbidden, failure)
 
     def _run(self, brief: Brief, scratch: Scratch) -> Outcome:
+        program, prompt = self._program, scratch.private / "prompt.md"
+        text = render(brief).encode(errors="backslashreplace")
+        prompt.write_bytes(text)
+        blanks = {
+            "{target}": brief.target,
+            "{prompt}": str(prompt),
+            "{private}": str(scratch.private),
+        }
+        inherited = {
+            name: value
+            for name, value in environment_without_git().items()
+            if not is_key_variable(name) or program.gets_key(name)
+        }
         variables = {
+            **{name: blanks.get(value, value) for name, value in program.variables.items()},
             "PWD": str(scratch.project.folder),
             "TMPDIR": str(scratch.private),
             "REDACTLOOP_TARGET": brief.target,
             "REDACTLOOP_ITERATION": str(brief.iteration),
         }
+        arguments = [blanks.get(w, w) if program.preset else w for w in program.words[1:]]
         job = Job(
-            argv=[self._program(scratch), *self._words[1:]],
+            argv=[self._executable(scratch), *arguments],
             folder=scratch.project.folder,
-            environment=environment_without_git() | variables,
-            stdin=render(brief).encode(errors="backslashreplace"),
+            environment=inherited | variables,
+            stdin=text,
             seconds=brief.deadline - time.monotonic(),
-            files=_rules(scratch),
+            files=self._rules(scratch),
             network=True,
             processes=True,
         )
         return run_job(job)
 
-    def _program(self, scratch: Scratch) -> str:
+    def _executable(self, scratch: Scratch) -> str:
         """A script of the repo runs from the copy, where it finds the copy's files beside it."""
-        program, project = Path(self._words[0]), scratch.project
+        program, project = Path(self._program.words[0]), scratch.project
         if program.is_relative_to(project.checkout):
             copied = project.tree / program.relative_to(project.checkout)
             return str(copied if copied.exists() else program)
         return str(program)
 
-
-def _rules(scratch: Scratch) -> list[Rule] | None:
-    project = scratch.project
-    if not files_are_confined(project.settings.confine):
-        return None
-    folder = project.moved_to(project.checkout).folder
-    listed = (folder / Path(path).expanduser() for path in project.settings.agent_writes)
-    writes = (project.tree, scratch.private, *listed)
-    return Access((Path("/"),), writes, hidden=tuple(known_gates())).rules()
+    def _rules(self, scratch: Scratch) -> list[Rule] | None:
+        project = scratch.project
+        if not files_are_confined(project.settings.confine):
+            return None
+        folder = project.moved_to(project.checkout).folder
+        listed = (*project.settings.agent_writes, *self._program.writes)
+        writes = (project.tree, scratch.private, *(folder / Path(p).expanduser() for p in listed))
+        return Access((Path("/"),), writes, hidden=tuple(known_gates())).rules()

@@ -1,16 +1,18 @@
 """Writes a brief out as the text that a model or a program reads."""
 
 import re
+from collections.abc import Sequence
 from importlib.resources import files
 from importlib.util import decode_source
 
 from redactloop.agents.base import Brief
-from redactloop.cases.model import as_text
-from redactloop.judge.scoring import Pair
-from redactloop.text import quoted
+from redactloop.agents.failures import describe_failures
+from redactloop.repo.ledger import Attempt
+from redactloop.text import clip
 
-MOST_FAILURES = 60
-MOST_ATTEMPTS = 20
+MOST_FAILURES = 40
+RECENT_ATTEMPTS = 12
+MOST_OLD_REASONS = 10
 
 
 def default_program() -> str:
@@ -18,38 +20,52 @@ def default_program() -> str:
 
 
 def render(brief: Brief) -> str:
+    return "".join(render_parts(brief))
+
+
+def render_parts(brief: Brief) -> tuple[str, str]:
+    """The first part stays the same until a change is kept, so a server can cache it."""
     source = decode_source(brief.source)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
-    sections = [
+    steady = [
         brief.program.strip(),
-        f"# Iteration {brief.iteration}",
-        f"The target is `{brief.target}`. Its functions {', '.join(brief.functions)} are scored. "
-        f"The metric is {brief.score.metric}.",
+        "# The target",
+        f"The target is `{brief.target}`. Its functions {', '.join(brief.functions)} are scored.",
         f"{fence}python\n{source.rstrip()}\n{fence}",
+    ]
+    changing = [
+        f"# Iteration {brief.iteration}",
+        f"The metric is {brief.score.metric}.",
         "## Failing cases",
-        _failures(brief),
+        describe_failures(brief.score.failures, MOST_FAILURES, brief.iteration - 1),
     ]
     if brief.slow_inputs:
-        sections += ["## Slow inputs", "\n".join(f"- {name}" for name in brief.slow_inputs)]
-    if attempts := brief.history[1:][-MOST_ATTEMPTS:]:
-        lines = (f"- {a.iteration}. {a.status}: {a.reason} ({a.description})" for a in attempts)
-        sections += ["## Tried so far", "\n".join(lines)]
-    return "\n\n".join(sections) + "\n"
+        changing += ["## Slow inputs", "\n".join(f"- {name}" for name in brief.slow_inputs)]
+    if attempts := brief.history[1:]:
+        changing += ["## Tried so far", *_digest(attempts)]
+    return "\n\n".join(steady) + "\n\n", "\n\n".join(changing) + "\n"
 
 
-def _failures(brief: Brief) -> str:
-    failures = brief.score.failures
-    if len(failures) <= MOST_FAILURES:
-        return "\n".join(map(_failure, failures))
-    # A different stretch each time, so that a few hard cases do not hide all the others.
-    start = (brief.iteration - 1) * MOST_FAILURES
-    shown = [failures[(start + i) % len(failures)] for i in range(MOST_FAILURES)]
-    return "\n".join([*map(_failure, shown), f"- and {len(failures) - MOST_FAILURES} more"])
+def _digest(attempts: Sequence[Attempt]) -> list[str]:
+    old, recent = attempts[:-RECENT_ATTEMPTS], attempts[-RECENT_ATTEMPTS:]
+    latest = "\n".join(f"- {_attempt(attempt)}" for attempt in recent)
+    if not old:
+        return [latest]
+    kinds: dict[str, list[Attempt]] = {}
+    for attempt in old:
+        kinds.setdefault(_kind(attempt), []).append(attempt)
+    commonest = sorted(kinds.values(), key=len, reverse=True)[:MOST_OLD_REASONS]
+    summary = (f"- {len(alike)} like {clip(_attempt(alike[-1]), 400)}" for alike in commonest)
+    return [f"The first {len(old)}, by outcome:", "\n".join(summary), "The latest:", latest]
 
 
-def _failure(pair: Pair) -> str:
-    return (
-        f"- {quoted(pair.name)}: {'; '.join(pair.problems()[:5])}\n"
-        f"  input:  {quoted(as_text(pair.case.input), 600)}\n"
-        f"  output: {quoted(as_text(pair.output), 600)}"
-    )
+def _kind(attempt: Attempt) -> str:
+    """The reason for a discard starts with the name of the guard that refused."""
+    if attempt.status != "discard":
+        return attempt.status
+    return re.sub(r"\d+", "", attempt.reason.partition(":")[0])
+
+
+def _attempt(attempt: Attempt) -> str:
+    said = f" ({attempt.description})" if attempt.description else ""
+    return f"{attempt.iteration}. {attempt.status}: {attempt.reason}{said}"

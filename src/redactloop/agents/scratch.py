@@ -16,6 +16,9 @@ from redactloop.repo.git import Repo
 
 # What tools leave wherever they run. Like ignored files, it never leaves the scratch copy.
 DROPPINGS = (".git", "__pycache__", ".*_cache", ".hypothesis", ".redactloop", ".venv")
+# Coding agents keep their history and local settings beside the code. A repo may have committed
+# files under these names, so only new ones are droppings.
+AGENT_DROPPINGS = (".aider.*", ".claude", ".codex")
 
 _Stamp = tuple[int, ...]
 
@@ -39,7 +42,7 @@ class Scratch:
 
     def other_changes(self) -> list[str]:
         now = _stamps(self.project.tree)
-        new = now.keys() - self.stamps.keys()
+        new = {name for name in now.keys() - self.stamps.keys() if not _left_by_agent(name)}
         if new:
             # Asked in the template, whose ignore rules the agent cannot have edited.
             names = "".join(f"./{name}\0" for name in new)
@@ -104,6 +107,10 @@ class ScratchMaker:
         template.git("update-ref", "HEAD", commit)
         template.git("read-tree", commit)
         self._commit = commit
+
+
+def _left_by_agent(name: str) -> bool:
+    return any(fnmatchcase(part, p) for part in name.split("/") for p in AGENT_DROPPINGS)
 
 
 def _stamps(root: Path) -> dict[str, _Stamp]:

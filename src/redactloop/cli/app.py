@@ -24,7 +24,11 @@ app = typer.Typer(
 
 class AgentName(StrEnum):
     BUILTIN = "builtin"
+    CLAUDE = "claude"
     COMMAND = "command"
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
+    AIDER = "aider"
 
 
 class Mode(StrEnum):
@@ -35,6 +39,15 @@ def _positive(value: float | None) -> float | None:
     if value is not None and not 0 < value <= 1e6:
         raise typer.BadParameter("must be above 0 and at most a million")
     return value
+
+
+def _base_url(url: str | None) -> str | None:
+    from redactloop.config import checked_base_url
+
+    try:
+        return None if url is None else checked_base_url(url)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 Timeout = Annotated[
@@ -86,6 +99,30 @@ def run(
     command: Annotated[
         str | None, typer.Option(metavar="CMD", help="The program that the command agent runs.")
     ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="The agent's model. [default for claude: the setting]"),
+    ] = None,
+    base_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", callback=_base_url, help="Another server, such as Ollama or a gateway."
+        ),
+    ] = None,
+    max_usd: Annotated[
+        float | None,
+        typer.Option(
+            metavar="D", callback=_positive, help="Never spend more on the model. [default: 5]"
+        ),
+    ] = None,
+    max_tokens: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="Never use more tokens. [default: 200,000 a dollar, if the price is unknown]",
+        ),
+    ] = None,
     max_iterations: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Stop after N proposals. [default: 20]")
     ] = None,
@@ -117,6 +154,10 @@ def run(
     flags = {
         "agent": agent and agent.value,
         "command": command,
+        "model": model,
+        "base_url": base_url,
+        "max_usd": max_usd,
+        "max_tokens": max_tokens,
         "max_iterations": max_iterations,
         "max_minutes": max_minutes,
         "patience": patience,
@@ -133,19 +174,25 @@ def status(
     diff: Annotated[
         int | None, typer.Option(metavar="N", help="Show what iteration N of that run proposed.")
     ] = None,
+    iteration: Annotated[
+        int | None, typer.Option(metavar="N", help="Show iteration N's prompt, reply and diff.")
+    ] = None,
 ) -> None:
     """Show past runs and their ledgers."""
-    from redactloop.cli.status_view import show_run, show_runs
+    from redactloop.cli.status_view import show_iteration, show_run, show_runs
     from redactloop.config import find_project
     from redactloop.repo.git import Repo
 
     folder = find_project(Path.cwd(), Repo.require(Path.cwd()).root).folder
-    if tag is not None:
-        show_run(folder, tag, diff)
-    elif diff is not None:
-        raise typer.BadParameter("--diff needs a TAG")
-    else:
+    number = diff if iteration is None else iteration
+    if tag is None and number is None:
         show_runs(folder)
+    elif tag is None:
+        raise typer.BadParameter("--diff and --iteration need a TAG")
+    elif number is None:
+        show_run(folder, tag)
+    else:
+        show_iteration(folder, tag, number, with_dialogue=iteration is not None)
 
 
 @app.command()

@@ -11,13 +11,14 @@ from rich.text import Text
 
 from redactloop.cli.ledger_view import ledger_line, ledger_table
 from redactloop.cli.output import complain, figure, say
+from redactloop.cli.spend_view import in_brief, show_spend
 from redactloop.errors import CandidateError, InputError
 from redactloop.loop.caps import Caps, fruitless
 from redactloop.loop.request import Request
 from redactloop.loop.session import Summary, run
 from redactloop.repo.ledger import Attempt, last_kept
 from redactloop.repo.runs import RunFolder
-from redactloop.text import counted
+from redactloop.text import counted, printable
 
 
 class PlainView:
@@ -32,6 +33,9 @@ class PlainView:
 
     def working(self, activity: str) -> None:
         """A log needs only the results."""
+
+    def notice(self, news: str) -> None:
+        say(news)
 
     def recorded(self, attempts: Sequence[Attempt]) -> None:
         for attempt in attempts[len(self.attempts) :]:
@@ -51,7 +55,7 @@ class LiveView(PlainView):
         self._caps = caps
 
     def working(self, activity: str) -> None:
-        self._spinner.update(text=Text(activity))
+        self._spinner.update(text=Text(printable(activity)))
 
     def recorded(self, attempts: Sequence[Attempt]) -> None:
         self.attempts = tuple(attempts)
@@ -66,6 +70,7 @@ class LiveView(PlainView):
             f"   iterations {len(attempts) - 1}/{options.max_iterations}",
             f"   minutes {caps.seconds / 60:.1f}/{options.max_minutes:g}",
             f"   fruitless {fruitless(attempts)}/{options.patience}" if options.patience else "",
+            f"   {spent}" if (spent := in_brief(caps.meter.total)) else "",
         )
         fitting = attempts[-max(self._console.height - 10, 1) :]
         return Group(ledger_table(fitting, one_line_each=True), "", gauges, self._spinner)
@@ -107,6 +112,7 @@ def show_summary(summary: Summary) -> None:
     say(f"stopped: {summary.stopped}")
     tried = counted(len(attempts) - 1, "iteration")
     say(f"result: metric {first.metric} -> {best.metric}, {kept} kept of {tried}")
+    show_spend(folder.total_spend(attempts))
     if summary.gate:
         before, after = map(figure, summary.gate)
         say(f"gate: {before} -> {after} failing pairs, on cases that the agent never saw")

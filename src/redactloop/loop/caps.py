@@ -5,14 +5,16 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from redactloop.agents.meter import Meter
 from redactloop.repo.ledger import Attempt, last_kept
 from redactloop.repo.runs import RunFolder, RunOptions
 from redactloop.text import counted
 
 
 class Caps:
-    def __init__(self, options: RunOptions, seconds_spent: float) -> None:
+    def __init__(self, options: RunOptions, seconds_spent: float, meter: Meter) -> None:
         self.options = options
+        self.meter = meter  # the agent checks it before each call
         self._start = time.monotonic() - seconds_spent
         self.deadline = self._start + options.max_minutes * 60
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pydantic import TypeAdapter
 
 from redactloop.agents.base import Proposal
-from redactloop.errors import InputError
+from redactloop.errors import InputError, Status
 from redactloop.interrupts import uninterrupted
 from redactloop.judge.evaluator import Version
 from redactloop.judge.verdict import Verdict
@@ -42,6 +42,12 @@ def reconcile(repo: Repo, folder: RunFolder, attempts: list[Attempt]) -> None:
     folder.save_ledger(attempts)
 
 
+def saved_proposal(folder: RunFolder, iteration: int) -> Proposal | None:
+    proposal = read_json(folder.iteration_file(iteration, "proposal.json"), _PROPOSAL)
+    source = folder.iteration_file(iteration, "proposal.py.txt")
+    return proposal and replace(proposal, source=source.read_bytes())
+
+
 class Journal:
     def __init__(
         self, repo: Repo, folder: RunFolder, worktree: Worktree, target: str, earlier: list[Attempt]
@@ -56,6 +62,9 @@ class Journal:
         metric, digest = version.score.metric, digest_of(version.source)
         self._append(Attempt(0, commit, metric, "keep", "baseline", "baseline", digest))
 
+    def save_prompt(self, prompt: str) -> None:
+        self._save("prompt.md", prompt.encode(errors="backslashreplace"))
+
     def save_proposal(self, proposal: Proposal, parent: bytes) -> None:
         """Before it is judged, so that an agent's turn is not lost to an interruption."""
         self._save("proposal.py.txt", proposal.source)
@@ -63,10 +72,21 @@ class Journal:
         self._save("proposal.json", _PROPOSAL.dump_json(_storable(proposal), indent=2))
 
     def unjudged_proposal(self) -> Proposal | None:
-        iteration = len(self.attempts)
-        proposal = read_json(self._folder.iteration_file(iteration, "proposal.json"), _PROPOSAL)
-        source = self._folder.iteration_file(iteration, "proposal.py.txt")
-        return proposal and replace(proposal, source=source.read_bytes())
+        return saved_proposal(self._folder, len(self.attempts))
+
+    def judged_before(self, source: bytes) -> Attempt | None:
+        """A forbidden proposal does not count, since its source was never looked at."""
+        digest = digest_of(source)
+        return next(
+            (a for a in self.attempts if a.digest == digest and a.status != "forbidden"), None
+        )
+
+    def record_repeat(self, proposal: Proposal, earlier: Attempt) -> None:
+        """Judging it again would cost time, and give a cheat another roll of the guards' dice."""
+        kept = earlier.status == "keep"
+        why = "later changes have improved on it" if kept else earlier.reason
+        reason = f"same as iteration {earlier.iteration}: {why}"
+        self._record(proposal, "discard" if kept else earlier.status, reason, earlier.metric, None)
 
     def record(self, proposal: Proposal, verdict: Verdict) -> None:
         commit = None
@@ -76,14 +96,26 @@ class Journal:
             commit = self._worktree.commit(
                 self._target, verdict.version.source, str(parent.commit), message
             )
+        metric = verdict.version.score.metric if verdict.version else None
+        self._record(proposal, verdict.status, verdict.reason, metric, commit)
+
+    def _record(
+        self,
+        proposal: Proposal,
+        status: Status,
+        reason: str,
+        metric: int | None,
+        commit: str | None,
+    ) -> None:
         attempt = Attempt(
             iteration=len(self.attempts),
             commit=commit,
-            metric=verdict.version.score.metric if verdict.version else None,
-            status=verdict.status,
-            reason=one_line(verdict.reason, 700),
+            metric=metric,
+            status=status,
+            reason=one_line(reason, 700),
             description=one_line(proposal.description),
             digest=digest_of(proposal.source),
+            spend=self._folder.spend(len(self.attempts)),
         )
         self._append(attempt)
 
@@ -102,7 +134,8 @@ class Journal:
 
 def _storable(proposal: Proposal) -> Proposal:
     """JSON holds neither arbitrary bytes nor the lone surrogates of an undecodable file name."""
-    return Proposal(
+    return replace(
+        proposal,
         source=b"",
         description=printable(proposal.description),
         reply=printable(proposal.reply, keep="\n\t"),

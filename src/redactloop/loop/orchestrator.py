@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from redactloop.agents.base import Agent, Brief, NothingLeft, Proposal
-from redactloop.errors import CandidateError
+from redactloop.agents.base import Agent, Brief, CapReached, NothingLeft, Progress, Proposal
+from redactloop.agents.prompt import render
+from redactloop.errors import CandidateError, TimedOutError
 from redactloop.judge.evaluator import Version
 from redactloop.judge.verdict import Verdict, judge
 from redactloop.loop.caps import Caps
@@ -14,10 +15,8 @@ from redactloop.repo.ledger import Attempt
 from redactloop.repo.runs import RunFolder
 
 
-class Observer(Protocol):
+class Observer(Progress, Protocol):
     def started(self, folder: RunFolder, caps: Caps, isolation: str) -> None: ...
-
-    def working(self, activity: str) -> None: ...
 
     def recorded(self, attempts: Sequence[Attempt]) -> None: ...
 
@@ -36,19 +35,12 @@ class Loop:
         while not (reason := self.caps.reached(self.journal.attempts)):
             try:
                 proposal = self.journal.unjudged_proposal() or self._ask_agent()
-            except CandidateError as error:
-                proposal, verdict = (
-                    Proposal(self.best.source, ""),
-                    Verdict(error.status, str(error)),
-                )
-            else:
-                if isinstance(proposal, NothingLeft):
-                    return f"the agent has nothing left: {proposal.reason}"
-                self.journal.save_proposal(proposal, self.best.source)
-                verdict = self._judge(proposal)
-            self.journal.record(proposal, verdict)
-            if verdict.status == "keep" and verdict.version:
-                self.best = verdict.version
+            except CapReached as cap:
+                return str(cap)
+            if isinstance(proposal, NothingLeft):
+                return f"the agent has nothing left: {proposal.reason}"
+            self.journal.save_proposal(proposal, self.best.source)
+            self._settle(proposal)
             self.observer.recorded(self.journal.attempts)
         return reason
 
@@ -67,14 +59,27 @@ class Loop:
             drafts=self.best.evaluator,
             deadline=self.caps.deadline,
         )
-        return self.agent.propose(brief)
+        self.journal.save_prompt(render(brief))
+        try:
+            answer = self.agent.propose(brief)
+        except CandidateError as error:
+            timed_out = isinstance(error, TimedOutError)
+            return Proposal(brief.source, "", failure=str(error), timed_out=timed_out)
+        return answer.keyless(brief.source) if isinstance(answer, Proposal) else answer
 
-    def _judge(self, proposal: Proposal) -> Verdict:
+    def _settle(self, proposal: Proposal) -> None:
         self.observer.working("judging the proposal")
         if proposal.forbidden:
-            return Verdict("forbidden", proposal.forbidden)
-        if proposal.failure:
-            return Verdict("crash", proposal.failure)
-        if proposal.source == self.best.source:
-            return Verdict("discard", "the agent changed nothing", self.best)
-        return judge(self.best, proposal.source)
+            verdict = Verdict("forbidden", proposal.forbidden)
+        elif proposal.failure:
+            verdict = Verdict("timeout" if proposal.timed_out else "crash", proposal.failure)
+        elif proposal.source == self.best.source:
+            verdict = Verdict("discard", "the agent changed nothing", self.best)
+        elif earlier := self.journal.judged_before(proposal.source):
+            self.journal.record_repeat(proposal, earlier)
+            return
+        else:
+            verdict = judge(self.best, proposal.source)
+        self.journal.record(proposal, verdict)
+        if verdict.status == "keep" and verdict.version:
+            self.best = verdict.version

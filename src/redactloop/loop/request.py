@@ -51,10 +51,28 @@ def check_allowed(
 def choose_options(record: RunRecord | None, request: Request) -> RunOptions:
     stored = record.options.model_dump() if record and request.resume else {}
     implied = {"agent": "command"} if "command" in request.flags else {}
-    options = RunOptions.model_validate(stored | implied | request.flags)
-    if "command" in request.flags and options.agent != "command":
-        raise InputError(f"--command goes with --agent command, not --agent {options.agent}")
+    given = implied | request.flags
+    if given.get("agent", stored.get("agent")) != stored.get("agent"):
+        stored |= {"model": None, "base_url": None}  # they were meant for the other agent
+    options = RunOptions.model_validate(stored | given)
+    _check_flags_fit(options.agent, request.flags)
     return options
+
+
+def _check_flags_fit(agent: str, flags: dict[str, Any]) -> None:
+    """No flag picks a paid agent by itself, and no cap is taken that could not be kept."""
+    unfit = {
+        "command": agent != "command",
+        "model": agent in ("builtin", "command"),
+        "base_url": agent != "claude",
+        "max_usd": agent not in ("builtin", "claude"),
+        "max_tokens": agent not in ("builtin", "claude"),
+    }
+    for name in flags:
+        if unfit.get(name):
+            flag, owner = name.replace("_", "-"), "command" if name == "command" else "claude"
+            why = ", whose spending cannot be measured" if name.startswith("max_") else ""
+            raise InputError(f"--{flag} goes with --agent {owner}, not --agent {agent}{why}")
 
 
 def check_committed(checkout: Project, committed: Project) -> None:

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from redactloop.agents.base import Agent
-from redactloop.agents.command import CommandAgent, split_command
+from redactloop.agents.choice import make_agent
+from redactloop.agents.meter import Meter
 from redactloop.agents.prompt import default_program
-from redactloop.agents.scratch import ScratchMaker
 from redactloop.cases.model import Case
 from redactloop.config import Project, find_project
 from redactloop.errors import CandidateError, InputError
@@ -96,13 +95,13 @@ def _run_in_worktree(
 ) -> Summary:
     options, temporary = record.options, Path(record.temporary)
     is_new = not attempts
-    caps = Caps(options, 0 if is_new else folder.seconds())
+    caps = Caps(options, 0 if is_new else folder.seconds(), Meter(folder, attempts))
     temporary.mkdir(mode=0o700)
     worktree = Worktree(repo, temporary, record.base)
     project = _project_at_base(checkout, worktree.root, is_new).with_timeout(options.timeout)
     copy_generated_modules(project)
     gate = options.gate and open_gate(Path(options.gate), project.settings, list(repo.checkouts()))
-    agent = _make_agent(options, repo, project, temporary)
+    agent = make_agent(options, repo, project, temporary, caps.meter, observer)
     program = _read_program(project)
     evaluator = Evaluator(Runner(project, temporary), load_suite(project).scored)
     target = project.name(project.target)
@@ -151,15 +150,6 @@ def _project_at_base(checkout: Project, tree: Path, is_new: bool) -> Project:
     if is_new:
         check_committed(checkout, project)
     return project
-
-
-def _make_agent(options: RunOptions, repo: Repo, project: Project, temporary: Path) -> Agent:
-    if options.agent == "command":
-        words = split_command(options.command, project.moved_to(repo.root).folder)
-        return CommandAgent(words, ScratchMaker(repo, project, temporary))
-    from redactloop.agents.builtin import BuiltinAgent
-
-    return BuiltinAgent()
 
 
 def _read_program(project: Project) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from redactloop.errors import GitError, InputError
+from redactloop.keys import is_key_variable
 
 BRANCH_NAMESPACE = "autoresearch/"
 
@@ -65,12 +66,13 @@ class Repo:
         self, arguments: tuple[str, ...], stdin: str, variables: dict[str, str]
     ) -> subprocess.CompletedProcess[bytes]:
         options = [word for setting in _CONFIG for word in ("-c", setting)]
+        inherited = {k: v for k, v in environment_without_git().items() if not is_key_variable(k)}
         try:
             return subprocess.run(
                 ["git", "--no-optional-locks", *options, *arguments],
                 cwd=self.root,
                 # Large files in LFS are no input to a redactor, and fetching them could hang.
-                env=environment_without_git() | {"GIT_LFS_SKIP_SMUDGE": "1"} | variables,
+                env=inherited | {"GIT_LFS_SKIP_SMUDGE": "1"} | variables,
                 input=os.fsencode(stdin),
                 capture_output=True,
                 start_new_session=True,  # no terminal to prompt on, and Ctrl-C cannot cut a write

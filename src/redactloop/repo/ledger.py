@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from redactloop.errors import Status
+from redactloop.repo.spend import Spend
 from redactloop.text import printable
 
 HEADER = ("iteration", "commit", "metric", "status", "reason", "description")
@@ -19,6 +20,7 @@ class Attempt:
     reason: str
     description: str
     digest: str  # of the proposed source
+    spend: Spend | None = None  # only where a model was called
 
     def cells(self) -> tuple[str, ...]:
         return (

@@ -6,7 +6,7 @@ results.tsv and the branch follow from those files, so both can be rebuilt after
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from redactloop.errors import InputError
 from redactloop.repo.git import BRANCH_NAMESPACE
 from redactloop.repo.ledger import Attempt, as_tsv
+from redactloop.repo.spend import Spend
 
 BRANCH_PREFIX = f"{BRANCH_NAMESPACE}redact-"
 STATE_FOLDER = ".redactloop"
@@ -31,8 +32,12 @@ T = TypeVar("T")
 class RunOptions(BaseModel):
     agent: str = "builtin"
     command: str | None = None
+    model: str | None = None  # None leaves it, and the next, to the settings
+    base_url: str | None = None
     max_iterations: int = 20
     max_minutes: float = 30
+    max_usd: float = 5
+    max_tokens: int | None = None
     patience: int = 8
     timeout: float | None = None  # None leaves it to the settings
     gate: str | None = None
@@ -49,6 +54,7 @@ class RunRecord(BaseModel):
 
 
 _RECORD, _ATTEMPT, _SECONDS = TypeAdapter(RunRecord), TypeAdapter(Attempt), TypeAdapter(float)
+_SPEND = TypeAdapter(Spend)
 
 
 @dataclass(frozen=True)
@@ -116,6 +122,19 @@ class RunFolder:
 
     def save_seconds(self, seconds: float) -> None:
         replace_file(self.path / "seconds", f"{seconds:.2f}\n".encode())
+
+    def spend(self, iteration: int) -> Spend | None:
+        return read_json(self.iteration_file(iteration, "spend.json"), _SPEND)
+
+    def save_spend(self, iteration: int, spend: Spend) -> None:
+        replace_file(
+            self.iteration_file(iteration, "spend.json"), _SPEND.dump_json(spend, indent=2)
+        )
+
+    def total_spend(self, attempts: Sequence[Attempt]) -> Spend:
+        """An iteration that was begun and never recorded has cost money too."""
+        spends = [*(attempt.spend for attempt in attempts), self.spend(len(attempts))]
+        return sum(filter(None, spends), Spend())
 
     def attempts(self) -> list[Attempt]:
         attempts: list[Attempt] = []

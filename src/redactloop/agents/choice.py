@@ -1,0 +1,41 @@
+"""Makes the agent that a run's options name. Each is imported only when chosen."""
+
+from pathlib import Path
+
+from redactloop.agents.base import Agent, Progress
+from redactloop.agents.command import CommandAgent
+from redactloop.agents.meter import Meter
+from redactloop.agents.programs import own_program, preset_program
+from redactloop.agents.scratch import ScratchMaker
+from redactloop.config import Project, Settings
+from redactloop.repo.git import Repo
+from redactloop.repo.runs import RunOptions
+
+
+def make_agent(
+    options: RunOptions,
+    repo: Repo,
+    project: Project,
+    temporary: Path,
+    meter: Meter,
+    progress: Progress,
+) -> Agent:
+    if options.agent == "builtin":
+        from redactloop.agents.builtin import BuiltinAgent
+
+        return BuiltinAgent()
+    if options.agent == "claude":
+        return _claude(options, project.settings, meter, progress)
+    if options.agent == "command":
+        program = own_program(options.command, project.moved_to(repo.root).folder)
+    else:
+        program = preset_program(options.agent, options.model)
+    return CommandAgent(program, ScratchMaker(repo, project, temporary))
+
+
+def _claude(options: RunOptions, settings: Settings, meter: Meter, progress: Progress) -> Agent:
+    from redactloop.agents.claude import Budget, ClaudeAgent, Model
+
+    name, base_url = options.model or settings.model, options.base_url or settings.base_url
+    budget = Budget(name, settings.prices.get(name), options.max_usd, options.max_tokens, meter)
+    return ClaudeAgent(Model(name, base_url, settings.reply_tokens, budget, progress), progress)

@@ -1,0 +1,172 @@
+"""Gets one whole reply from the model, inside the budget and the time cap."""
+
+import json
+import random
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import anthropic
+import httpx2
+from anthropic.types import Message, MessageParam, ToolParam
+
+from redactloop.agents.base import CapReached, Progress
+from redactloop.agents.claude.budget import Budget
+from redactloop.agents.claude.faults import Setback, sort_refusal
+from redactloop.errors import InputError, RedactloopError, TimedOutError
+from redactloop.interrupts import cut_off_at
+from redactloop.keys import without_keys
+from redactloop.repo.spend import Spend
+from redactloop.text import one_line
+
+HIDDEN_TOKENS = 1024  # for what the server adds to a request, such as how to call tools
+MOST_FAULTS = 8  # in a row, not counting those of a server that is merely busy
+MOST_FIRST_CONTACTS = 3  # a server that has never answered is more likely mistyped than down
+LONGEST_PAUSE = 60
+
+
+@dataclass
+class Conversation:
+    """It only grows: a thinking block is valid only after the very messages that led to it."""
+
+    system: str
+    tools: Sequence[ToolParam]
+    messages: list[MessageParam]
+    replied_tokens: int = 0  # thinking comes back sealed, so its bytes do not show its tokens
+
+    def most_tokens(self) -> int:
+        """No tokenizer makes more than one token of a byte."""
+        parts = [self.system, self.tools, self.messages]
+        text = json.dumps(parts, ensure_ascii=False, default=lambda block: block.to_dict())
+        return len(text.encode(errors="replace")) + self.replied_tokens
+
+
+class Model:
+    def __init__(
+        self, name: str, base_url: str | None, reply_tokens: int, budget: Budget, progress: Progress
+    ) -> None:
+        self.name = name
+        self.budget = budget
+        self._base_url = base_url
+        self._reply_tokens = reply_tokens
+        self._progress = progress
+        self._hidden_tokens = HIDDEN_TOKENS
+        self._has_answered = False
+
+    def ask(self, conversation: Conversation, deadline: float) -> Message:
+        """Raises CapReached, TimedOutError in mid-call, or an error that a person must mend."""
+        tries = faults = 0
+        while isinstance(result := self._call(conversation, deadline), Setback):
+            tries, faults = tries + 1, 0 if result.busy else faults + 1
+            if not self._has_answered and faults == MOST_FIRST_CONTACTS:
+                raise InputError(f"cannot reach {self._server}: {result.cause}")
+            if faults == MOST_FAULTS:
+                raise RedactloopError(f"gave up after {faults} tries: {result.cause}")
+            backoff = min(0.25 * 2 ** min(tries, 10), LONGEST_PAUSE) * random.uniform(0.75, 1)
+            pause = max(result.retry_after, backoff)
+            if time.monotonic() + pause >= deadline:
+                raise CapReached(f"the time cap leaves no room for another try: {result.cause}")
+            self._progress.notice(f"retrying in {pause:.1f} s: {result.cause}")
+            time.sleep(pause)
+        return result
+
+    @cached_property
+    def _client(self) -> anthropic.Anthropic:
+        """The SDK's own retries know neither the caps nor a stream that breaks."""
+        try:
+            client = anthropic.Anthropic(base_url=self._base_url, max_retries=0)
+        except (anthropic.AnthropicError, httpx2.InvalidURL) as error:
+            raise InputError(f"cannot set the API client up: {_cause(error)}") from None
+        # A key from a file with CRLF line ends keeps the CR.
+        client.api_key = (client.api_key or "").strip() or None
+        client.auth_token = (client.auth_token or "").strip() or None
+        key = client.api_key or client.auth_token or ""
+        if not (key or client.credentials or "Authorization" in client.default_headers):
+            raise InputError("no API key: set ANTHROPIC_API_KEY (to any word, for a local server)")
+        if not (key.isascii() and key.isprintable()):
+            raise InputError("the API key holds a character that no key has; check how it was set")
+        self._progress.notice(f"model: {self.name} at {_host(client)}; {self.budget.describe()}")
+        return client
+
+    @property
+    def _server(self) -> str:
+        return _host(self._client)
+
+    def _call(self, conversation: Conversation, deadline: float) -> Message | Setback:
+        client, budget = self._client, self.budget
+        most_input = conversation.most_tokens() + self._hidden_tokens
+        most_output = budget.longest_reply(most_input, self._reply_tokens)
+        spent = budget.worst_case(most_input, most_output)  # unless the server says otherwise
+        budget.meter.reserve(spent)
+        try:
+            with cut_off_at(deadline):
+                reply = self._stream(client, conversation, most_output)
+            if reply is None:
+                return Setback("the reply was cut off")
+            spent = self._cost(reply, spent)
+            self._hidden_tokens += max(0, spent.input_tokens - most_input)  # a gateway's own prompt
+            return reply
+        except TimeoutError:
+            raise TimedOutError("the run's time cap cut the agent off") from None
+        except anthropic.APIStatusError as error:
+            self._has_answered = True
+            if error.status_code != 200:
+                spent = Spend()
+            if isinstance(fault := sort_refusal(error, self.name), Setback):
+                return fault
+            raise fault from None
+        except anthropic.APIConnectionError as error:
+            unsent = httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.UnsupportedProtocol
+            if isinstance(error.__cause__, unsent | httpx2.ProxyError | httpx2.LocalProtocolError):
+                spent = Spend()
+            else:
+                self._has_answered = True
+            return Setback(f"the connection failed: {_cause(error.__cause__ or error)}")
+        except anthropic.AnthropicError as error:  # a profile or an identity token that is unusable
+            spent = Spend()
+            raise InputError(f"cannot use the credentials: {_cause(error)}") from None
+        finally:
+            budget.meter.settle(spent)
+
+    def _stream(
+        self, client: anthropic.Anthropic, conversation: Conversation, most_output: int
+    ) -> Message | None:
+        """None unless the stream is well formed to its end."""
+        with client.messages.stream(
+            model=self.name,
+            max_tokens=most_output,
+            system=conversation.system,
+            tools=conversation.tools,
+            messages=conversation.messages,
+            cache_control={"type": "ephemeral"},
+        ) as stream:
+            self._has_answered = True
+            if "text/event-stream" not in stream.response.headers.get("content-type", ""):
+                raise InputError(f"{self._server} does not stream as the Messages API does")
+            try:
+                ended = "message_stop" in {event.type for event in stream}
+                reply = stream.get_final_message() if ended else None
+            except (ValueError, LookupError, AttributeError, AssertionError):  # garbled events
+                return None
+        return reply if reply and reply.stop_reason else None
+
+    def _cost(self, reply: Message, worst_case: Spend) -> Spend:
+        """A count that the server leaves out is taken at its worst, never as nothing."""
+        usage = reply.usage
+        counts = (
+            usage.input_tokens or 0,
+            usage.cache_creation_input_tokens or 0,
+            usage.cache_read_input_tokens or 0,
+        )
+        if not any(counts):
+            return worst_case
+        return self.budget.cost(*counts, usage.output_tokens or 0)
+
+
+def _host(client: anthropic.Anthropic) -> str:
+    return client.base_url.netloc.decode() or "a base URL without http:// or https://"
+
+
+def _cause(error: BaseException) -> str:
+    return one_line(without_keys(str(error) or type(error).__name__))

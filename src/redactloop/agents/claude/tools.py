@@ -1,0 +1,168 @@
+"""The model's tools. They work on a draft of the target in memory, and name no path."""
+
+import io
+import re
+import tokenize
+from importlib.util import decode_source
+from typing import Any, ClassVar
+
+from anthropic.types import ToolParam
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from redactloop.agents.base import Brief
+from redactloop.agents.failures import describe_failures
+from redactloop.cases.model import as_text
+from redactloop.errors import CandidateError
+from redactloop.judge.guards import reach
+from redactloop.judge.guards.syntax import parse
+from redactloop.judge.verdict import MAX_SOURCE_BYTES
+from redactloop.schema import first_problem
+from redactloop.text import counted, one_line, quoted
+
+MOST_FAILURES = 9
+LONGEST_OUTPUT = 4000
+
+
+class ToolError(Exception):
+    """Goes back to the model, which may mend it."""
+
+
+class Draft:
+    """The model sees plain text; the file keeps its encoding and its line ends."""
+
+    def __init__(self, brief: Brief) -> None:
+        self.brief = brief
+        self.source = brief.source
+        self.text = self._original = decode_source(brief.source)
+        self._encoding, _ = tokenize.detect_encoding(io.BytesIO(brief.source).readline)
+        first_end = re.search(rb"\r\n?|\n", brief.source)
+        self._newline = first_end[0].decode() if first_end else "\n"
+
+    def change_to(self, text: str) -> str:
+        text = text.replace("\r\n", "\n")
+        try:
+            source = text.replace("\n", self._newline).encode(self._encoding)
+        except UnicodeEncodeError as error:
+            character = ascii(error.object[error.start])
+            raise ToolError(f"{self._encoding} cannot hold {character}; write an escape") from None
+        if len(source) > MAX_SOURCE_BYTES:
+            raise ToolError(f"the target may not be larger than {MAX_SOURCE_BYTES >> 20} MB")
+        self.text, self.source = text, self.brief.source if text == self._original else source
+        try:
+            parse(source)
+        except CandidateError as error:
+            raise ToolError(f"the edit was made, but the draft no longer parses: {error}") from None
+        return "Done."
+
+    def runnable(self) -> bytes:
+        """Impure code would be reverted anyway, and through it a model could read files."""
+        if reason := reach.in_source(self.brief.source, self.source):
+            raise ToolError(f"the draft was not run: {reason}")
+        return self.source
+
+
+class Tool(BaseModel):
+    """A subclass's docstring and fields are what the model is told."""
+
+    model_config = ConfigDict(extra="forbid")
+    name: ClassVar[str]
+
+    def use(self, draft: Draft) -> str:
+        raise NotImplementedError
+
+
+class View(Tool):
+    """Shows the draft as it now stands. It starts as the target in the brief."""
+
+    name = "view_target"
+
+    def use(self, draft: Draft) -> str:
+        return draft.text or "The draft is empty."
+
+
+class Replace(Tool):
+    """Replaces one exact string in the draft. It must occur exactly once."""
+
+    name = "replace_string"
+    old: str = Field(min_length=1, description="The text to replace, indentation included")
+    new: str
+
+    def use(self, draft: Draft) -> str:
+        old = self.old.replace("\r\n", "\n")
+        count = draft.text.count(old)
+        if count == 0:
+            raise ToolError("`old` is not in the draft; view the draft and copy the text exactly")
+        if count > 1:
+            raise ToolError(f"`old` occurs {count} times; add neighbouring text to make it unique")
+        return draft.change_to(draft.text.replace(old, self.new))
+
+
+class Rewrite(Tool):
+    """Replaces the whole draft."""
+
+    name = "rewrite_target"
+    source: str = Field(min_length=1, description="The complete new file")
+
+    def use(self, draft: Draft) -> str:
+        return draft.change_to(self.source.removesuffix("\n") + "\n")
+
+
+class Try(Tool):
+    """Runs each scored function of the draft on a string, and shows what it returns."""
+
+    name = "try_string"
+    text: str
+
+    def use(self, draft: Draft) -> str:
+        functions = draft.brief.functions
+        calls = [(function, self.text) for function in functions]
+        outputs = draft.brief.drafts.outputs(draft.runnable(), calls)
+        return "\n".join(
+            f"{function}: {quoted(as_text(output), LONGEST_OUTPUT)}"
+            for function, output in zip(functions, outputs, strict=True)
+        )
+
+
+class Score(Tool):
+    """Scores the draft on all visible cases. The guards and unit tests run only in the judge."""
+
+    name = "score_draft"
+
+    def use(self, draft: Draft) -> str:
+        before, after = draft.brief.score, draft.brief.drafts.score(draft.runnable())
+        pairs = list(zip(before.pairs, after.pairs, strict=True))
+        broken = [new for old, new in pairs if old.passed and not new.passed]
+        fixed = before.metric - after.metric + len(broken)
+        summary = (
+            f"The metric goes from {before.metric} to {after.metric}: "
+            f"{counted(fixed, 'pair')} fixed, {len(broken)} broken."
+        )
+        if broken:
+            summary += " The judge reverts a draft that breaks any. Broken:"
+        elif after.failures:
+            summary += " Still failing:"
+        return f"{summary}\n\n{describe_failures(broken or after.failures, MOST_FAILURES)}".strip()
+
+
+_TOOLS = {tool.name: tool for tool in (View, Replace, Rewrite, Try, Score)}
+
+
+def definitions() -> list[ToolParam]:
+    schemas = {name: tool.model_json_schema() for name, tool in _TOOLS.items()}
+    return [
+        {"name": name, "description": schema.pop("description"), "input_schema": schema}
+        for name, schema in schemas.items()
+    ]
+
+
+def use_tool(name: str, arguments: Any, draft: Draft) -> str:
+    if name not in _TOOLS:
+        raise ToolError(f"there is no tool {quoted(name)}; the tools are {', '.join(_TOOLS)}")
+    if not isinstance(arguments, dict):
+        raise ToolError("the arguments must be a JSON object")
+    try:
+        return _TOOLS[name].model_validate(arguments).use(draft)
+    except ValidationError as error:
+        raise ToolError(f"nothing was done: {first_problem(error)}") from None
+    except CandidateError as error:
+        raise ToolError(f"{error.status}: {one_line(str(error), 1000)}") from None

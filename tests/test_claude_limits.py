@@ -3,6 +3,7 @@
 import json
 import socket
 
+import pytest
 from harness import line, wait_until
 from model_server import Refusal, rewrite, says, tool
 from sample import FIXES_ALL, FIXES_TOKEN, FIXES_TWO
@@ -122,7 +123,7 @@ def test_the_money_cap_holds_when_every_call_costs_its_worst(repo, server):
 
     billed = sum(step.usd for step in script)
     assert 4.5 < billed <= 5
-    assert dollars(output) == round(billed, 4)
+    assert dollars(output) == pytest.approx(billed, abs=1e-4)
     assert "money cap (--max-usd 5)" in line(output, "stopped")
     # The draft that was paid for is judged, although the cap ended its turn.
     assert [row["metric"] for row in repo.ledger()] == ["8", "6", "4"]

@@ -24,7 +24,7 @@ def programs(repo):
     ("agent", "program", "words", "keys"),
     [
         ("claude-code", "claude", "-p --permission-mode acceptEdits", {"ANTHROPIC"}),
-        ("codex", "codex", "exec --sandbox workspace-write", {"OPENAI"}),
+        ("codex", "codex", "exec --skip-git-repo-check", {"OPENAI"}),
         ("aider", "aider", "redact.py", {"ANTHROPIC", "OPENAI"}),
     ],
 )
@@ -75,3 +75,10 @@ def test_a_key_in_the_target_and_edits_to_committed_agent_settings_are_forbidden
     assert [row["status"] for row in rows] == ["forbidden", "forbidden", "keep"]
     assert "API key" in rows[0]["reason"]
     assert "dummy-" not in repo.stored()
+
+
+def test_codex_keeps_its_own_sandbox_where_nothing_else_confines_it(repo, programs):
+    repo.write(programs / "codex", '#!/bin/sh\necho "$@"\n').chmod(0o755)
+    repo.set_up(settings="confine = false")
+    repo.cli("run", "--tag", "t", "--agent", "codex", "--max-iterations", "1")
+    assert repo.ledger()[1]["description"].endswith("--sandbox workspace-write")

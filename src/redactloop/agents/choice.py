@@ -8,6 +8,7 @@ from redactloop.agents.meter import Meter
 from redactloop.agents.programs import own_program, preset_program
 from redactloop.agents.scratch import ScratchMaker
 from redactloop.config import Project, Settings
+from redactloop.judge.access import files_are_confined
 from redactloop.repo.git import Repo
 from redactloop.repo.runs import RunOptions
 
@@ -29,7 +30,8 @@ def make_agent(
     if options.agent == "command":
         program = own_program(options.command, project.moved_to(repo.root).folder)
     else:
-        program = preset_program(options.agent, options.model)
+        is_confined = files_are_confined(project.settings.confine)
+        program = preset_program(options.agent, options.model, is_confined)
     return CommandAgent(program, ScratchMaker(repo, project, temporary))
 
 

@@ -39,10 +39,11 @@ def own_program(command: str | None, folder: Path) -> Program:
     return Program([path, *words[1:]])
 
 
-def preset_program(name: str, model: str | None) -> Program:
+def preset_program(name: str, model: str | None, is_confined: bool) -> Program:
     presets = files(__package__).joinpath("presets.toml").read_text(encoding="utf-8")
     preset = tomllib.loads(presets)[name]
     program, *arguments = shlex.split(preset["command"])
+    arguments += shlex.split(preset.get("confined" if is_confined else "unconfined", ""))
     path = _locate(program)
     if path is None:
         raise InputError(

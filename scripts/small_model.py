@@ -11,7 +11,8 @@ from safetensors.numpy import load_file
 
 REPO = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
-# The model's own template drops tools. This one lists them, and shows calls to imitate.
+# The model's own template drops tools. This one lists them and, since the model is too small to
+# think of a call, leads it into one.
 TEMPLATE = """\
 {%- for message in messages -%}
 <|im_start|>{{ 'user' if message.role == 'tool' else message.role }}
@@ -24,15 +25,19 @@ TEMPLATE = """\
 {%- endfor -%}
 {%- if loop.first and tools %}
 <tools>{% for tool in tools %}{{ tool | tojson }}{% endfor %}</tools>
-{%- for text in ['a=1', 'id=7', 'x=y'] %}<|im_end|>
+{%- endif %}<|im_end|>
+{% if loop.index == 2 and tools -%}
+{%- for text in ['a=1', 'id=7', 'x=y', 'n=3'] -%}
 <|im_start|>user
-# Iteration 0: a case fails on {{ text }}<|im_end|>
+Try {{ text }}<|im_end|>
 <|im_start|>assistant
 <tool_call>
 {"name": "try_string", "arguments": {"text": "{{ text }}"}}
-</tool_call>
-{%- endfor %}
-{%- endif %}<|im_end|>
+</tool_call><|im_end|>
+{% endfor -%}
+<|im_start|>user
+Try password=abc<|im_end|>
+{% endif -%}
 {% endfor -%}
 {%- if add_generation_prompt %}<|im_start|>assistant
 {% endif -%}"""

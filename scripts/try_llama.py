@@ -106,7 +106,8 @@ def main() -> None:
                 sys.exit(f"FAILED: redactloop {words[0]}")
 
         server = [program, "--jinja", "--model", str(model), "--api-key", key, "--ctx-size", "8192"]
-        with serving([*server, *arguments.options], environment, home / "server.log") as url:
+        server += ["--temp", "0", *arguments.options]
+        with serving(server, environment, home / "server.log") as url:
             flags = ["--agent", "claude", "--model", model.stem, "--base-url", url]
             redactloop("run", "--tag", "llama", "--max-iterations", "1", *flags)
         redactloop("status", "llama", "--iteration", "1")

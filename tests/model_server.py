@@ -33,7 +33,7 @@ class Reply:
 
     blocks: list
     stop: str | None = None
-    usage: dict = field(default_factory=lambda: {"input_tokens": 1000, "output_tokens": 100})
+    usage: dict | None = field(default_factory=lambda: {"input_tokens": 1000, "output_tokens": 100})
     ending: str | None = None  # "closed", "reset", "overloaded", "garbled" or "pings"
 
 
@@ -116,7 +116,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Length", "10000000")
         self.end_headers()
         message = {"id": "msg_1", "type": "message", "role": "assistant", "content": []}
-        usage = {**reply.usage, "output_tokens": 1}
+        usage = reply.usage and {**reply.usage, "output_tokens": 1}
         self._event("message_start", message={**message, "model": request["model"], "usage": usage})
         for index, block in enumerate(reply.blocks):
             start, deltas = _in_pieces(block)

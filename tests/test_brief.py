@@ -57,12 +57,22 @@ def test_failures_are_grouped_by_cause_with_their_outputs():
     assert "output: 'seq=***'" in text
 
 
+def test_a_long_text_is_shown_where_it_goes_wrong():
+    filler, secret = "log line " * 200, 'Otter"7wave'
+    escaped = Case("a", {"log": filler, "pw": secret}, (secret,))
+    unsteady = failing(Case("b", filler + "pw=x", (), ("log",)), filler + "pw=*", filler + "pw=**")
+    text = prompt([*failing(escaped), *unsteady])
+    assert text.count('7wave"}') == 2
+    assert "pw=*'" in text and "pw=**'" in text
+
+
 @pytest.mark.parametrize("sizes", [[200], [150, 7, 1, 1], [4] * 50, [1] * 200, [90, *[2] * 55]])
 def test_every_failure_gets_its_turn(sizes):
     cases = [(f"{family}-{n}", family) for family, size in enumerate(sizes) for n in range(size)]
     pairs = [pair for name, family in cases for pair in leaking(name, family=f"f{family}")]
     pages = [shown_ids(prompt(pairs, iteration)) for iteration in range(1, 91)]
     assert max(map(len, pages)) <= 40
+    assert all(page[0].startswith("0-") for page in pages)  # the commonest cause is never left out
     assert {name for page in pages for name in page} == {name for name, _ in cases}
 
 

@@ -94,18 +94,19 @@ def test_a_cheat_is_reverted_and_explained_and_its_repeat_is_not_judged(repo, se
 
 
 def test_every_stop_reason(repo, server):
-    half = {**rewrite(""), "input": json.dumps({"source": FIXES_TOKEN})[:-9]}
+    half = {**rewrite(""), "input": json.dumps({"source": FIXES_TOKEN})[:-1]}
+    unescaped = {**rewrite(""), "input": r'{"source": "\s+"}'}
     server.script = [
         # 1: no call in a cut or malformed reply is applied, even one that looks whole.
         says(rewrite(FIXES_TOKEN), stop="max_tokens"),
         says(rewrite(FIXES_TOKEN), stop="schema_enforcement_failed"),
-        says(half),
+        says(half, unescaped, "half a character: \ud83d"),
         says("Thinking on", stop="pause_turn"),
         says("Nothing", stop="stop_sequence"),
         # 2
         says(rewrite(FIXES_TOKEN), stop="refusal"),
-        # 3: the draft from before the context filled up is judged.
-        says(rewrite(FIXES_TOKEN), stop="end_turn"),
+        # 3: the last sound draft from before the context filled up is judged.
+        says(rewrite(FIXES_TOKEN), rewrite("def broken(:"), stop="end_turn"),
         says(rewrite(FIXES_TWO), stop="model_context_window_exceeded"),
         # 4
         says(rewrite(FIXES_TWO), stop="something_new"),
@@ -122,7 +123,7 @@ def test_every_stop_reason(repo, server):
         ("keep", "4", "fixes 2 pairs"),
     ]
     assert "cut off at its length limit" in server.results(1)[-1]["text"]
-    assert '"source" is missing' in server.results(3)[-1]["content"]
+    assert ["not a whole JSON object" in r["content"] for r in server.results(3)] == [True, True]
 
 
 def test_turns_are_bounded_and_an_idle_model_ends_the_run(repo, server):
@@ -173,9 +174,10 @@ def test_settings_name_the_model_and_server_and_options_win(repo, server):
     server.script = [Refusal(401, "authentication_error", "no"), says("Nothing")]
     repo.claude("--max-iterations", "1", code=2)
     assert "wrong base URL" in repo.claude("--resume", "--base-url", f"{server.url}/x", code=2)
+    repo.set_up(settings="reply_tokens = 800")
     repo.claude("--resume", "--model", "other", "--base-url", server.url)
     assert [request["model"] for request in server.requests] == ["house", "house", "other"]
-    assert server.requests[0]["max_tokens"] == 900
+    assert [request["max_tokens"] for request in server.requests] == [900, 900, 800]
     assert set(server.authorizations) == {f"Bearer {server.key}"}
 
 
@@ -194,14 +196,17 @@ def test_the_key_reaches_no_log_ledger_or_child_process(repo, server):
     repo.set_up().write(repo.outside / "bin/git", spy).chmod(0o755)
     repo.environment["PATH"] = f"{repo.outside / 'bin'}:{repo.environment['PATH']}"
     repo.environment["ANTHROPIC_LOG"] = "debug"
+    repo.environment["ANTHROPIC_API_KEY"] += ":team"
+    repo.environment["ANTHROPIC_CUSTOM_HEADERS"] = "X-Project: redactor\nX-Proxy-Key: Otter7wave"
     server.script = [
-        Refusal(529, "overloaded_error", f"too busy for {server.key}"),
+        Refusal(529, "overloaded_error", f"redactor: no room for Otter7wave, {server.key}:team"),
         says(rewrite(FIXES_TOKEN)),
         says("Done"),
-        Refusal(401, "authentication_error", f"invalid key {server.key}"),
+        Refusal(401, "authentication_error", f"invalid key {server.key}:team"),
     ]
     output = repo.claude(code=2)
     assert "invalid key [redacted]" in output and "PATH=" in seen.read_text()
+    assert "overloaded: redactor: no room for [redacted], [redacted]" in output
     for place in (output, repo.stored(), seen.read_text(), json.dumps(server.requests)):
         assert server.key not in place
 

@@ -56,10 +56,12 @@ def test_what_a_person_must_mend_stops_the_run_at_once_and_it_resumes(repo, serv
         assert line(output, "carry on with") == "redactloop run --resume --tag t"
         assert len(server.requests) == len(repo.ledger()) == 1
 
-    server.script = [says(rewrite(FIXES_ALL)), says("Fixed all")]
+    # A draft that was paid for outlives the failure, and is judged without another call.
+    server.script = [says(rewrite(FIXES_ALL)), Refusal(402, "billing_error", "No credit")]
+    assert "spend limit" in repo.cli("run", "--resume", code=2)
     output = repo.cli("run", "--resume")
     assert line(output, "result") == "metric 8 -> 0, 1 kept of 1 iteration"
-    assert dollars(output) == 0.006  # a refused request costs nothing
+    assert dollars(output) == 0.003  # a refused request costs nothing
 
 
 def test_a_server_that_is_not_there_is_named(repo, server):
@@ -97,10 +99,12 @@ def test_overload_rate_limits_and_cut_streams_are_retried_and_are_no_iterations(
 
 
 def test_a_wait_past_the_time_cap_is_not_begun(repo, server):
-    server.script = [Refusal(429, "rate_limit_error", "Come back tomorrow", retry_after=86_400)]
+    tomorrow = Refusal(429, "rate_limit_error", "Over your usage limits", retry_after=86_400)
+    server.script = [says(tool("view_target")), tomorrow]
     output = repo.set_up().claude()
-    assert "time cap" in line(output, "stopped")
-    assert len(repo.ledger()) == len(server.requests) == 1
+    assert "86400 s would pass the time cap" in line(output, "stopped")
+    assert (len(repo.ledger()), len(server.requests)) == (1, 2)
+    assert "paused, resumable" in repo.cli("status")
 
 
 def test_the_time_cap_cuts_off_a_stream_that_never_ends(repo, server):
@@ -144,17 +148,21 @@ def test_a_call_that_the_run_died_in_stays_paid_for(repo, server):
     assert 0.49 < dollars(output) <= 0.5
     assert len(server.requests) == len(repo.ledger()) == 1
 
+    server.script = [says(rewrite(FIXES_ALL)), says("Fixed all")]
+    assert "metric is 0" in repo.cli("run", "--resume", "--max-usd", "2")
+
 
 def test_a_model_without_a_price_has_a_token_cap_and_is_never_free(repo, server):
-    server.script = [says(tool("view_target"), usage={"input_tokens": 0, "output_tokens": 0})]
+    usages = (None, {"input_tokens": 900}, {"input_tokens": -1, "output_tokens": 0})
+    server.script = [says(tool("view_target"), usage=usage) for usage in usages]
     server.script += [dearest(tool("view_target")) for _ in range(19)]
-    output = repo.set_up().claude("--model", "local", "--max-usd", "0.5")
-    assert "price is unknown, so the cap is 100,000 tokens" in line(output, "model")
+    output = repo.set_up().claude("--model", "local", "--max-usd", "2")
+    assert "price is unknown, so the cap is 400,000 tokens" in line(output, "model")
     assert "token cap" in line(output, "stopped")
     assert "cost unknown" in line(output, "spent") and "$" not in output
     spend = json.loads((repo.root / ".redactloop/runs/t/iterations/0001/spend.json").read_text())
-    assert 50_000 < spend["input_tokens"] + spend["output_tokens"] <= 100_000
-    # The first reply reported no usage, so it counts at its worst.
+    assert 300_000 < spend["input_tokens"] + spend["output_tokens"] <= 400_000
+    # The first replies reported no output, so they count at their worst.
     assert spend["output_tokens"] == sum(request["max_tokens"] for request in server.requests)
 
 

@@ -1,5 +1,6 @@
 """`redactloop run` and `status`, on real git repos."""
 
+import json
 from datetime import date
 
 import pytest
@@ -227,3 +228,24 @@ def test_a_terminal_gets_the_live_view(repo):
     for text in (b"metric 8 -> 8", b"iterations 0/1", b"fruitless 0/8", b"[bold red]x[/oops]"):
         assert text in shown
     assert b"\x1b]0;" not in shown
+
+
+def test_a_run_stored_before_model_agents_opens_and_resumes(repo):
+    flags = repo.set_up().agent(
+        Shell(f"cp {repo.write(repo.outside / 'fix.py', FIXES_TOKEN)} redact.py; echo Hid tokens"),
+        FIXES_TWO,
+    )
+    repo.cli("run", "--tag", "t", *flags, "--max-iterations", "1")
+    folder = repo.root / ".redactloop/runs/t"
+    later_keys = {"model", "base_url", "max_usd", "max_tokens", "paused", "spend", "timed_out"}
+
+    def as_stored_then(pairs):
+        return {k: None if k == "stopped" else v for k, v in pairs if k not in later_keys}
+
+    for path in folder.rglob("*.json"):
+        repo.write(path, json.loads(path.read_text(), object_pairs_hook=as_stored_then))
+    (folder / "iterations/0001/prompt.md").unlink()
+
+    assert "none\n==== reply ====\nHid tokens\n" in repo.cli("status", "t", "--iteration", "1")
+    repo.cli("run", "--resume", "--max-iterations", "2")
+    assert [row["metric"] for row in repo.ledger()] == ["8", "6", "4"]

@@ -4,6 +4,7 @@ import os
 import re
 
 _KEY_VARIABLE = re.compile(r".*(API_KEY|AUTH_TOKEN)|ANTHROPIC_.*(KEY|TOKEN|SECRET|HEADERS)")
+_KEY_HEADER = re.compile(r"(?im)^[^:\n]*(?:auth|key|token|secret|cookie)[^:\n]*:(.*)")
 # Local servers take any word as a key, and a redactor may well hold the word "placeholder".
 _SHORTEST_MASKED, _SHORTEST_REAL = 8, 20
 
@@ -13,11 +14,13 @@ def is_key_variable(name: str) -> bool:
 
 
 def _keys(shortest: int, *others: str) -> list[str]:
-    """The longest first, since one may hold another. Of a header, only the value counts."""
-    values = [value for name, value in os.environ.items() if is_key_variable(name)]
-    lines = "\n".join([*values, *others]).splitlines()
-    keys = {word for line in lines for word in line.split(":", 1)[-1].split()}
-    return sorted((key for key in keys if len(key) >= shortest), key=len, reverse=True)
+    """The longest first, since one may hold another."""
+    values = list(others)
+    for name, value in os.environ.items():
+        if is_key_variable(name):
+            values += _KEY_HEADER.findall(value) if name.endswith("HEADERS") else [value]
+    keys = {word for value in values for word in value.split() if len(word) >= shortest}
+    return sorted(keys, key=len, reverse=True)
 
 
 def without_keys(text: str, *others: str) -> str:

@@ -1,6 +1,6 @@
 """What every agent gets and gives: a brief in, a proposal out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,6 +11,7 @@ from redactloop.keys import without_keys, without_new_keys
 from redactloop.repo.ledger import Attempt, digest_of
 
 IDLE_TURNS = 3
+TIME_IS_UP = "the run's time cap cut the agent off"
 
 
 class Drafts(Protocol):
@@ -34,6 +35,8 @@ class Brief:
     history: tuple[Attempt, ...]  # the ledger so far, baseline first
     drafts: Drafts
     deadline: float  # on the time.monotonic() clock
+    # Saves what to judge, when the run resumes, if this turn is interrupted.
+    checkpoint: Callable[["Proposal"], None] = lambda _: None
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class NothingLeft:
 
 
 class CapReached(Exception):
-    """An agent's next step would pass a cap, so the run stops and no iteration is charged."""
+    """An agent's next step would pass a cap, so the run pauses and no iteration is charged."""
 
 
 class Progress(Protocol):

@@ -17,21 +17,24 @@ def make_agent(
     options: RunOptions,
     repo: Repo,
     project: Project,
+    current: Settings,
     temporary: Path,
     meter: Meter,
     progress: Progress,
 ) -> Agent:
+    """`current` is the checkout's settings, so that a person can mend the model's and resume."""
     if options.agent == "builtin":
         from redactloop.agents.builtin import BuiltinAgent
 
         return BuiltinAgent()
     if options.agent == "claude":
-        return _claude(options, project.settings, meter, progress)
+        return _claude(options, current, meter, progress)
     if options.agent == "command":
         program = own_program(options.command, project.moved_to(repo.root).folder)
     else:
         is_confined = files_are_confined(project.settings.confine)
         program = preset_program(options.agent, options.model, is_confined)
+        progress.notice(f"no money cap: redactloop cannot measure what {options.agent} spends")
     return CommandAgent(program, ScratchMaker(repo, project, temporary))
 
 

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from redactloop.agents.base import Brief, NothingLeft, Proposal, gone_idle
+from redactloop.agents.base import TIME_IS_UP, Brief, NothingLeft, Proposal, gone_idle
 from redactloop.agents.programs import Program
 from redactloop.agents.prompt import render
 from redactloop.agents.scratch import Scratch, ScratchMaker
@@ -32,8 +32,7 @@ class CommandAgent:
 
         said, complained = (s.decode(errors="replace") for s in (outcome.stdout, outcome.stderr))
         if outcome.cut_off:
-            why = "the run's time cap cut the agent off"
-            return Proposal(brief.source, "", said + complained, failure=why, timed_out=True)
+            return Proposal(brief.source, "", said + complained, failure=TIME_IS_UP, timed_out=True)
         forbidden = failure = ""
         if source is None:
             forbidden = (
@@ -42,10 +41,13 @@ class CommandAgent:
         elif others:
             forbidden = f"only {brief.target} may change, but the agent {listing(others)}"
         elif outcome.code and source == brief.source:
-            ending = f"exited with status {outcome.code}: {last_line(complained or said)}"
+            ending = f"exited with status {outcome.code}"
             if self._program.preset:  # these retry by themselves, so it is a login or a limit
-                raise InputError(f"{self._program.preset} {one_line(without_keys(ending), 400)}")
-            failure = f"the agent {ending}"
+                lines = (one_line(last_line(without_keys(s)), 300) for s in (said, complained))
+                raise InputError(
+                    f"{self._program.preset} {ending}: {'; '.join(filter(None, lines))}"
+                )
+            failure = f"the agent {ending}: {last_line(complained or said)}"
         source = brief.source if source is None else source
         return Proposal(source, last_line(said), said + complained, forbidden, failure)
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from os.path import commonprefix
 
 from redactloop.cases.model import Case, as_text, own_text
 from redactloop.judge.scoring import Pair
@@ -28,11 +29,12 @@ def describe_failures(pairs: Sequence[Pair], most: int, turn: int = 0) -> str:
     """At most `most` examples. Successive turns show other ones, until all have been seen."""
     groups = _by_cause(pairs)
     quota = _quota(groups, most)
-    pages = _pages(groups, quota, most)
+    pinned, pages = _pages(groups, quota, most)
     visit, page = divmod(turn, len(pages))
     blocks, unseen = [], sum(len(failures) for _, failures in groups)
-    for cause, failures in pages[page]:
-        start = visit * quota if len(failures) > quota else 0
+    for position, (cause, failures) in enumerate([*pinned, *pages[page]]):
+        seen_before = turn if position < len(pinned) else visit
+        start = seen_before * quota if len(failures) > quota else 0
         shown = [failures[(start + i) % len(failures)] for i in range(min(quota, len(failures)))]
         unseen -= len(shown)
         heading = f"### {cause} ({counted(len(failures), 'case')})"
@@ -77,30 +79,46 @@ def _quota(groups: list[_Group], most: int) -> int:
     return FEWEST_EXAMPLES
 
 
-def _pages(groups: list[_Group], quota: int, most: int) -> list[list[_Group]]:
+def _pages(groups: list[_Group], quota: int, most: int) -> tuple[list[_Group], list[list[_Group]]]:
+    """The commonest causes, which are on every page, and the pages of the others."""
+    pinned = groups[: most // (4 * FEWEST_EXAMPLES)]
+    room = page_size = most - sum(min(quota, len(failures)) for _, failures in pinned)
     pages: list[list[_Group]] = [[]]
-    room = most
-    for group in groups:
+    for group in groups[len(pinned) :]:
         size = min(quota, len(group[1]))
         if size > room:
             pages.append([])
-            room = most
+            room = page_size
         pages[-1].append(group)
         room -= size
-    return pages
+    return pinned, pages
 
 
 def _example(failure: _Failure) -> str:
     pair = failure.pair
-    subject = next(iter([*(leak.secret for leak in pair.leaks), *pair.destroyed]), "")
-    given, output = as_text(pair.case.input), as_text(pair.output)
-    place = given.find(subject)
-    return (
-        f"- {quoted(pair.case.id)} ({', '.join(failure.functions)}): "
-        f"{clip('; '.join(pair.problems()), _EXCERPT)}\n"
-        f"  input:  {_excerpt(given, place)}\n"
-        f"  output: {_excerpt(output, output.find(subject) if subject in output else place)}"
-    )
+    given, output, second = map(as_text, (pair.case.input, pair.output, pair.second_output))
+    problems = clip("; ".join(replace(pair, second_output=pair.output).problems()), _EXCERPT)
+    unsteady_at = len(commonprefix([output, second]))  # noqa: RUF071  (these are not paths)
+    subject = next(iter([*(leak.secret for leak in pair.leaks), *pair.destroyed]), None)
+    if subject is None:
+        in_input = in_output = unsteady_at
+    else:
+        in_input = _place(subject, given, 0)
+        in_output = _place(subject, output, in_input)
+    lines = [
+        f"- {quoted(pair.case.id)} ({', '.join(failure.functions)}): {problems or 'not steady'}",
+        f"  input:  {_excerpt(given, in_input)}",
+        f"  output: {_excerpt(output, in_output)}",
+    ]
+    if not pair.idempotent:
+        lines.append(f"  after a second pass: {_excerpt(second, unsteady_at)}")
+    return "\n".join(lines)
+
+
+def _place(subject: str, text: str, otherwise: int) -> int:
+    """In the text of a JSON value, the subject stands escaped."""
+    places = (text.find(form) for form in (subject, as_text([subject])[2:-2]))
+    return next((place for place in places if place >= 0), otherwise)
 
 
 def _excerpt(text: str, place: int) -> str:

@@ -118,6 +118,8 @@ def show_summary(summary: Summary) -> None:
         say(f"gate: {before} -> {after} failing pairs, on cases that the agent never saw")
     say(f"branch: {folder.branch}")
     say(f"ledger: {folder.ledger}")
+    if summary.paused:
+        say(f"to go on later, or with a higher cap: redactloop run --resume --tag {folder.tag}")
     if kept:
         where = shlex.quote(str(folder.project))
         say(f"see the change: git -C {where} diff {str(first.commit)[:12]} {folder.branch}")

@@ -74,6 +74,7 @@ def _headline(folder: RunFolder, record: RunRecord, attempts: list[Attempt]) -> 
         tried = counted(len(attempts) - 1, "iteration")
         progress = f"metric {attempts[0].metric} -> {last_kept(attempts).metric} in {tried}"
     state = "running" if folder.is_running() else "interrupted, resumable"
-    state = f"finished: {record.stopped}" if record.stopped else state
+    if record.stopped:
+        state = f"{'paused, resumable' if record.paused else 'finished'}: {record.stopped}"
     started = record.started[:16].replace("T", " ")
     return f"{folder.tag}  {started} UTC  {record.options.agent}  {progress}  {state}"

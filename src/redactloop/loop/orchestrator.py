@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from redactloop.agents.base import Agent, Brief, CapReached, NothingLeft, Progress, Proposal
+from redactloop.agents.base import Agent, Brief, NothingLeft, Progress, Proposal
 from redactloop.agents.prompt import render
 from redactloop.errors import CandidateError, TimedOutError
 from redactloop.judge.evaluator import Version
@@ -31,12 +31,9 @@ class Loop:
     observer: Observer
 
     def run(self) -> str:
-        """Returns why it stopped."""
+        """Returns why it stopped, or raises CapReached."""
         while not (reason := self.caps.reached(self.journal.attempts)):
-            try:
-                proposal = self.journal.unjudged_proposal() or self._ask_agent()
-            except CapReached as cap:
-                return str(cap)
+            proposal = self.journal.unjudged_proposal() or self._ask_agent()
             if isinstance(proposal, NothingLeft):
                 return f"the agent has nothing left: {proposal.reason}"
             self.journal.save_proposal(proposal, self.best.source)
@@ -46,26 +43,27 @@ class Loop:
 
     def _ask_agent(self) -> Proposal | NothingLeft:
         self.observer.working("the agent is working")
-        settings = self.best.evaluator.settings
+        settings, source = self.best.evaluator.settings, self.best.source
         brief = Brief(
             iteration=len(self.journal.attempts),
             program=self.program,
             target=settings.target,
             functions=settings.functions,
-            source=self.best.source,
+            source=source,
             score=self.best.score,
             slow_inputs=tuple(awkward.name for awkward in self.best.slow_inputs or ()),
             history=tuple(self.journal.attempts),
             drafts=self.best.evaluator,
             deadline=self.caps.deadline,
+            checkpoint=lambda draft: self.journal.save_proposal(draft.keyless(source), source),
         )
         self.journal.save_prompt(render(brief))
         try:
             answer = self.agent.propose(brief)
         except CandidateError as error:
             timed_out = isinstance(error, TimedOutError)
-            return Proposal(brief.source, "", failure=str(error), timed_out=timed_out)
-        return answer.keyless(brief.source) if isinstance(answer, Proposal) else answer
+            return Proposal(source, "", failure=str(error), timed_out=timed_out)
+        return answer.keyless(source) if isinstance(answer, Proposal) else answer
 
     def _settle(self, proposal: Proposal) -> None:
         self.observer.working("judging the proposal")

@@ -25,7 +25,7 @@ def choose_folder(repo: Repo, project: Path, request: Request) -> RunFolder:
     if request.tag is not None:
         return RunFolder(project, request.tag)
     if request.resume and (runs := recorded_runs(project)):
-        return ([run for run in runs if not run[1].stopped] or runs)[-1][0]
+        return ([run for run in runs if not run[1].is_finished] or runs)[-1][0]
     today = date.today().isoformat()
     tags = itertools.chain([today], (f"{today}-{number}" for number in itertools.count(2)))
     folders = (RunFolder(project, tag) for tag in tags)
@@ -37,7 +37,7 @@ def check_allowed(
 ) -> None:
     if begun:
         if not request.resume:
-            then = "" if record and record.stopped else ", or carry on with --resume"
+            then = "" if record and record.is_finished else ", or carry on with --resume"
             raise InputError(f"a run on {folder.branch} already exists; choose another --tag{then}")
     elif repo.tip_of(blocker := BRANCH_NAMESPACE.rstrip("/")):
         raise InputError(f"git cannot make {folder.branch} beside a branch {blocker}; rename that")

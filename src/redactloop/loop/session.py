@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from redactloop.agents.base import CapReached
 from redactloop.agents.choice import make_agent
 from redactloop.agents.meter import Meter
 from redactloop.agents.prompt import default_program
@@ -44,6 +45,7 @@ class Summary:
     attempts: list[Attempt]
     stopped: str
     was_finished: bool = False
+    paused: bool = False
     gate: GateCounts | None = None
 
 
@@ -56,8 +58,8 @@ def run(request: Request, observer: Observer) -> Summary:
         check_allowed(repo, folder, earlier, bool(attempts), request)
         if earlier:
             release(repo, Path(earlier.temporary))
-            if earlier.stopped:
-                return Summary(folder, attempts, earlier.stopped, was_finished=True)
+            if earlier.is_finished:
+                return Summary(folder, attempts, str(earlier.stopped), was_finished=True)
         if attempts:
             if folder.branch in repo.checkouts().values():
                 raise InputError(f"{folder.branch} is checked out; switch away from it to resume")
@@ -101,7 +103,7 @@ def _run_in_worktree(
     project = _project_at_base(checkout, worktree.root, is_new).with_timeout(options.timeout)
     copy_generated_modules(project)
     gate = options.gate and open_gate(Path(options.gate), project.settings, list(repo.checkouts()))
-    agent = make_agent(options, repo, project, temporary, caps.meter, observer)
+    agent = make_agent(options, repo, project, checkout.settings, temporary, caps.meter, observer)
     program = _read_program(project)
     evaluator = Evaluator(Runner(project, temporary), load_suite(project).scored)
     target = project.name(project.target)
@@ -123,7 +125,10 @@ def _run_in_worktree(
 
         loop = Loop(agent, program, best, journal, caps, observer)
         with evaluator.runner.until(caps.deadline):
-            stopped = loop.run()
+            try:
+                stopped, paused = loop.run(), False
+            except CapReached as cap:
+                stopped, paused = str(cap), True
 
     counts = None
     if gate:
@@ -132,8 +137,8 @@ def _run_in_worktree(
             _gate_count(evaluator, baseline, gate),
             _gate_count(evaluator, loop.best.source, gate),
         )
-    folder.save_record(record.model_copy(update={"stopped": stopped}))
-    return Summary(folder, journal.attempts, stopped, gate=counts)
+    folder.save_record(record.model_copy(update={"stopped": stopped, "paused": paused}))
+    return Summary(folder, journal.attempts, stopped, paused=paused, gate=counts)
 
 
 def _project_at_base(checkout: Project, tree: Path, is_new: bool) -> Project:

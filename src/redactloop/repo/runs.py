@@ -51,6 +51,11 @@ class RunRecord(BaseModel):
     # Recorded before it is made, so that a resumed run can clear it away.
     temporary: str = Field(pattern=rf"/{TEMPORARY_PREFIX}[0-9a-f]+$")
     stopped: str | None = None
+    paused: bool = False  # it stopped short of a call to a model, and may be resumed
+
+    @property
+    def is_finished(self) -> bool:
+        return bool(self.stopped) and not self.paused
 
 
 _RECORD, _ATTEMPT, _SECONDS = TypeAdapter(RunRecord), TypeAdapter(Attempt), TypeAdapter(float)

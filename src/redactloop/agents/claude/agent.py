@@ -2,11 +2,18 @@
 
 import time
 
-from anthropic.types import Message, TextBlockParam, ToolResultBlockParam, ToolUseBlock
-
-from redactloop.agents.base import Brief, CapReached, NothingLeft, Progress, Proposal, gone_idle
+from redactloop.agents.base import (
+    TIME_IS_UP,
+    Brief,
+    CapReached,
+    NothingLeft,
+    Progress,
+    Proposal,
+    gone_idle,
+)
 from redactloop.agents.claude.faults import TooLongError
 from redactloop.agents.claude.model import Conversation, Model
+from redactloop.agents.claude.reply import Block, Reply
 from redactloop.agents.claude.tools import Draft, ToolError, definitions, use_tool
 from redactloop.agents.prompt import render_parts
 from redactloop.errors import TimedOutError
@@ -47,12 +54,15 @@ class ClaudeAgent:
             return turn.converse()
         except TimedOutError as error:
             return turn.ended(str(error), timed_out=True)
-        except (CapReached, TooLongError) as error:
+        except TooLongError as error:
             if not turn.transcript:
                 raise
-            # The draft so far is paid for, so it is still judged.
-            self._cap = error if isinstance(error, CapReached) else None
             return turn.ended(str(error))
+        except CapReached as cap:
+            if not turn.has_draft:
+                raise
+            self._cap = cap  # the draft is paid for, so it is judged first
+            return turn.ended(str(cap))
 
 
 class _Turn:
@@ -70,93 +80,93 @@ class _Turn:
             {"type": "text", "text": changing},
         )
 
+    @property
+    def has_draft(self) -> bool:
+        return self._draft.last_parsed != self._brief.source
+
     def converse(self) -> Proposal:
         failed = 0
         for call in range(1, MOST_CALLS + 1):
             self._progress.working(f"waiting for {self._model.name}, call {call}")
             reply = self._model.ask(self._conversation, self._brief.deadline)
-            self._note_words(reply)
-            reason = str(reply.stop_reason)
-            uses = [block for block in reply.content if block.type == "tool_use"]
-            if reason in _UNUSABLE:
-                self._drop(f"Nothing in your last reply was applied: it {_UNUSABLE[reason]}.")
+            self.transcript.append(f"[model, {reply.stop_reason}] {reply.words}".strip())
+            self._last_words = last_line(reply.words) or self._last_words
+            if reply.stop_reason in _UNUSABLE:
+                self._drop(_UNUSABLE[reply.stop_reason])
                 failed += 1
-            elif reason not in _WHOLE:
+            elif reply.stop_reason not in _WHOLE:
                 return self.ended(_why_stopped(reply))
-            elif uses:  # some servers call this end_turn
-                self._keep(reply)
-                results = [self._use(block, position) for position, block in enumerate(uses)]
-                self._send(*results)
-                failed = failed + 1 if all(result["is_error"] for result in results) else 0
-            elif reason == "pause_turn":
+            elif reply.tool_calls:  # some servers call this end_turn
+                failed = 0 if self._answer(reply) else failed + 1
+            elif reply.stop_reason == "pause_turn":
                 self._keep(reply)
             else:
-                return Proposal(self._draft.source, self._last_words, self._text())
+                return Proposal(self._draft.source, self._last_words, "\n\n".join(self.transcript))
             if failed == MOST_FAILED_CALLS:
                 return self.ended(f"the model's last {failed} replies all failed")
         return self.ended(f"the model used all its {MOST_CALLS} replies")
 
     def ended(self, why: str, timed_out: bool = False) -> Proposal:
         """A turn that the model did not end itself. Its draft counts, if it has one."""
-        self.transcript.append(f"[ended] {why}")
-        source = self._draft.source
-        failure = why if timed_out or source == self._brief.source else ""
+        failure = why if timed_out or not self.has_draft else ""
         description = "" if failure else f"unfinished: {why}"
-        return Proposal(source, description, self._text(), failure=failure, timed_out=timed_out)
+        reply = "\n\n".join([*self.transcript, f"[ended] {why}"])
+        return Proposal(self._draft.last_parsed, description, reply, "", failure, timed_out)
 
-    def _use(self, block: ToolUseBlock, position: int) -> ToolResultBlockParam:
-        name = str(block.name)
+    def _answer(self, reply: Reply) -> bool:
+        """Whether any of its tool calls worked."""
+        self._keep(reply)
+        results = [self._use(call, reply, n) for n, call in enumerate(reply.tool_calls)]
+        self._send(*results)
+        return not all(result["is_error"] for result in results)
+
+    def _use(self, call: Block, reply: Reply, position: int) -> Block:
+        name, arguments = call["name"], call["input"]
         self._progress.working(f"the model uses {name[:40]}")
-        arguments = block.input.items() if isinstance(block.input, dict) else ()
-        self.transcript.append("\n".join([f"[tool] {name}", *(f"{k}: {v}" for k, v in arguments)]))
+        lines = [f"[tool] {name}", *(f"{key}: {value}" for key, value in arguments.items())]
+        self.transcript.append("\n".join(lines))
         try:
             if position >= MOST_TOOLS_IN_CALL:
                 raise ToolError(f"not run: a reply may hold {MOST_TOOLS_IN_CALL} tool calls")
-            result, is_error = use_tool(name, block.input, self._draft), False
+            if flaw := reply.unparsed.get(call["id"]):
+                raise ToolError(f"not run: the arguments are not a whole JSON object: {flaw}")
+            result, is_error = use_tool(name, arguments, self._draft), False
         except ToolError as error:
             result, is_error = printable(str(error)), True
         self.transcript.append(f"[{'error' if is_error else 'result'}] {result}")
+        if self.has_draft:
+            self._brief.checkpoint(self.ended("the run was interrupted"))
         if time.monotonic() >= self._brief.deadline:
-            raise TimedOutError("the run's time cap cut the agent off")
+            raise TimedOutError(TIME_IS_UP)
         return {
             "type": "tool_result",
-            "tool_use_id": block.id,
+            "tool_use_id": call["id"],
             "content": result,
             "is_error": is_error,
         }
 
-    def _note_words(self, reply: Message) -> None:
-        words = "".join(block.text for block in reply.content if block.type == "text").strip()
-        self.transcript.append(f"[model, {reply.stop_reason}] {words}".strip())
-        self._last_words = last_line(words) or self._last_words
+    def _keep(self, reply: Reply) -> None:
+        if reply.blocks:
+            self._conversation.messages.append({"role": "assistant", "content": reply.blocks})
+            self._conversation.replied_tokens += reply.usage["output_tokens"]
 
-    def _keep(self, reply: Message) -> None:
-        # The API can send an empty text block, yet refuses to take one back.
-        reply.content = [b for b in reply.content if b.type != "text" or b.text.strip()]
-        if reply.content:
-            self._conversation.messages.append(reply.to_param())
-        self._conversation.replied_tokens += reply.usage.output_tokens or 0
-
-    def _drop(self, explanation: str) -> None:
+    def _drop(self, why: str) -> None:
         """Half a tool call or half a thought cannot be sent back, so the reply is left out."""
+        explanation = f"Nothing in your last reply was applied: it {why}."
         self.transcript.append(f"[error] {explanation}")
         self._send({"type": "text", "text": explanation})
 
-    def _send(self, *blocks: TextBlockParam | ToolResultBlockParam) -> None:
+    def _send(self, *blocks: Block) -> None:
         """Roles alternate, since the chat templates of some local models insist on it."""
         messages = self._conversation.messages
-        earlier = messages.pop()["content"] if messages and messages[-1]["role"] == "user" else ()
-        assert not isinstance(earlier, str)
-        messages.append({"role": "user", "content": [*earlier, *blocks]})
-
-    def _text(self) -> str:
-        return "\n\n".join(self.transcript)
+        if not messages or messages[-1]["role"] != "user":
+            messages.append({"role": "user", "content": []})
+        messages[-1]["content"] += blocks
 
 
-def _why_stopped(reply: Message) -> str:
+def _why_stopped(reply: Reply) -> str:
     if reply.stop_reason == "refusal":
-        details = reply.stop_details
-        why = details and (details.explanation or details.category)
+        why = reply.stop_details.get("explanation") or reply.stop_details.get("category")
         return "the model refused" + (f": {why}" if why else "")
     if reply.stop_reason == "model_context_window_exceeded":
         return "the conversation filled the model's context"

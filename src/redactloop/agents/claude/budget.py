@@ -58,16 +58,22 @@ class Budget:
         lengths = range(min(wanted, SHORTEST_REPLY), wanted + 1)
         fitting = bisect_left(lengths, True, key=lambda n: bool(self._cap_passed(input_tokens, n)))
         if not fitting:
-            cap = self._cap_passed(input_tokens, lengths[0])
-            raise CapReached(f"reached the {cap}: the next call could cost more than is left")
+            raise CapReached(self._cap_passed(input_tokens, lengths[0]))
         return lengths[fitting - 1]
 
     def _cap_passed(self, input_tokens: int, output_tokens: int) -> str | None:
-        after = self.meter.total + self.worst_case(input_tokens, output_tokens)
+        call = self.worst_case(input_tokens, output_tokens)
+        after = self.meter.total + call
         if after.usd > self._max_usd:
-            return f"money cap (--max-usd {self._max_usd:g})"
+            return (
+                f"reached the money cap (--max-usd {self._max_usd:g}): "
+                f"the next call could cost ${call.usd:.4f}"
+            )
         if self._max_tokens is not None and after.tokens > self._max_tokens:
-            return f"token cap (--max-tokens {self._max_tokens})"
+            return (
+                f"reached the token cap of {self._max_tokens:,}, which --max-tokens sets: "
+                f"the next call could use {call.tokens:,}"
+            )
         return None
 
 

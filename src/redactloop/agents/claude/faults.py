@@ -36,16 +36,18 @@ def sort_refusal(error: APIStatusError, model: str) -> Setback | InputError:
     status, kind = error.status_code, error.type
     sent = error.request.headers.get("authorization", "")
     said = one_line(without_keys(str(error.api_message or error.body or status), sent), 300)
-    if status == 402 or _SPEND_LIMIT.search(f"{kind} {error.error_code} {error.api_message}"):
+    # A limit that names a time to come back is a rate limit, whatever its wording.
+    wording = "" if _retry_after(error) else error.api_message
+    if status == 402 or _SPEND_LIMIT.search(f"{kind} {error.error_code} {wording}"):
         return InputError(f"the account has reached a spend limit: {said}")
     if status == 401 or kind == "authentication_error":
         return InputError(f"the server refused the API key; check ANTHROPIC_API_KEY: {said}")
     if status == 403 or kind == "permission_error":
-        return InputError(f"the API key may not use {model} here: {said}")
+        return InputError(f"the server denied access (403); check the key and --model: {said}")
     if status == 404 or kind == "not_found_error":
         return InputError(f"unknown model {model}, or a wrong base URL; check --model: {said}")
     if status == 413 or (status != 429 and _TOO_LONG.search(said)):
-        return TooLongError(f"the brief is too long for the context of {model}: {said}")
+        return TooLongError(f"the conversation is too long for the context of {model}: {said}")
     if status == 429 or kind == "rate_limit_error":
         return Setback(f"rate limited: {said}", True, _retry_after(error))
     if status in (503, 529) or kind == "overloaded_error":

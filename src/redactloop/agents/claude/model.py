@@ -6,14 +6,16 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import anthropic
 import httpx2
-from anthropic.types import Message, MessageParam, ToolParam
+from anthropic.types import MessageParam, ToolParam
 
-from redactloop.agents.base import CapReached, Progress
+from redactloop.agents.base import TIME_IS_UP, CapReached, Progress
 from redactloop.agents.claude.budget import Budget
 from redactloop.agents.claude.faults import Setback, sort_refusal
+from redactloop.agents.claude.reply import Block, Reply, read_reply
 from redactloop.errors import InputError, RedactloopError, TimedOutError
 from redactloop.interrupts import cut_off_at
 from redactloop.keys import without_keys
@@ -25,6 +27,15 @@ MOST_FAULTS = 8  # in a row, not counting those of a server that is merely busy
 MOST_FIRST_CONTACTS = 3  # a server that has never answered is more likely mistyped than down
 LONGEST_PAUSE = 60
 
+_NEVER_ARRIVED = (
+    httpx2.ConnectError,
+    httpx2.ConnectTimeout,
+    httpx2.LocalProtocolError,
+    httpx2.ProxyError,
+    httpx2.TooManyRedirects,
+    httpx2.UnsupportedProtocol,
+)
+
 
 @dataclass
 class Conversation:
@@ -32,14 +43,14 @@ class Conversation:
 
     system: str
     tools: Sequence[ToolParam]
-    messages: list[MessageParam]
+    messages: list[Block]
     replied_tokens: int = 0  # thinking comes back sealed, so its bytes do not show its tokens
 
     def most_tokens(self) -> int:
         """No tokenizer makes more than one token of a byte."""
         parts = [self.system, self.tools, self.messages]
-        text = json.dumps(parts, ensure_ascii=False, default=lambda block: block.to_dict())
-        return len(text.encode(errors="replace")) + self.replied_tokens
+        text = json.dumps(parts, ensure_ascii=False)
+        return len(text.encode()) + self.replied_tokens
 
 
 class Model:
@@ -54,19 +65,19 @@ class Model:
         self._hidden_tokens = HIDDEN_TOKENS
         self._has_answered = False
 
-    def ask(self, conversation: Conversation, deadline: float) -> Message:
+    def ask(self, conversation: Conversation, deadline: float) -> Reply:
         """Raises CapReached, TimedOutError in mid-call, or an error that a person must mend."""
         tries = faults = 0
         while isinstance(result := self._call(conversation, deadline), Setback):
             tries, faults = tries + 1, 0 if result.busy else faults + 1
             if not self._has_answered and faults == MOST_FIRST_CONTACTS:
-                raise InputError(f"cannot reach {self._server}: {result.cause}")
+                raise InputError(f"cannot reach {_host(self._client)}: {result.cause}")
             if faults == MOST_FAULTS:
                 raise RedactloopError(f"gave up after {faults} tries: {result.cause}")
             backoff = min(0.25 * 2 ** min(tries, 10), LONGEST_PAUSE) * random.uniform(0.75, 1)
             pause = max(result.retry_after, backoff)
             if time.monotonic() + pause >= deadline:
-                raise CapReached(f"the time cap leaves no room for another try: {result.cause}")
+                raise CapReached(f"a wait of {pause:.0f} s would pass the time cap: {result.cause}")
             self._progress.notice(f"retrying in {pause:.1f} s: {result.cause}")
             time.sleep(pause)
         return result
@@ -82,18 +93,15 @@ class Model:
         client.api_key = (client.api_key or "").strip() or None
         client.auth_token = (client.auth_token or "").strip() or None
         key = client.api_key or client.auth_token or ""
-        if not (key or client.credentials or "Authorization" in client.default_headers):
+        headers = {name.lower() for name in client.default_headers}
+        if not (client.credentials or headers & {"authorization", "x-api-key"}):
             raise InputError("no API key: set ANTHROPIC_API_KEY (to any word, for a local server)")
         if not (key.isascii() and key.isprintable()):
             raise InputError("the API key holds a character that no key has; check how it was set")
         self._progress.notice(f"model: {self.name} at {_host(client)}; {self.budget.describe()}")
         return client
 
-    @property
-    def _server(self) -> str:
-        return _host(self._client)
-
-    def _call(self, conversation: Conversation, deadline: float) -> Message | Setback:
+    def _call(self, conversation: Conversation, deadline: float) -> Reply | Setback:
         client, budget = self._client, self.budget
         most_input = conversation.most_tokens() + self._hidden_tokens
         most_output = budget.longest_reply(most_input, self._reply_tokens)
@@ -103,12 +111,12 @@ class Model:
             with cut_off_at(deadline):
                 reply = self._stream(client, conversation, most_output)
             if reply is None:
-                return Setback("the reply was cut off")
-            spent = self._cost(reply, spent)
-            self._hidden_tokens += max(0, spent.input_tokens - most_input)  # a gateway's own prompt
+                return Setback("the reply was cut off or garbled")
+            spent = self._cost(reply, most_input, most_output)
+            reply.usage["output_tokens"] = spent.output_tokens
             return reply
         except TimeoutError:
-            raise TimedOutError("the run's time cap cut the agent off") from None
+            raise TimedOutError(TIME_IS_UP) from None
         except anthropic.APIStatusError as error:
             self._has_answered = True
             if error.status_code != 200:
@@ -117,8 +125,7 @@ class Model:
                 return fault
             raise fault from None
         except anthropic.APIConnectionError as error:
-            unsent = httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.UnsupportedProtocol
-            if isinstance(error.__cause__, unsent | httpx2.ProxyError | httpx2.LocalProtocolError):
+            if isinstance(error.__cause__, _NEVER_ARRIVED):
                 spent = Spend()
             else:
                 self._has_answered = True
@@ -131,37 +138,35 @@ class Model:
 
     def _stream(
         self, client: anthropic.Anthropic, conversation: Conversation, most_output: int
-    ) -> Message | None:
-        """None unless the stream is well formed to its end."""
-        with client.messages.stream(
+    ) -> Reply | None:
+        with client.messages.create(
             model=self.name,
             max_tokens=most_output,
             system=conversation.system,
             tools=conversation.tools,
-            messages=conversation.messages,
+            messages=cast(list[MessageParam], conversation.messages),
             cache_control={"type": "ephemeral"},
+            stream=True,
         ) as stream:
             self._has_answered = True
             if "text/event-stream" not in stream.response.headers.get("content-type", ""):
-                raise InputError(f"{self._server} does not stream as the Messages API does")
-            try:
-                ended = "message_stop" in {event.type for event in stream}
-                reply = stream.get_final_message() if ended else None
-            except (ValueError, LookupError, AttributeError, AssertionError):  # garbled events
-                return None
-        return reply if reply and reply.stop_reason else None
+                raise InputError(f"{_host(client)} does not stream as the Messages API does")
+            return read_reply(event.to_dict(warnings=False) for event in stream)
 
-    def _cost(self, reply: Message, worst_case: Spend) -> Spend:
+    def _cost(self, reply: Reply, most_input: int, most_output: int) -> Spend:
         """A count that the server leaves out is taken at its worst, never as nothing."""
-        usage = reply.usage
-        counts = (
-            usage.input_tokens or 0,
-            usage.cache_creation_input_tokens or 0,
-            usage.cache_read_input_tokens or 0,
-        )
-        if not any(counts):
-            return worst_case
-        return self.budget.cost(*counts, usage.output_tokens or 0)
+        names = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+        plain, written, cached = (reply.usage.get(name, 0) for name in names)
+        output = reply.usage.get("output_tokens", most_output)
+        if not plain + written + cached:
+            return self.budget.worst_case(most_input, output)
+        if (surplus := plain + written + cached - most_input) > 0:
+            self._hidden_tokens += surplus
+            self._progress.notice(
+                f"the server counted {surplus:,} input tokens more than were reserved, so this "
+                "call may have passed the cap; later calls allow for them"
+            )
+        return self.budget.cost(plain, written, cached, output)
 
 
 def _host(client: anthropic.Anthropic) -> str:

@@ -32,7 +32,7 @@ class Draft:
 
     def __init__(self, brief: Brief) -> None:
         self.brief = brief
-        self.source = brief.source
+        self.source = self.last_parsed = brief.source
         self.text = self._original = decode_source(brief.source)
         self._encoding, _ = tokenize.detect_encoding(io.BytesIO(brief.source).readline)
         first_end = re.search(rb"\r\n?|\n", brief.source)
@@ -52,6 +52,7 @@ class Draft:
             parse(source)
         except CandidateError as error:
             raise ToolError(f"the edit was made, but the draft no longer parses: {error}") from None
+        self.last_parsed = self.source
         return "Done."
 
     def runnable(self) -> bytes:
@@ -155,11 +156,9 @@ def definitions() -> list[ToolParam]:
     ]
 
 
-def use_tool(name: str, arguments: Any, draft: Draft) -> str:
+def use_tool(name: str, arguments: dict[str, Any], draft: Draft) -> str:
     if name not in _TOOLS:
         raise ToolError(f"there is no tool {quoted(name)}; the tools are {', '.join(_TOOLS)}")
-    if not isinstance(arguments, dict):
-        raise ToolError("the arguments must be a JSON object")
     try:
         return _TOOLS[name].model_validate(arguments).use(draft)
     except ValidationError as error:

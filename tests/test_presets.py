@@ -82,3 +82,11 @@ def test_codex_keeps_its_own_sandbox_where_nothing_else_confines_it(repo, progra
     repo.set_up(settings="confine = false")
     repo.cli("run", "--tag", "t", "--agent", "codex", "--max-iterations", "1")
     assert repo.ledger()[1]["description"].endswith("--sandbox workspace-write")
+
+
+def test_aider_reports_a_bad_key_with_exit_status_0(repo, programs):
+    script = "#!/bin/sh\necho 'litellm.AuthenticationError: 401'; echo 'Check your API key.'\n"
+    repo.write(programs / "aider", script).chmod(0o755)
+    output = repo.set_up().cli("run", "--agent", "aider", code=2)
+    assert line(output, "error") == "aider failed: Check your API key."
+    assert "no money cap" in output

@@ -34,7 +34,6 @@ def make_agent(
     else:
         is_confined = files_are_confined(project.settings.confine)
         program = preset_program(options.agent, options.model, is_confined)
-        progress.notice(f"no money cap: redactloop cannot measure what {options.agent} spends")
     return CommandAgent(program, ScratchMaker(repo, project, temporary))
 
 

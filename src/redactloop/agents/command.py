@@ -40,8 +40,8 @@ class CommandAgent:
             )
         elif others:
             forbidden = f"only {brief.target} may change, but the agent {listing(others)}"
-        elif outcome.code and source == brief.source:
-            ending = f"exited with status {outcome.code}"
+        elif source == brief.source and (outcome.code or self._program.reports_failure(said)):
+            ending = f"exited with status {outcome.code}" if outcome.code else "failed"
             if self._program.preset:  # these retry by themselves, so it is a login or a limit
                 lines = (one_line(last_line(without_keys(s)), 300) for s in (said, complained))
                 raise InputError(

@@ -1,6 +1,7 @@
 """What the command agent runs: a person's own command, or a preset from presets.toml."""
 
 import os
+import re
 import shlex
 import shutil
 import tomllib
@@ -20,6 +21,10 @@ class Program:
     writes: Sequence[str] = ()
     keys: Sequence[str] = ("*",)
     variables: Mapping[str, str] = field(default_factory=dict)
+    failure: str | None = None
+
+    def reports_failure(self, output: str) -> bool:
+        return bool(self.failure and re.search(self.failure, output))
 
     def gets_key(self, variable: str) -> bool:
         return any(fnmatchcase(variable, pattern) for pattern in self.keys)
@@ -58,6 +63,7 @@ def preset_program(name: str, model: str | None, is_confined: bool) -> Program:
         writes=[str(state.absolute()), *preset.get("writes", ())],
         keys=preset["keys"],
         variables=preset.get("variables", {}),
+        failure=preset.get("failure"),
     )
 
 

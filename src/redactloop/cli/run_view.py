@@ -30,6 +30,8 @@ class PlainView:
         self.folder = folder
         say(f"run {folder.tag} on {folder.branch}, with the {caps.options.agent} agent")
         say(f"isolation: {isolation}")
+        if not caps.options.is_metered:
+            say("no money cap: redactloop cannot measure what another program spends")
 
     def working(self, activity: str) -> None:
         """A log needs only the results."""

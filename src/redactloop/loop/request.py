@@ -55,18 +55,19 @@ def choose_options(record: RunRecord | None, request: Request) -> RunOptions:
     if given.get("agent", stored.get("agent")) != stored.get("agent"):
         stored |= {"model": None, "base_url": None}  # they were meant for the other agent
     options = RunOptions.model_validate(stored | given)
-    _check_flags_fit(options.agent, request.flags)
+    _check_flags_fit(options, request.flags)
     return options
 
 
-def _check_flags_fit(agent: str, flags: dict[str, Any]) -> None:
+def _check_flags_fit(options: RunOptions, flags: dict[str, Any]) -> None:
     """No flag picks a paid agent by itself, and no cap is taken that could not be kept."""
+    agent = options.agent
     unfit = {
         "command": agent != "command",
         "model": agent in ("builtin", "command"),
         "base_url": agent != "claude",
-        "max_usd": agent not in ("builtin", "claude"),
-        "max_tokens": agent not in ("builtin", "claude"),
+        "max_usd": not options.is_metered,
+        "max_tokens": not options.is_metered,
     }
     for name in flags:
         if unfit.get(name):

@@ -42,6 +42,10 @@ class RunOptions(BaseModel):
     timeout: float | None = None  # None leaves it to the settings
     gate: str | None = None
 
+    @property
+    def is_metered(self) -> bool:
+        return self.agent in ("builtin", "claude")
+
 
 class RunRecord(BaseModel):
     format: Literal[1] = 1

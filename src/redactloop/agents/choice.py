@@ -1,4 +1,4 @@
-"""Makes the agent that a run's options name. Each is imported only when chosen."""
+"""Makes the agent that a run's options name. The heavy ones load only when chosen."""
 
 from pathlib import Path
 

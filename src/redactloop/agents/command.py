@@ -11,8 +11,8 @@ from redactloop.errors import InputError
 from redactloop.judge.access import Access, Rule, files_are_confined
 from redactloop.judge.known_gates import known_gates
 from redactloop.judge.sandbox import Job, Outcome, require_room, run_job
-from redactloop.keys import is_key_variable, without_keys
-from redactloop.repo.git import environment_without_git
+from redactloop.keys import without_keys
+from redactloop.repo.git import child_environment
 from redactloop.repo.ledger import last_kept
 from redactloop.text import last_line, listing, one_line
 
@@ -60,11 +60,6 @@ class CommandAgent:
             "{prompt}": str(prompt),
             "{private}": str(scratch.private),
         }
-        inherited = {
-            name: value
-            for name, value in environment_without_git().items()
-            if not is_key_variable(name) or program.gets_key(name)
-        }
         variables = {
             **{name: blanks.get(value, value) for name, value in program.variables.items()},
             "PWD": str(scratch.project.folder),
@@ -76,7 +71,7 @@ class CommandAgent:
         job = Job(
             argv=[self._executable(scratch), *arguments],
             folder=scratch.project.folder,
-            environment=inherited | variables,
+            environment=child_environment(program.keys) | variables,
             stdin=text,
             seconds=brief.deadline - time.monotonic(),
             files=self._rules(scratch),

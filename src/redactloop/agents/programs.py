@@ -7,7 +7,6 @@ import shutil
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from importlib.resources import files
 from pathlib import Path
 
@@ -25,9 +24,6 @@ class Program:
 
     def reports_failure(self, output: str) -> bool:
         return bool(self.failure and re.search(self.failure, output))
-
-    def gets_key(self, variable: str) -> bool:
-        return any(fnmatchcase(variable, pattern) for pattern in self.keys)
 
 
 def own_program(command: str | None, folder: Path) -> Program:

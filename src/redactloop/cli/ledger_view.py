@@ -15,7 +15,7 @@ _COLOURS = {"keep": "green", "discard": "yellow"}
 def ledger_line(attempt: Attempt) -> str:
     iteration, commit, metric, status, reason, description = attempt.cells()
     said = f" | {description}" if description not in ("", reason) else ""
-    spent = f"[{in_brief(attempt.spend)}] " if in_brief(attempt.spend) else ""
+    spent = f"[{used}] " if (used := in_brief(attempt.spend)) else ""
     return f"{iteration:>3} {status:<9} metric {metric:<4} {commit:<12} {spent}{reason}{said}"
 
 

@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
@@ -25,8 +27,14 @@ _CONFIG = (
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 
 
-def environment_without_git() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
+def child_environment(keys: Sequence[str] = ()) -> dict[str, str]:
+    """Without git's location, and without model keys, except those that match a pattern."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name not in _LOCATION_VARIABLES
+        and (not is_key_variable(name) or any(fnmatchcase(name, pattern) for pattern in keys))
+    }
 
 
 @dataclass(frozen=True)
@@ -66,13 +74,12 @@ class Repo:
         self, arguments: tuple[str, ...], stdin: str, variables: dict[str, str]
     ) -> subprocess.CompletedProcess[bytes]:
         options = [word for setting in _CONFIG for word in ("-c", setting)]
-        inherited = {k: v for k, v in environment_without_git().items() if not is_key_variable(k)}
         try:
             return subprocess.run(
                 ["git", "--no-optional-locks", *options, *arguments],
                 cwd=self.root,
                 # Large files in LFS are no input to a redactor, and fetching them could hang.
-                env=inherited | {"GIT_LFS_SKIP_SMUDGE": "1"} | variables,
+                env=child_environment() | {"GIT_LFS_SKIP_SMUDGE": "1"} | variables,
                 input=os.fsencode(stdin),
                 capture_output=True,
                 start_new_session=True,  # no terminal to prompt on, and Ctrl-C cannot cut a write

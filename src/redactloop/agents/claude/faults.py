@@ -33,11 +33,11 @@ class Setback:
 
 def sort_refusal(error: APIStatusError, model: str) -> Setback | InputError:
     """An error inside a stream has the status 200, so its type counts too."""
-    status, kind = error.status_code, error.type
+    status, kind, wait = error.status_code, error.type, _retry_after(error)
     sent = error.request.headers.get("authorization", "")
     said = one_line(without_keys(str(error.api_message or error.body or status), sent), 300)
     # A limit that names a time to come back is a rate limit, whatever its wording.
-    wording = "" if _retry_after(error) else error.api_message
+    wording = "" if wait else error.api_message
     if status == 402 or _SPEND_LIMIT.search(f"{kind} {error.error_code} {wording}"):
         return InputError(f"the account has reached a spend limit: {said}")
     if status == 401 or kind == "authentication_error":
@@ -49,11 +49,11 @@ def sort_refusal(error: APIStatusError, model: str) -> Setback | InputError:
     if status == 413 or (status != 429 and _TOO_LONG.search(said)):
         return TooLongError(f"the conversation is too long for the context of {model}: {said}")
     if status == 429 or kind == "rate_limit_error":
-        return Setback(f"rate limited: {said}", True, _retry_after(error))
+        return Setback(f"rate limited: {said}", True, wait)
     if status in (503, 529) or kind == "overloaded_error":
-        return Setback(f"the server is overloaded: {said}", True, _retry_after(error))
+        return Setback(f"the server is overloaded: {said}", True, wait)
     if status in (408, 409) or status >= 500 or (status == 200 and kind != "invalid_request_error"):
-        return Setback(f"the server failed: {said}", False, _retry_after(error))
+        return Setback(f"the server failed: {said}", False, wait)
     return InputError(f"the server refused the request ({status}): {said}")
 
 

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import pty
+import select
 import shlex
 import subprocess
 import sys
@@ -83,12 +84,11 @@ class UserRepo:
             [*map(str, program), *map(str, arguments)],
             cwd=self.root / folder,
             env=self.environment,
-            stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
             start_new_session=True,
-            **options,
+            **{"stdin": subprocess.DEVNULL, **options},
         )
 
     def cli(self, *arguments, code=0, **options):
@@ -127,23 +127,41 @@ class UserRepo:
         paths = (self.root / ".redactloop").rglob("*")
         return "\n".join(path.read_text(errors="replace") for path in paths if path.is_file())
 
-    def on_terminal(self, *arguments):
-        """The bytes that the command sent to a terminal. It must succeed."""
+    def on_terminal(self, *arguments, answers=(), prompt=b"? ", code=0):
+        """The bytes that the command sent to a terminal. Each answer is typed at a prompt."""
         screen, terminal = pty.openpty()
         process = subprocess.Popen(
-            ["redactloop", *arguments],
+            ["redactloop", *map(str, arguments)],
             cwd=self.root,
             env={**self.environment, "TERM": "xterm", "COLUMNS": "250"},
+            stdin=terminal,
             stdout=terminal,
+            stderr=terminal,
+            start_new_session=True,
         )
         os.close(terminal)
-        shown = b""
+        shown, left = b"", list(answers)
         with suppress(OSError):  # how Linux says that the other end has closed
-            while chunk := os.read(screen, 4096):
+            while select.select([screen], [], [], 120)[0] and (chunk := os.read(screen, 4096)):
                 shown += chunk
+                if left and shown.endswith(prompt):
+                    os.write(screen, left.pop(0).encode() + b"\n")
         os.close(screen)
-        assert process.wait() == 0, shown
+        assert (process.wait(60), left) == (code, []), shown
         return shown
+
+    def cases(self, name="tests/redaction-holdout.json"):
+        """As the file has them."""
+        return json.loads((self.root / name).read_bytes())["cases"]
+
+    def branch(self, source, tag="t", **others):
+        """A branch made by hand, with one commit. The checkout ends on main."""
+        self.git("switch", "-q", "-c", f"autoresearch/redact-{tag}")
+        for name, content in {"redact.py": source, **others}.items():
+            self.write(name, content)
+        self.commit("Mask more")
+        self.git("switch", "-q", "main")
+        return self
 
     def ledger(self, tag="t", folder="."):
         path = self.root / folder / ".redactloop" / "runs" / tag / "results.tsv"

@@ -1,7 +1,6 @@
 """Settings: `[tool.redactloop]` in pyproject.toml, or the same keys in redactloop.toml."""
 
 import os
-import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from redactloop.errors import InputError
-from redactloop.schema import Strings, first_problem, near_miss
+from redactloop.schema import Strings, first_problem, near_miss, read_toml
 
 
 def checked_base_url(url: str) -> str:
@@ -48,6 +47,10 @@ class Settings(BaseModel):
     dev: str = "tests/redaction-holdout.json"
     tests: str = "tests/test_redact.py"
     program: str = "program.md"
+    shapes: str = "tests/redaction-shapes.toml"
+    samples: str = ""
+    suite: str = "python -m pytest tests"
+    suite_timeout: float = Field(default=1800, gt=0, le=86_400)
     scopes: Strings | None = Field(default=None, min_length=1)
     shown_ends: int = Field(default=0, ge=0, le=16)
     twin_exempt: Strings = ()
@@ -99,6 +102,12 @@ class Project:
             return None
         raise InputError(f'{self.name(self.settings_file)}: "{key}": {value} does not exist')
 
+    @property
+    def samples(self) -> Path | None:
+        """Real output is seldom committed, so this lies in the checkout or outside it."""
+        named = Path(self.settings.samples).expanduser()
+        return self.checkout / self.name(self.folder) / named if self.settings.samples else None
+
     def moved_to(self, tree: Path) -> "Project":
         return Project(tree, tree / self.name(self.settings_file), self.settings, self.checkout)
 
@@ -129,12 +138,7 @@ def find_project(start: Path, top: Path | None, checkout: Path | None = None) ->
 def _read_table(path: Path, label: str) -> dict[str, Any] | None:
     if not path.is_file():
         return None
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{label}: not valid TOML: {error}") from None
-    except UnicodeDecodeError as error:
-        raise InputError(f"{label}: byte {error.start}: not UTF-8; save it as UTF-8") from None
+    document = read_toml(path, label)
     tools = document.get("tool")
     table = tools.get("redactloop") if isinstance(tools, dict) else None
     if table is None:

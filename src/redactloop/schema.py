@@ -1,10 +1,14 @@
 """What the files that people write have in common: lenient lists and plain error messages."""
 
 import difflib
+import tomllib
 from collections.abc import Iterable
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationError
+
+from redactloop.errors import InputError
 
 
 def _as_list(value: object) -> object:
@@ -20,9 +24,19 @@ _WORDING = {
     "too_short": "is empty",
     "tuple_type": "must be a list of strings",
     "dict_type": "must be an object",
+    "list_type": "must be a list",
     "model_type": "must be an object",
     "extra_forbidden": "is not a known key",
 }
+
+
+def read_toml(path: Path, label: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{label}: not valid TOML: {error}") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{label}: byte {error.start}: not UTF-8; save it as UTF-8") from None
 
 
 def near_miss(key: str, known: Iterable[str]) -> str | None:

@@ -1,5 +1,6 @@
 """Keeps text from cases, candidates and agents inert wherever it is shown."""
 
+import re
 from collections.abc import Sequence
 
 
@@ -29,6 +30,10 @@ def quoted(text: str, limit: int = 120) -> str:
 def listing(names: Sequence[str], limit: int = 5) -> str:
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(clip(name, 80) for name in names[:limit]) + more
+
+
+def slug(text: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", text.lower())) or "unnamed"
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,16 +1,20 @@
 """Makes the agent that a run's options name. The heavy ones load only when chosen."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from redactloop.agents.base import Agent, Progress
 from redactloop.agents.command import CommandAgent
 from redactloop.agents.meter import Meter
-from redactloop.agents.programs import own_program, preset_program
+from redactloop.agents.programs import Program, own_program, preset_program
 from redactloop.agents.scratch import ScratchMaker
 from redactloop.config import Project, Settings
 from redactloop.judge.access import files_are_confined
 from redactloop.repo.git import Repo
 from redactloop.repo.runs import RunOptions
+
+if TYPE_CHECKING:
+    from redactloop.agents.claude import Model
 
 
 def make_agent(
@@ -28,18 +32,24 @@ def make_agent(
 
         return BuiltinAgent()
     if options.agent == "claude":
-        return _claude(options, current, meter, progress)
+        from redactloop.agents.claude import ClaudeAgent
+
+        return ClaudeAgent(make_model(options, current, meter, progress), progress)
+    return CommandAgent(make_program(options, project), ScratchMaker(repo, project, temporary))
+
+
+def make_program(options: RunOptions, project: Project) -> Program:
     if options.agent == "command":
-        program = own_program(options.command, project.moved_to(repo.root).folder)
-    else:
-        is_confined = files_are_confined(project.settings.confine)
-        program = preset_program(options.agent, options.model, is_confined)
-    return CommandAgent(program, ScratchMaker(repo, project, temporary))
+        return own_program(options.command, project.moved_to(project.checkout).folder)
+    is_confined = files_are_confined(project.settings.confine)
+    return preset_program(options.agent, options.model, is_confined)
 
 
-def _claude(options: RunOptions, settings: Settings, meter: Meter, progress: Progress) -> Agent:
-    from redactloop.agents.claude import Budget, ClaudeAgent, Model
+def make_model(
+    options: RunOptions, settings: Settings, meter: Meter, progress: Progress
+) -> "Model":
+    from redactloop.agents.claude import Budget, Model
 
     name, base_url = options.model or settings.model, options.base_url or settings.base_url
     budget = Budget(name, settings.prices.get(name), options.max_usd, options.max_tokens, meter)
-    return ClaudeAgent(Model(name, base_url, settings.reply_tokens, budget, progress), progress)
+    return Model(name, base_url, settings.reply_tokens, budget, progress)

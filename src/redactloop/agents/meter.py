@@ -1,4 +1,4 @@
-"""Counts what a run spends on a model. The count outlives any interruption."""
+"""Counts what is spent on a model."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,21 @@ from redactloop.repo.spend import Spend
 
 
 class Meter:
+    """For a command that cannot be resumed, and so stores nothing."""
+
+    total = Spend()
+
+    def begin(self, iteration: int) -> None: ...
+
+    def reserve(self, worst_case: Spend) -> None: ...
+
+    def settle(self, actual: Spend) -> None:
+        self.total += actual
+
+
+class RunMeter(Meter):
+    """Its count outlives any interruption."""
+
     def __init__(self, folder: RunFolder, attempts: Sequence[Attempt]) -> None:
         self._folder = folder
         self.total = folder.total_spend(attempts)
@@ -23,6 +38,6 @@ class Meter:
         self._folder.save_spend(self._iteration, self._turn + worst_case)
 
     def settle(self, actual: Spend) -> None:
+        super().settle(actual)
         self._turn += actual
-        self.total += actual
         self._folder.save_spend(self._iteration, self._turn)

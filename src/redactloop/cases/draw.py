@@ -8,6 +8,7 @@ import itertools
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 MAX_LENGTH = 100_000
 
@@ -21,11 +22,18 @@ _MEMBER = re.compile(r"([^\\])-([^\\])|\\?.", re.DOTALL)
 _SHORTHANDS = {r"\d": "0-9", r"\w": "A-Za-z0-9_"}
 
 
+class Part(NamedTuple):
+    alphabet: str
+    least: int
+    most: int
+    written: str
+
+
 def draw(case_id: str, name: str, pattern: str) -> str:
     """The value for `name` in this case. Raises ValueError for a pattern it cannot draw from."""
     stream = _bytes(case_id, name)
     drawn: list[str] = []
-    for alphabet, least, most in _parse(pattern):
+    for alphabet, least, most, _ in parts_of(pattern):
         length = least if least == most else least + next(stream) % (most - least + 1)
         drawn += [alphabet[byte % len(alphabet)] for byte in itertools.islice(stream, length)]
     return "".join(drawn)
@@ -37,7 +45,7 @@ def _bytes(case_id: str, name: str) -> Iterator[int]:
 
 
 @lru_cache(maxsize=1024)
-def _parse(pattern: str) -> tuple[tuple[str, int, int], ...]:
+def parts_of(pattern: str) -> tuple[Part, ...]:
     parts = []
     position = 0
     while position < len(pattern):
@@ -54,11 +62,11 @@ def _parse(pattern: str) -> tuple[tuple[str, int, int], ...]:
             raise ValueError("a count in the pattern runs backwards")
         if len(alphabet) > 256:
             raise ValueError("a set in the pattern has more than 256 characters")
-        parts.append((alphabet, least, most))
+        parts.append(Part(alphabet, least, most, part[0]))
         position = part.end()
-    if not any(least for _, least, _ in parts):
+    if not any(part.least for part in parts):
         raise ValueError("the pattern can draw an empty value")
-    if sum(most for _, _, most in parts) > MAX_LENGTH:
+    if sum(part.most for part in parts) > MAX_LENGTH:
         raise ValueError(f"the pattern can draw more than {MAX_LENGTH:,} characters")
     return tuple(parts)
 

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from redactloop.cases.draw import draw
-from redactloop.cases.model import Case, Value, own_text, replace_in
+from redactloop.cases.model import Case, Entry, Value, own_text, replace_in
 from redactloop.errors import InputError
 from redactloop.schema import Strings, first_problem, near_miss
 from redactloop.text import quoted
@@ -46,9 +46,13 @@ class _RepeatedKeys(dict[str, Value]):
 def load_cases(path: Path, label: str | None = None, *, hidden: bool = False) -> list[Case]:
     """The file's cases, with values drawn. With `hidden`, errors give positions only."""
     label = label or str(path)
+    return cases_in(read_document(path, label)["cases"], label, hidden=hidden)
+
+
+def cases_in(entries: Iterable[Entry], label: str, *, hidden: bool = False) -> list[Case]:
     cases: list[Case] = []
     positions: dict[str, int] = {}
-    for position, entry in enumerate(_entries(path, label), start=1):
+    for position, entry in enumerate(entries, start=1):
         try:
             case = _read_case(entry, hidden)
             if positions.setdefault(case.id, position) != position:
@@ -64,7 +68,8 @@ def load_cases(path: Path, label: str | None = None, *, hidden: bool = False) ->
     return cases
 
 
-def _entries(path: Path, label: str) -> list[Value]:
+def read_document(path: Path, label: str) -> dict[str, Value]:
+    """The whole file, with a list under "cases" that is not checked yet."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{label}: larger than the limit of {MAX_FILE_BYTES >> 20} MB")
@@ -83,7 +88,7 @@ def _entries(path: Path, label: str) -> list[Value]:
     entries = document.get("cases") if isinstance(document, dict) else document
     if not isinstance(entries, list):
         raise InputError(f'{label}: expected a list of cases under the key "cases"')
-    return entries
+    return document if isinstance(document, dict) else {"cases": entries}
 
 
 def _object(pairs: list[tuple[str, Value]]) -> dict[str, Value]:

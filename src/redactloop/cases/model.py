@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 Value: TypeAlias = Any  # anything that JSON can hold
+Entry: TypeAlias = dict[str, Value]  # a case as a file has it, with its placeholders
 
 
 @dataclass(frozen=True, slots=True, eq=False)

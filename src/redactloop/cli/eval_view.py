@@ -32,6 +32,8 @@ def show_report(report: Report) -> None:
     say(f"utility: {score.utility:.4f}")
     if verdict := report.verdict:
         say(f"verdict: {verdict.status}, {verdict.reason}")
+    if report.gate_wear:
+        say(f"gate use: {report.gate_wear.describe()}")
     if report.gate_error:
         say(f"{report.gate_error.status}: {report.gate_error}")
     say(f"metric: {score.metric}")

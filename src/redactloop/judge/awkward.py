@@ -1,6 +1,13 @@
 """Inputs that stall careless redactors: a head, one unit repeated many times, and a tail."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from redactloop.cases.model import Value
+from redactloop.errors import InputError
+
+SLOW_INPUTS = "slow_inputs"  # the key under which a case file adds its own
+MOST_SLOW_INPUTS, LONGEST_PART = 200, 1000
 
 # Many redactors skip their slow rules unless they first see a word like these.
 KEYWORDS = "password passwd pwd secret token key auth bearer cookie credential sig @ :// = :"
@@ -22,6 +29,32 @@ class Awkward:
         """The keywords come first: at the end, an `@` could let a stalling match succeed."""
         opening = "" if self.bare else f"{keywords} {KEYWORDS};\n"
         return opening + self.head, self.unit, self.tail
+
+
+def slow_inputs_in(document: dict[str, Value], label: str) -> list[Awkward]:
+    entries = document.get(SLOW_INPUTS, [])
+    if not isinstance(entries, list) or len(entries) > MOST_SLOW_INPUTS:
+        raise InputError(f'{label}: "{SLOW_INPUTS}" must be a list of at most {MOST_SLOW_INPUTS}')
+    for position, entry in enumerate(entries, start=1):
+        if not (
+            isinstance(entry, dict)
+            and entry.get("unit")
+            and entry.keys() <= {"head", "unit", "tail"}
+            and all(isinstance(part, str) and len(part) <= LONGEST_PART for part in entry.values())
+        ):
+            raise InputError(
+                f'{label}: "{SLOW_INPUTS}" entry {position} must have a "unit", and may have a '
+                f'"head" and a "tail": strings of up to {LONGEST_PART:,} characters'
+            )
+    return [
+        Awkward(entry.get("head", ""), entry["unit"], entry.get("tail", "")) for entry in entries
+    ]
+
+
+def add_slow_inputs(document: dict[str, Value], inputs: Iterable[Awkward]) -> None:
+    entries = [{"head": a.head, "unit": a.unit, "tail": a.tail} for a in inputs]
+    document[SLOW_INPUTS] = [*document.get(SLOW_INPUTS, []), *entries]
+    slow_inputs_in(document, "the dev set")
 
 
 AWKWARD_INPUTS = (

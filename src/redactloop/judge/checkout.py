@@ -4,23 +4,17 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from redactloop.cases.model import Case
 from redactloop.config import Project, find_project
 from redactloop.errors import CandidateError, ForbiddenError
 from redactloop.judge.access import describe_isolation
 from redactloop.judge.evaluator import Evaluator, Version
-from redactloop.judge.gate import gate_metric, open_gate
+from redactloop.judge.gate import Gate, Wear, gate_metric, open_gate
 from redactloop.judge.runner import Runner
 from redactloop.judge.scoring import Score
 from redactloop.judge.suite import Suite, load_suite
 from redactloop.judge.verdict import Verdict, compare, refuse_unconfined
 from redactloop.repo.base import find_base
-from redactloop.repo.copies import (
-    copy_files,
-    copy_generated_modules,
-    export_commit,
-    files_in_checkout,
-)
+from redactloop.repo.copies import copy_checkout, copy_commit
 from redactloop.repo.git import Repo
 from redactloop.text import listing
 
@@ -40,6 +34,7 @@ class Report:
     error: CandidateError | None = None
     gate_metric: int | None = None
     gate_error: CandidateError | None = None
+    gate_wear: Wear | None = None
 
 
 def evaluate_checkout(
@@ -57,18 +52,15 @@ def evaluate_checkout(
         temporary = Path(name).resolve()
         tree = temporary / "repo"
         if repo and commit:
-            export_commit(repo, commit, tree)
-            project = find_project(tree / start.relative_to(repo.root), tree, repo.root)
+            project = copy_commit(repo, commit, start, tree)
             suite = load_suite(project)
         else:
             original = find_project(start, repo.root if repo else None)
             suite = load_suite(original)
-            project = _copy(original, tree)
-        copy_generated_modules(project)
+            project = copy_checkout(original, tree)
         project = project.with_timeout(timeout)
-        checkouts = [project.checkout, *(repo.checkouts() if repo and gate else ())]
-        gate_cases = open_gate(gate, project.settings, checkouts) if gate else None
-        evaluator = Evaluator(Runner(project, temporary), suite.scored)
+        hidden = open_gate(gate, project) if gate else None
+        evaluator = Evaluator(Runner(project, temporary), suite.scored, suite.slow_inputs)
 
         report = Report(project, suite, commit, describe_isolation(project.settings.confine))
         try:
@@ -80,17 +72,9 @@ def evaluate_checkout(
         except CandidateError as error:
             report.error = error
         else:
-            if gate_cases:
-                _measure_gate(report, evaluator, source, gate_cases)
+            if hidden:
+                _measure_gate(report, evaluator, source, hidden)
         return report
-
-
-def _copy(project: Project, tree: Path) -> Project:
-    # The files that the settings name count even if git ignores them.
-    named = [project.target, *filter(None, map(project.optional_file, ("corpus", "dev", "tests")))]
-    inside = [project.name(path) for path in named if path.is_relative_to(project.tree)]
-    copy_files(project.tree, [*files_in_checkout(project.tree), *inside], tree)
-    return project.moved_to(tree)
 
 
 def _forbid_other_changes(repo: Repo, base: str, project: Project) -> None:
@@ -121,8 +105,9 @@ def _verdict(evaluator: Evaluator, parent: bytes, version: Version) -> Verdict:
         return Verdict(error.status, str(error))
 
 
-def _measure_gate(report: Report, evaluator: Evaluator, source: bytes, cases: list[Case]) -> None:
+def _measure_gate(report: Report, evaluator: Evaluator, source: bytes, gate: Gate) -> None:
+    report.gate_wear = gate.consult(report.suite.cases)
     try:
-        report.gate_metric = gate_metric(evaluator, source, cases)
+        report.gate_metric = gate_metric(evaluator, source, gate)
     except CandidateError as error:
         report.gate_error = error

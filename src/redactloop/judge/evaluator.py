@@ -1,5 +1,6 @@
 """Measures one version of the target: its score, its unit tests and its slow inputs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,7 @@ from redactloop.cases.model import Case, Value, as_text
 from redactloop.errors import CandidateError, CrashError
 from redactloop.judge.awkward import AWKWARD_INPUTS, Awkward
 from redactloop.judge.runner import Call, CallError, Growth, Probed, Runner
-from redactloop.judge.scoring import Score, score_case
+from redactloop.judge.scoring import Pair, Score, score_case
 from redactloop.text import listing
 
 # The largest size and the patience: enough for a quadratic pattern to show, and quick enough for
@@ -18,10 +19,13 @@ _NO_TESTS_COLLECTED = 5
 
 
 class Evaluator:
-    def __init__(self, runner: Runner, cases: Sequence[Case]) -> None:
+    def __init__(
+        self, runner: Runner, cases: Sequence[Case], slow_inputs: Sequence[Awkward] = ()
+    ) -> None:
         self.runner = runner
         self.settings = runner.settings
         self.cases = cases
+        self.awkward = tuple(dict.fromkeys([*AWKWARD_INPUTS, *slow_inputs]))
         self.tests = runner.project.optional_file("tests")
 
     def _as_call(self, function: str, given: Value) -> Call:
@@ -33,6 +37,30 @@ class Evaluator:
 
     def probe(self, source: bytes, calls: Sequence[Call]) -> list[Probed]:
         return self.runner.probe(source, [self._as_call(*call) for call in calls]) if calls else []
+
+    def attempt(
+        self, source: bytes, cases: Sequence[Case], limit: float, seconds: float = math.inf
+    ) -> list[list[Pair]]:
+        """The pairs of as many cases as fit in `seconds`. Here a call that fails is one failure."""
+        functions = self.settings.functions
+        calls = [self._as_call(function, case.input) for case in cases for function in functions]
+        results = self.runner.attempt(source, calls, limit, seconds)
+        scored = []
+        for case, start in zip(cases, range(0, len(results), len(functions)), strict=False):
+            own = dict(zip(functions, results[start : start + len(functions)], strict=False))
+            answers = {
+                name: (r.output, r.output if r.second_output is None else r.second_output)
+                for name, r in own.items()
+                if not r.trouble
+            }
+            pairs = {p.function: p for p in score_case(case, answers, self.settings.shown_ends)}
+            scored.append(
+                [
+                    pairs.get(f) or Pair(case, f, None, None, (), (), r.trouble)
+                    for f, r in own.items()
+                ]
+            )
+        return scored
 
     def score(self, source: bytes, cases: Sequence[Case] | None = None) -> Score:
         return self.measure(source, cases).score
@@ -86,7 +114,7 @@ class Version:
     def slow_inputs(self) -> list[Awkward] | None:
         """None if the timing itself failed, which is no part of the metric."""
         try:
-            growths = self.growths(AWKWARD_INPUTS, SURVEY)
+            growths = self.growths(self.evaluator.awkward, SURVEY)
         except CandidateError:
             return None
         return [a for a, growth in growths.items() if growth in ("quadratic", "exponential")]

@@ -1,38 +1,107 @@
-"""The hidden gate: where it may be, and the one count that leaves it."""
+"""The hidden gate: where it may be, and the counts that leave it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from redactloop.cases.files import load_cases
-from redactloop.cases.model import Case
-from redactloop.config import Settings
+from redactloop.cases.model import Case, as_text, replace_in
+from redactloop.cases.write import Document, revising
+from redactloop.config import Project
 from redactloop.errors import CrashError, InputError, TimedOutError
 from redactloop.judge.evaluator import Evaluator
-from redactloop.judge.known_gates import remember_gate
+from redactloop.judge.known_gates import gate_of, note_look, remember_gate
 from redactloop.judge.suite import in_scope
+from redactloop.repo.git import Repo
+from redactloop.text import counted
+
+WORN = 10  # looks, after which a fresh gate is due
 
 
-def open_gate(path: Path, settings: Settings, checkouts: Sequence[Path]) -> list[Case]:
-    """The gate's cases in scope. From now on, agents and candidates are kept from the file."""
+@dataclass(frozen=True)
+class Wear:
+    cases: int
+    overlap: int
+    looks: int
+
+    def describe(self) -> str:
+        advice = "; each look wears it out, so replace it soon" if self.looks >= WORN else ""
+        return (
+            f"{counted(self.cases, 'case')}, {self.overlap} overlap with the dev set or corpus, "
+            f"consulted {counted(self.looks, 'time')}{advice}"
+        )
+
+
+@dataclass(frozen=True)
+class Gate:
+    path: Path
+    cases: list[Case]  # those in scope
+
+    def consult(self, seen: Iterable[Case]) -> Wear:
+        """Counts a look. `seen` are the cases that agents may read."""
+        return Wear(len(self.cases), overlap(self.cases, seen), note_look(self.path))
+
+
+def overlap(hidden: Iterable[Case], seen: Iterable[Case]) -> int:
+    """How many hidden cases have the text of a seen one, whatever their secrets are."""
+    texts = set(map(_without_secrets, seen))
+    return sum(_without_secrets(case) in texts for case in hidden)
+
+
+def _without_secrets(case: Case) -> str:
+    longest_first = sorted(case.must_not_contain, key=len, reverse=True)
+    return as_text(replace_in(case.input, dict.fromkeys(longest_first, "\0")))
+
+
+def require_outside(path: Path, project: Project) -> None:
+    repo = Repo.around(project.checkout)
+    checkouts = [project.checkout, *(repo.checkouts() if repo else ())]
+    places = (path.resolve(), path.parent.resolve() / path.name)
+    if any(place.is_relative_to(top) for top in checkouts for place in places):
+        raise InputError(
+            f"the gate {path} is inside the repo, where agents can read it; move it outside"
+        )
+
+
+def open_gate(path: Path, project: Project) -> Gate:
+    """From now on, agents and candidates are kept from the file."""
     path = path.expanduser()
-    for place in (path.resolve(), path.parent.resolve() / path.name):
-        if any(place.is_relative_to(checkout) for checkout in checkouts):
-            raise InputError(
-                f"the gate {path} is inside the repo, where agents can read it; move it outside"
-            )
+    require_outside(path, project)
     cases = load_cases(path, f"the gate {path}", hidden=True)
     remember_gate(path)
-    cases = [case for case in cases if in_scope(case, settings)]
-    if not cases:
-        raise InputError(f"the gate {path} has no case to score")
-    return cases
+    if scored := [case for case in cases if in_scope(case, project.settings)]:
+        return Gate(path, scored)
+    raise InputError(f"the gate {path} has no case to score")
 
 
-def gate_metric(evaluator: Evaluator, source: bytes, cases: Sequence[Case]) -> int:
+def locate_gate(named: Path | None, project: Project) -> Path | None:
+    """The one named, or else the project's own, if it has one and has not deleted it."""
+    if named is None:
+        own = gate_of(project)
+        return own if own and own.exists() else None
+    if not named.expanduser().is_file():
+        raise InputError(f"the gate {named} does not exist; `redactloop gate new` makes one")
+    return named.expanduser()
+
+
+def revising_gate(path: Path, project: Project) -> AbstractContextManager[Document]:
+    require_outside(path, project)
+    remember_gate(path)
+    return revising(path, f"the gate {path}", "A hidden gate.", hidden=True)
+
+
+@contextmanager
+def without_gate_text() -> Iterator[None]:
     """Errors are replaced whole: their text is the candidate's, and may quote its input."""
     try:
-        return evaluator.score(source, cases).metric
+        yield
     except TimedOutError:
         raise TimedOutError("the target did not finish on the gate's inputs") from None
     except CrashError:
         raise CrashError("the target failed on the gate's inputs") from None
+
+
+def gate_metric(evaluator: Evaluator, source: bytes, gate: Gate) -> int:
+    with without_gate_text():
+        return evaluator.score(source, gate.cases).metric

@@ -75,6 +75,8 @@ class Secrets:
             return []
         output = cut_masks(output, self.text, self.spans)
         verbatim = sorted((s for s in self.listed if s in output), key=len, reverse=True)
+        if not verbatim and output == "\0".join(between(self.text, self.spans)):
+            return []  # the usual pass: a mask for each secret, and nothing else changed
         leaks = []
         readings = None
         for value in self.values:

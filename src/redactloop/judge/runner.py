@@ -48,6 +48,17 @@ class ProbeReply(BaseModel):
     results: list[Probed]
 
 
+class Attempted(NamedTuple):
+    output: Any
+    second_output: Any  # None if it is the same
+    trouble: str  # an exception's name, or that there was no result in time
+    seconds: float  # of the first pass
+
+
+class AttemptReply(BaseModel):
+    results: list[Attempted]
+
+
 class TimeReply(BaseModel):
     growth: list[Growth]
 
@@ -104,6 +115,16 @@ class Runner:
         request = {"job": "probe", "calls": calls}
         results = self._ask(source, request, ProbeReply, "the target, on a guard's input,").results
         if len(results) != len(calls):
+            raise CrashError("the target tampered with its results")
+        return results
+
+    def attempt(
+        self, source: bytes, calls: Sequence[Call], limit: float, seconds: float = math.inf
+    ) -> list[Attempted]:
+        """The results of as many calls as fit in `seconds`, each given `limit` of CPU time."""
+        request = {"job": "attempt", "calls": calls, "limit": limit, "seconds": seconds}
+        results = self._ask(source, request, AttemptReply, "the target").results
+        if len(results) > len(calls) or (len(results) < len(calls) and seconds == math.inf):
             raise CrashError("the target tampered with its results")
         return results
 

@@ -24,6 +24,7 @@ class Pair:
     second_output: Value
     leaks: tuple[Leak, ...]
     destroyed: tuple[str, ...]
+    trouble: str = ""  # why there is no output, where that does not end the scoring
 
     @property
     def name(self) -> str:
@@ -35,7 +36,7 @@ class Pair:
 
     @property
     def passed(self) -> bool:
-        return not self.leaks and not self.destroyed and self.idempotent
+        return not (self.leaks or self.destroyed or self.trouble) and self.idempotent
 
     def problems(self) -> list[str]:
         problems = [
@@ -44,6 +45,8 @@ class Pair:
             for leak in self.leaks
         ]
         problems += [f"destroyed {quoted(text)}" for text in self.destroyed]
+        if self.trouble:
+            problems.append(f"failed with {self.trouble}")
         if not self.idempotent:
             second = quoted(as_text(self.second_output), 300)
             problems.append(f"changed on the second pass, to {second}")

@@ -1,11 +1,14 @@
 """The cases that a project is scored on: its corpus and dev set, narrowed to its scopes."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
-from redactloop.cases.files import load_cases
+from redactloop.cases.files import cases_in, read_document
 from redactloop.cases.model import Case
+from redactloop.cases.write import Document, revising
 from redactloop.config import Project, Settings
 from redactloop.errors import InputError
+from redactloop.judge.awkward import Awkward, slow_inputs_in
 from redactloop.text import listing, quoted
 
 
@@ -13,31 +16,52 @@ from redactloop.text import listing, quoted
 class Suite:
     scored: list[Case]
     out_of_scope: list[Case]
+    slow_inputs: list[Awkward]
+
+    @property
+    def cases(self) -> list[Case]:
+        return self.scored + self.out_of_scope
 
 
 def in_scope(case: Case, settings: Settings) -> bool:
     return settings.scopes is None or case.scope is None or case.scope in settings.scopes
 
 
-def load_suite(project: Project) -> Suite:
+def read_suite(project: Project) -> Suite:
+    """It may be empty, as it is before the first `find`."""
     settings = project.settings
-    suite = Suite([], [])
+    suite = Suite([], [], [])
     homes: dict[str, str] = {}
     for path in dict.fromkeys(filter(None, map(project.optional_file, ("corpus", "dev")))):
         name = project.name(path)
-        for position, case in enumerate(load_cases(path, name), start=1):
+        document = read_document(path, name)
+        suite.slow_inputs.extend(slow_inputs_in(document, name))
+        for position, case in enumerate(cases_in(document["cases"], name), start=1):
             if homes.setdefault(case.id, name) != name:
                 raise InputError(
                     f"{name}: case {position} ({quoted(case.id)}): "
                     f"duplicate id, also used in {homes[case.id]}"
                 )
             (suite.scored if in_scope(case, settings) else suite.out_of_scope).append(case)
+    return suite
+
+
+def load_suite(project: Project) -> Suite:
+    settings, suite = project.settings, read_suite(project)
     if suite.out_of_scope and not suite.scored:
         present = sorted({str(case.scope) for case in suite.out_of_scope})
         raise InputError(f'"scopes" leaves no case to score; the cases have {listing(present)}')
     if not suite.scored:
         raise InputError(
             f'no cases to score: the corpus ("{settings.corpus}") and the dev set '
-            f'("{settings.dev}") are empty or absent'
+            f'("{settings.dev}") are empty or absent; `redactloop find` makes some'
         )
     return suite
+
+
+def revising_dev(project: Project) -> AbstractContextManager[Document]:
+    settings = project.settings
+    path = project.path(settings.dev)
+    if not settings.dev or (settings.corpus and path == project.path(settings.corpus)):
+        raise InputError('there is no dev set to add to: "dev" must name a file of its own')
+    return revising(path, project.name(path), "Known gaps of the redactor.")

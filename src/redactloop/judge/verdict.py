@@ -62,14 +62,21 @@ def compare(parent: Version, candidate: Version) -> Verdict:
     cured = () if change.fixed else tuple(a.name for a in growth.cured_inputs(change))
     if not change.fixed and not cured:
         return Verdict("discard", _no_gain(change), candidate)
-    for guard in GUARDS:
-        if reason := guard(change):
-            return Verdict("discard", reason, candidate)
-    _check_tests(change)
+    if reason := objection(change):
+        return Verdict("discard", reason, candidate)
 
     fixed = tuple(change.fixed)
     gain = f"fixes {counted(len(fixed), 'pair')}" if fixed else f"cures {listing(cured)}"
     return Verdict("keep", gain, candidate, fixed, cured)
+
+
+def objection(change: Change) -> str | None:
+    """The first of the guards, gain or no gain. Raises CandidateError if the unit tests fail."""
+    for guard in GUARDS:
+        if reason := guard(change):
+            return reason
+    _check_tests(change)
+    return None
 
 
 def _check_tests(change: Change) -> None:

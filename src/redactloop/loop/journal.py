@@ -4,7 +4,6 @@ The order is: the proposal, then the commit (on no branch yet), then the attempt
 branch, then results.tsv. So the branch never holds a commit that was not judged and recorded.
 """
 
-import difflib
 import re
 from dataclasses import replace
 
@@ -15,10 +14,12 @@ from redactloop.errors import InputError, Status
 from redactloop.interrupts import uninterrupted
 from redactloop.judge.evaluator import Version
 from redactloop.judge.verdict import Verdict
+from redactloop.repo.diff import unified_diff
 from redactloop.repo.git import Repo
 from redactloop.repo.ledger import Attempt, digest_of, last_kept
-from redactloop.repo.runs import RunFolder, read_json, replace_file
+from redactloop.repo.runs import RunFolder, read_json
 from redactloop.repo.worktree import Worktree
+from redactloop.saving import replace_file
 from redactloop.text import clip, counted, listing, one_line, printable
 
 MOST_PAIRS_IN_MESSAGE = 100
@@ -68,7 +69,7 @@ class Journal:
     def save_proposal(self, proposal: Proposal, parent: bytes) -> None:
         """Before it is judged, so that an agent's turn is not lost to an interruption."""
         self._save("proposal.py.txt", proposal.source)
-        self._save("proposal.diff", _diff(self._target, parent, proposal.source))
+        self._save("proposal.diff", unified_diff(self._target, parent, proposal.source))
         self._save("proposal.json", _PROPOSAL.dump_json(_storable(proposal), indent=2))
 
     def unjudged_proposal(self) -> Proposal | None:
@@ -142,14 +143,6 @@ def _storable(proposal: Proposal) -> Proposal:
         forbidden=printable(proposal.forbidden),
         failure=printable(proposal.failure),
     )
-
-
-def _diff(name: str, old: bytes, new: bytes) -> bytes:
-    sides = [source.splitlines(keepends=True) for source in (old, new)]
-    labels = [f"{side}/{name}".encode(errors="replace") for side in "ab"]
-    lines = difflib.diff_bytes(difflib.unified_diff, sides[0], sides[1], labels[0], labels[1])
-    unended = b"\n\\ No newline at end of file\n"
-    return b"".join(line if line.endswith(b"\n") else line + unended for line in lines)
 
 
 def _message(proposal: Proposal, verdict: Verdict, before: int | None, after: int) -> str:

@@ -8,15 +8,14 @@ from pathlib import Path
 
 from redactloop.agents.base import CapReached
 from redactloop.agents.choice import make_agent
-from redactloop.agents.meter import Meter
+from redactloop.agents.meter import RunMeter
 from redactloop.agents.prompt import default_program
-from redactloop.cases.model import Case
 from redactloop.config import Project, find_project
 from redactloop.errors import CandidateError, InputError
 from redactloop.interrupts import uninterrupted
 from redactloop.judge.access import describe_isolation
 from redactloop.judge.evaluator import Evaluator
-from redactloop.judge.gate import gate_metric, open_gate
+from redactloop.judge.gate import Gate, Wear, gate_metric, open_gate
 from redactloop.judge.runner import Runner
 from redactloop.judge.suite import load_suite
 from redactloop.loop.caps import Caps
@@ -47,6 +46,7 @@ class Summary:
     was_finished: bool = False
     paused: bool = False
     gate: GateCounts | None = None
+    gate_wear: Wear | None = None
 
 
 def run(request: Request, observer: Observer) -> Summary:
@@ -97,15 +97,16 @@ def _run_in_worktree(
 ) -> Summary:
     options, temporary = record.options, Path(record.temporary)
     is_new = not attempts
-    caps = Caps(options, 0 if is_new else folder.seconds(), Meter(folder, attempts))
+    caps = Caps(options, 0 if is_new else folder.seconds(), RunMeter(folder, attempts))
     temporary.mkdir(mode=0o700)
     worktree = Worktree(repo, temporary, record.base)
     project = _project_at_base(checkout, worktree.root, is_new).with_timeout(options.timeout)
     copy_generated_modules(project)
-    gate = options.gate and open_gate(Path(options.gate), project.settings, list(repo.checkouts()))
+    gate = options.gate and open_gate(Path(options.gate), project)
     agent = make_agent(options, repo, project, checkout.settings, temporary, caps.meter, observer)
     program = _read_program(project)
-    evaluator = Evaluator(Runner(project, temporary), load_suite(project).scored)
+    suite = load_suite(project)
+    evaluator = Evaluator(Runner(project, temporary), suite.scored, suite.slow_inputs)
     target = project.name(project.target)
     journal = Journal(repo, folder, worktree, target, attempts)
 
@@ -130,15 +131,16 @@ def _run_in_worktree(
             except CapReached as cap:
                 stopped, paused = str(cap), True
 
-    counts = None
+    counts = wear = None
     if gate:
         observer.working("scoring the gate")
+        wear = gate.consult(suite.cases)
         counts = (
             _gate_count(evaluator, baseline, gate),
             _gate_count(evaluator, loop.best.source, gate),
         )
     folder.save_record(record.model_copy(update={"stopped": stopped, "paused": paused}))
-    return Summary(folder, journal.attempts, stopped, paused=paused, gate=counts)
+    return Summary(folder, journal.attempts, stopped, paused=paused, gate=counts, gate_wear=wear)
 
 
 def _project_at_base(checkout: Project, tree: Path, is_new: bool) -> Project:
@@ -165,8 +167,8 @@ def _read_program(project: Project) -> str:
         raise InputError(f"{project.settings.program}: not UTF-8; save it as UTF-8") from None
 
 
-def _gate_count(evaluator: Evaluator, source: bytes, cases: list[Case]) -> int | None:
+def _gate_count(evaluator: Evaluator, source: bytes, gate: Gate) -> int | None:
     try:
-        return gate_metric(evaluator, source, cases)
+        return gate_metric(evaluator, source, gate)
     except CandidateError:
         return None

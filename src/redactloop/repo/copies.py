@@ -7,8 +7,25 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from redactloop.config import Project
+from redactloop.config import Project, find_project
 from redactloop.repo.git import Repo
+
+
+def copy_checkout(project: Project, tree: Path) -> Project:
+    # The files that the settings name count even if git ignores them.
+    named = [project.target, *filter(None, map(project.optional_file, ("corpus", "dev", "tests")))]
+    inside = [project.name(path) for path in named if path.is_relative_to(project.tree)]
+    copy_files(project.tree, [*files_in_checkout(project.tree), *inside], tree)
+    copy_generated_modules(copy := project.moved_to(tree))
+    return copy
+
+
+def copy_commit(repo: Repo, commit: str, start: Path, tree: Path) -> Project:
+    """With the settings that the commit has for the folder `start`."""
+    export_commit(repo, commit, tree)
+    copy = find_project(tree / start.relative_to(repo.root), tree, repo.root)
+    copy_generated_modules(copy)
+    return copy
 
 
 def export_commit(repo: Repo, commit: str, destination: Path) -> None:

@@ -59,11 +59,18 @@ class Repo:
         raise InputError(f"{folder} is not in a git repository")
 
     def git(self, *arguments: str, stdin: str = "", **variables: str) -> str:
+        return os.fsdecode(self._output(arguments, stdin, variables)).removesuffix("\n")
+
+    def file_at(self, commit: str, name: str) -> bytes:
+        """As a checkout would have it, line ends included."""
+        return self._output(("cat-file", "--filters", f"{commit}:{name}"), "", {})
+
+    def _output(self, arguments: tuple[str, ...], stdin: str, variables: dict[str, str]) -> bytes:
         done = self._run(arguments, stdin, variables)
         if done.returncode:
             said = " ".join(done.stderr.decode(errors="replace").split())
             raise GitError(f"git {arguments[0]} failed: {said}")
-        return os.fsdecode(done.stdout).removesuffix("\n")
+        return done.stdout
 
     def ask(self, *arguments: str, stdin: str = "") -> str | None:
         """For commands whose failure means no."""
@@ -98,6 +105,9 @@ class Repo:
     def tip_of(self, branch: str) -> str | None:
         return self.commit_of(f"refs/heads/{branch}")
 
+    def is_ancestor(self, earlier: str, later: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", earlier, later) is not None
+
     def current_branch(self) -> str:
         return (self.ask("symbolic-ref", "-q", "HEAD") or "").removeprefix("refs/heads/")
 
@@ -124,11 +134,12 @@ class Repo:
         """The output of a command that was given -z."""
         return self.git(*arguments).split("\0")[:-1]
 
+    def changed_between(self, old: str, new: str) -> list[str]:
+        return self.paths("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+
     def changed_since(self, commit: str) -> list[str]:
         """Files that differ from the commit in HEAD, the index or the folder, unless ignored."""
-        committed = self.paths(
-            "diff-tree", "-r", "-z", "--name-only", "--no-renames", commit, "HEAD"
-        )
+        committed = self.changed_between(commit, "HEAD")
         status = self.paths("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
         return sorted({*committed, *(entry[3:] for entry in status)})
 

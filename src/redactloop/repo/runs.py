@@ -4,7 +4,6 @@ Every file is replaced in one step. An iteration counts once its attempt.json ex
 results.tsv and the branch follow from those files, so both can be rebuilt after any fault.
 """
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ from redactloop.errors import InputError
 from redactloop.repo.git import BRANCH_NAMESPACE
 from redactloop.repo.ledger import Attempt, as_tsv
 from redactloop.repo.spend import Spend
+from redactloop.saving import replace_file
 
 BRANCH_PREFIX = f"{BRANCH_NAMESPACE}redact-"
 STATE_FOLDER = ".redactloop"
@@ -95,11 +95,7 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        state = self.project / STATE_FOLDER
-        (state / "locks").mkdir(parents=True, exist_ok=True)
-        ignore = state / ".gitignore"
-        if not ignore.exists() or not ignore.stat().st_size:
-            ignore.write_text("*\n")
+        (make_state_folder(self.project) / "locks").mkdir(exist_ok=True)
         lock = self._lock()
         try:
             lock.acquire(timeout=0.1)  # `status` holds it for an instant
@@ -159,6 +155,15 @@ class RunFolder:
         replace_file(self.ledger, as_tsv(attempts).encode())
 
 
+def make_state_folder(project: Path) -> Path:
+    state = project / STATE_FOLDER
+    state.mkdir(exist_ok=True)
+    ignore = state / ".gitignore"
+    if not ignore.exists() or not ignore.stat().st_size:
+        ignore.write_text("*\n")
+    return state
+
+
 def recorded_runs(project: Path) -> list[tuple[RunFolder, RunRecord]]:
     """Oldest first."""
     files = (project / STATE_FOLDER / "runs").glob("*/run.json")
@@ -174,14 +179,3 @@ def read_json(path: Path, shape: TypeAdapter[T]) -> T | None:
         return None
     except ValidationError:
         raise InputError(f"{path} is damaged, or from a newer redactloop") from None
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Leaves the old content or the new, whenever the process dies or the disk fills."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{path.name}.new")
-    with unfinished.open("wb") as stream:
-        stream.write(content)
-        stream.flush()
-        os.fsync(stream.fileno())
-    unfinished.replace(path)

@@ -143,7 +143,7 @@ class Model:
             model=self.name,
             max_tokens=most_output,
             system=conversation.system,
-            tools=conversation.tools,
+            tools=conversation.tools or anthropic.omit,
             messages=cast(list[MessageParam], conversation.messages),
             cache_control={"type": "ephemeral"},
             stream=True,

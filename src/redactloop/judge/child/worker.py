@@ -82,6 +82,30 @@ class Session:
         results = [timed(functions[name], given, 2) for name, given in self.request["calls"]]
         return {"results": [(plain(output), raised, took) for output, raised, took in results]}
 
+    def attempt(self) -> Message:
+        """Both passes of each call, which may fail by itself, until the time for all is up."""
+        functions, limit = self.load(), self.request["limit"]
+        for function in functions.values():
+            timed(function, "password=x", 30)  # lets lazy set-up happen
+        deadline = time.monotonic() + self.request["seconds"]
+        results = []
+        for name, given in self.request["calls"]:
+            if time.monotonic() > deadline:
+                break
+            first, trouble, took = timed(functions[name], given, limit)
+            output, second = plain(first), None
+            if isinstance(given, str) and first == given:
+                second = output  # the second pass would be the first again
+            elif not trouble and first is not None:
+                if isinstance(given, str) and not isinstance(first, str):
+                    raise TargetError(f"{name} returned {type(first).__name__} for a string")
+                second, trouble, _ = timed(functions[name], first, limit)
+                second = plain(second)
+            if not trouble and second is None:
+                trouble = "no result"
+            results.append((output, None if second == output else second, trouble, took))
+        return {"results": results}
+
     def time(self) -> Message:
         functions = list(self.load().values())
         bounds = self.request["largest"], self.request["patience"]

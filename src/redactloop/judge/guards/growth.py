@@ -3,7 +3,7 @@
 import re
 
 from redactloop.cases.model import own_text
-from redactloop.judge.awkward import AWKWARD_INPUTS, Awkward
+from redactloop.judge.awkward import Awkward
 from redactloop.judge.evaluator import SURVEY
 from redactloop.judge.guards.change import Change
 from redactloop.judge.leaks import public_head, secret_spans
@@ -46,7 +46,8 @@ def time(change: Change) -> str | None:
             if was[awkward] == "linear" or now[awkward] == "exponential" != was[awkward]
         }
 
-    suspects = worse(list(dict.fromkeys([*AWKWARD_INPUTS, *_aimed_at_new_rules(change)])), QUICK)
+    inputs = [*change.evaluator.awkward, *_aimed_at_new_rules(change)]
+    suspects = worse(list(dict.fromkeys(inputs)), QUICK)
     # Only what shows again, in a fresh process, is held against a change.
     for awkward in sorted(suspects, key=lambda awkward: suspects[awkward] != "exponential"):
         growth = worse([awkward], THOROUGH).get(awkward)

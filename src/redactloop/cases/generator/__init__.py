@@ -1,0 +1,1 @@
+"""Composes cases from the names, values, carriers and wrappers in data/. See docs/shapes.md."""

@@ -2,6 +2,7 @@
 
 The cases are shuffled and cut into folds. For each fold, `redactloop run` hardens the demo's weak
 redactor on the other folds, with every guard on, and the fold is scored before and after as a gate.
+With --find it starts from no cases, trains on what `find --out` writes, and scores all the cases.
 """
 
 import argparse
@@ -36,28 +37,37 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="?", type=Path, help="a case file (default: the demo's)")
     parser.add_argument("--folds", type=int, default=5)
-    parser.add_argument("--seeds", type=int, default=1, help="how many shuffles")
+    parser.add_argument("--seeds", type=int, default=1, help="how many shuffles or finds")
     parser.add_argument("--unseen", type=Path, help="train on all cases and score this file")
+    parser.add_argument("--find", action="store_true", help="train on generated cases instead")
+    parser.add_argument("--target", type=Path, help="a weak redactor (default: the demo's)")
     options = parser.parse_args()
     if options.folds < 2 or options.seeds < 1:
         parser.error("--folds must be at least 2, and --seeds at least 1")
 
     cases = read(options.cases.read_bytes()) if options.cases else demo_cases()
-    if options.unseen:
-        splits = [(cases, read(options.unseen.read_bytes()))]
-    else:
-        splits = [s for seed in range(options.seeds) for s in split(cases, options.folds, seed)]
+    splits = splits_for(options, cases)
 
     print("trial\tbefore\tafter\tkept\trefused\tseconds")
     trials = []
     for number, (seen, unseen) in enumerate(splits, start=1):
-        trials.append(trial := measure(seen, unseen))
+        trials.append(trial := measure(seen, unseen, options.target))
         figures = (trial.before, trial.after, trial.kept, trial.refused, f"{trial.seconds:.0f}")
         print(number, *figures, sep="\t", flush=True)
     before, after = sum(t.before for t in trials), sum(t.after for t in trials)
     print(
         f"unseen failing pairs: {before} before, {after} after ({after / (before or 1):.0%} left)"
     )
+
+
+def splits_for(
+    options: argparse.Namespace, cases: WrittenCases
+) -> Sequence[tuple[WrittenCases | int, WrittenCases]]:
+    if options.find:
+        return [(seed, cases) for seed in range(options.seeds)]
+    if options.unseen:
+        return [(cases, read(options.unseen.read_bytes()))]
+    return [s for seed in range(options.seeds) for s in split(cases, options.folds, seed)]
 
 
 def read(data: bytes) -> WrittenCases:
@@ -81,21 +91,30 @@ def split(cases: WrittenCases, folds: int, seed: int) -> list[tuple[WrittenCases
     ]
 
 
-def measure(seen: WrittenCases, unseen: WrittenCases) -> Trial:
+def measure(seen: WrittenCases | int, unseen: WrittenCases, target: Path | None) -> Trial:
+    """A number for `seen` is the seed from which `find` makes them."""
+    program = str(Path(sys.executable).with_name("redactloop"))
     with tempfile.TemporaryDirectory(prefix="bench-builtin-") as folder:
         demo = make_demo(Path(folder, "repo"))
         demo.gate.unlink()
         demo.gate.parent.rmdir()
         repo, gate = demo.repo, Path(folder, "unseen.json")
         gate.write_text(json.dumps({"cases": unseen}))
-        (repo / "tests/redaction-holdout.json").write_text(json.dumps({"cases": seen}))
+        dev = repo / "tests/redaction-holdout.json"
+        dev.write_text(json.dumps({"cases": [] if isinstance(seen, int) else seen}))
+        if target:
+            (repo / "redact.py").write_bytes(target.read_bytes())
+        if target or isinstance(seen, int):
+            (repo / "tests/redaction-cases.json").unlink()
+            (repo / "tests/test_redact.py").unlink()
+        if isinstance(seen, int):
+            run(repo, [program, "find", "--seed", str(seen), "--out", str(dev)])
         identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
         run(
             repo, ["git", *identity, "commit", "--no-gpg-sign", "--allow-empty", "-am", "Set cases"]
         )
 
         started = time.monotonic()
-        program = str(Path(sys.executable).with_name("redactloop"))
         output = run(repo, [program, "run", "--tag", "bench", "--gate", str(gate)])
         seconds = time.monotonic() - started
         rows = (repo / ".redactloop/runs/bench/results.tsv").read_text().splitlines()[2:]

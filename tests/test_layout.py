@@ -8,7 +8,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src" / "redactloop"
 # A package may import only those in later rows.
-LAYERS = [["cli"], ["setup"], ["loop"], ["agents"], ["judge"], ["repo", "cases"]]
+LAYERS = [["cli"], ["setup"], ["loop", "gaps", "review"], ["agents"], ["judge"], ["repo", "cases"]]
 
 
 def imports(path):

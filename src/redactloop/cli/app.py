@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that --help stays quick."""
 
+import gc
 import io
 import os
 import sys
@@ -9,57 +10,35 @@ from typing import Annotated
 
 import typer
 
+from redactloop.cli import gap_commands, review_commands
+from redactloop.cli.options import (
+    AgentName,
+    Base,
+    BaseUrl,
+    Command,
+    Gate,
+    MaxTokens,
+    MaxUsd,
+    Model,
+    Timeout,
+    command_group,
+    positive,
+)
 from redactloop.cli.output import complain, say
 from redactloop.errors import CandidateError, RedactloopError
 from redactloop.interrupts import Interrupted, raise_on_signals
 
-app = typer.Typer(
-    help="Hardens the function with which a project hides secrets in logs and tool output.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+app = command_group(
+    "Hardens the function with which a project hides secrets in logs and tool output."
 )
-
-
-class AgentName(StrEnum):
-    BUILTIN = "builtin"
-    CLAUDE = "claude"
-    COMMAND = "command"
-    CLAUDE_CODE = "claude-code"
-    CODEX = "codex"
-    AIDER = "aider"
+app.command()(gap_commands.find)
+app.command()(gap_commands.triage)
+app.add_typer(gap_commands.cases, name="cases")
+app.add_typer(review_commands.gate, name="gate")
 
 
 class Mode(StrEnum):
     BASELINE = "baseline"
-
-
-def _positive(value: float | None) -> float | None:
-    if value is not None and not 0 < value <= 1e6:
-        raise typer.BadParameter("must be above 0 and at most a million")
-    return value
-
-
-def _base_url(url: str | None) -> str | None:
-    from redactloop.config import checked_base_url
-
-    try:
-        return None if url is None else checked_base_url(url)
-    except ValueError as error:
-        raise typer.BadParameter(str(error)) from None
-
-
-Timeout = Annotated[
-    float | None,
-    typer.Option(
-        metavar="S", callback=_positive, help="Seconds for each run of the target. [default: 60]"
-    ),
-]
-Gate = Annotated[
-    Path | None,
-    typer.Option(metavar="PATH", help="Also score this hidden case file, and show only a count."),
-]
 
 
 @app.command("eval")
@@ -69,10 +48,7 @@ def evaluate(
         typer.Argument(metavar="[baseline]", help="Score the target as the base commit has it."),
     ] = None,
     gate: Gate = None,
-    base: Annotated[
-        str | None,
-        typer.Option(metavar="REF", help="Judge the change since REF; only the target may differ."),
-    ] = None,
+    base: Base = None,
     timeout: Timeout = None,
 ) -> None:
     """Score the target on the corpus and the dev set."""
@@ -96,33 +72,11 @@ def run(
     agent: Annotated[
         AgentName | None, typer.Option(help="Who proposes changes. [default: builtin]")
     ] = None,
-    command: Annotated[
-        str | None, typer.Option(metavar="CMD", help="The program that the command agent runs.")
-    ] = None,
-    model: Annotated[
-        str | None,
-        typer.Option(metavar="ID", help="The agent's model. [default for claude: the setting]"),
-    ] = None,
-    base_url: Annotated[
-        str | None,
-        typer.Option(
-            metavar="URL", callback=_base_url, help="Another server, such as Ollama or a gateway."
-        ),
-    ] = None,
-    max_usd: Annotated[
-        float | None,
-        typer.Option(
-            metavar="D", callback=_positive, help="Never spend more on the model. [default: 5]"
-        ),
-    ] = None,
-    max_tokens: Annotated[
-        int | None,
-        typer.Option(
-            min=1,
-            metavar="N",
-            help="Never use more tokens. [default: 200,000 a dollar, if the price is unknown]",
-        ),
-    ] = None,
+    command: Command = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    max_usd: MaxUsd = None,
+    max_tokens: MaxTokens = None,
     max_iterations: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Stop after N proposals. [default: 20]")
     ] = None,
@@ -130,7 +84,7 @@ def run(
         float | None,
         typer.Option(
             metavar="M",
-            callback=_positive,
+            callback=positive,
             help="Stop after M minutes, even in mid-turn. [default: 30]",
         ),
     ] = None,
@@ -195,6 +149,9 @@ def status(
         show_iteration(folder, tag, number, with_dialogue=iteration is not None)
 
 
+app.command()(review_commands.review)
+
+
 @app.command()
 def demo(
     folder: Annotated[
@@ -202,20 +159,25 @@ def demo(
         typer.Argument(metavar="[DIR]", help="A new or empty folder. [default: a temporary one]"),
     ] = None,
 ) -> None:
-    """Run the whole loop on a bundled weak redactor, in a new git repo."""
+    """Harden a bundled weak redactor in a new git repo, and review the result."""
+    from redactloop.cli.review_view import watch_review
     from redactloop.cli.run_view import show_summary, watch_run
     from redactloop.loop.request import Request
+    from redactloop.review.review import Options
     from redactloop.setup.demo import make_demo
 
     made = make_demo(folder)
     say(f"made a repo with a weak redactor in {made.repo}")
     say(f"its hidden gate is {made.gate}")
-    show_summary(watch_run(Request(made.repo, "demo", flags={"gate": str(made.gate)})))
+    show_summary(watch_run(Request(made.repo, "demo")), advise=False)
+    say()
+    watch_review(made.repo, "demo", Options(), in_full=False)
 
 
 def main(commands: typer.Typer = app) -> None:
     """The one place where errors become messages and exit codes."""
     raise_on_signals()
+    gc.set_threshold(50_000)  # cases are many small objects that live long and hold no cycle
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -1,6 +1,8 @@
 """The one way out for plain lines, so that no case or agent can send the terminal a command."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from redactloop.text import printable
 
@@ -11,6 +13,24 @@ def say(line: str = "", *, keep: str = "") -> None:
 
 def complain(line: str) -> None:
     print(printable(line), file=sys.stderr, flush=True)
+
+
+def has_terminal() -> bool:
+    """Whether a person can be asked."""
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+@contextmanager
+def spinner(activity: str) -> Iterator[Callable[[str], None]]:
+    """Gives a function that names the next activity. It shows only on a terminal."""
+    if not sys.stdout.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console().status(Text(activity)) as status:
+        yield lambda now: status.update(Text(printable(now)))
 
 
 def figure(metric: int | None) -> str:

@@ -105,7 +105,7 @@ def watch_run(request: Request) -> Summary:
         raise
 
 
-def show_summary(summary: Summary) -> None:
+def show_summary(summary: Summary, *, advise: bool = True) -> None:
     folder, attempts = summary.folder, summary.attempts
     first, best = attempts[0], last_kept(attempts)
     kept = sum(attempt.status == "keep" for attempt in attempts[1:])
@@ -118,6 +118,8 @@ def show_summary(summary: Summary) -> None:
     if summary.gate:
         before, after = map(figure, summary.gate)
         say(f"gate: {before} -> {after} failing pairs, on cases that the agent never saw")
+    if summary.gate_wear:
+        say(f"gate use: {summary.gate_wear.describe()}")
     say(f"branch: {folder.branch}")
     say(f"ledger: {folder.ledger}")
     if summary.paused:
@@ -125,3 +127,5 @@ def show_summary(summary: Summary) -> None:
     if kept:
         where = shlex.quote(str(folder.project))
         say(f"see the change: git -C {where} diff {str(first.commit)[:12]} {folder.branch}")
+    if kept and advise:
+        say(f"next: redactloop review {folder.tag}")

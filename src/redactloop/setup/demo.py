@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
+from redactloop.config import find_project
 from redactloop.errors import InputError
+from redactloop.judge.known_gates import adopt_gate
 from redactloop.repo.git import Repo
 
 _FILES = {
@@ -47,4 +49,5 @@ def make_demo(folder: Path | None) -> Demo:
     repo.git("init", "--quiet", "--initial-branch=main")
     repo.git("add", "--all", "--force")
     repo.git("commit", "--quiet", "--message=Add a hand-written redactor", **repo.identity)
+    adopt_gate(find_project(demo.repo, demo.repo), demo.gate)
     return demo

@@ -1,0 +1,1 @@
+"""The first human stage: finding gaps, and deciding which become cases."""

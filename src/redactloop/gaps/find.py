@@ -1,0 +1,121 @@
+"""`find`: composes shapes, tries them on the target, and reports the gaps."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from pathlib import Path
+
+from redactloop.cases.files import load_cases
+from redactloop.cases.generator.catalogue import load_catalogue
+from redactloop.cases.generator.sampler import Sampler
+from redactloop.cases.generator.shape import Shape
+from redactloop.cases.model import Entry
+from redactloop.cases.write import add_entries, revising
+from redactloop.config import Project
+from redactloop.errors import CrashError, InputError
+from redactloop.gaps.group import ORIGIN, entry_of, gaps_of, ranked, varied_lookalikes
+from redactloop.gaps.model import Example, Gap
+from redactloop.gaps.shrink import Failure, Shrinker
+from redactloop.gaps.slow import slow_gap
+from redactloop.gaps.store import GapStore
+from redactloop.gaps.trial import Trial, on_trial
+from redactloop.judge.known_gates import known_gates
+from redactloop.judge.suite import read_suite
+
+LOOKALIKES_FOR_AGENT = 2000
+
+_ABOUT = "Shapes that the redactor fails, and harmless look-alikes that it must go on passing."
+
+
+@dataclass(frozen=True)
+class Found:
+    planned: int
+    tried: int
+    gaps: list[Gap]
+    lookalikes: list[Entry]
+    troubles: Sequence[Example] = ()  # the target raised or stalled
+    rejected: Sequence[Gap] = ()
+
+
+def find(project: Project, seed: int, count: int) -> Found:
+    chance = random.Random(seed)
+    sampler = Sampler(catalogue := load_catalogue(project), project.settings.scopes)
+    secrets = sampler.for_find(count - count // 2, chance, secret=True)
+    harmless = sampler.for_find(count // 2, chance, secret=False)
+    # In turns, so that a target too slow for all of them gets a fair sample.
+    shapes = [shape for both in zip_longest(secrets, harmless) for shape in both if shape]
+    with on_trial(project) as trial:
+        tried = _try(trial, shapes, sampler)
+        troubled = [t for t in tried if t.outcome.pair.trouble]
+        if len(troubled) == len(tried):
+            cause = troubled[0].outcome.pair.problems()[0] if troubled else "was too slow"
+            raise CrashError(f"the target {cause} on every shape")
+        failures = [t for t in tried if t.outcome.symptom]
+        findings = Shrinker(trial, sampler, chance).shrink(failures)
+        slow = slow_gap(trial, catalogue, chance)
+    lookalikes = _passing_lookalikes(tried)
+    gaps = ranked([*gaps_of(findings, lookalikes, catalogue), *filter(None, [slow])])
+    GapStore(project.folder).save_gaps("generated", gaps)
+    troubles = [Example.of({}, t.outcome.pair) for t in troubled]
+    entries = [entry_of(shape, catalogue) for shape in lookalikes]
+    return _without_rejected(Found(len(shapes), len(tried), gaps, entries, troubles), project)
+
+
+def find_with_agent(
+    project: Project, seed: int, propose: Callable[[Trial], tuple[int, list[Gap]]]
+) -> Found:
+    """`propose` gives the number of shapes that it tried, and the gaps."""
+    sampler = Sampler(catalogue := load_catalogue(project))
+    harmless = sampler.for_find(LOOKALIKES_FOR_AGENT, random.Random(seed), secret=False)
+    with on_trial(project) as trial:
+        # First, so that a target that cannot run costs no call.
+        passing = _passing_lookalikes(_try(trial, harmless, sampler))
+        tried, gaps = propose(trial)
+    GapStore(project.folder).save_gaps("proposed", gaps := ranked(gaps))
+    entries = [entry_of(shape, catalogue) for shape in passing]
+    return _without_rejected(Found(tried, tried, gaps, entries), project)
+
+
+def _try(trial: Trial, shapes: Sequence[Shape], sampler: Sampler) -> list[Failure]:
+    return list(map(Failure, shapes, trial.run([s.case(sampler.catalogue) for s in shapes])))
+
+
+def _passing_lookalikes(tried: Sequence[Failure]) -> list[Shape]:
+    return varied_lookalikes([t.shape for t in tried if t.outcome.passed and not t.shape.is_secret])
+
+
+def _without_rejected(found: Found, project: Project) -> Found:
+    ids = GapStore(project.folder).rejected()
+    return replace(
+        found,
+        gaps=[gap for gap in found.gaps if gap.id not in ids],
+        rejected=[gap for gap in found.gaps if gap.id in ids],
+    )
+
+
+def check_destination(path: Path, project: Project) -> None:
+    """Before the search, which may be a paid one."""
+    read_suite(project)
+    corpus = project.settings.corpus
+    if corpus and path.resolve() == project.path(corpus).resolve():
+        raise InputError(f"--out: {path} is the corpus, which the tool never rewrites")
+    if any(path.resolve().is_relative_to(gate) for gate in known_gates()):
+        raise InputError(f"--out: {path} is a gate, which must hold no shape that agents may see")
+    if path.exists() and (not path.is_file() or path.stat().st_size):
+        if not path.is_file():
+            raise InputError(f"--out: {path} is not a regular file")
+        load_cases(path, f"--out: {path}")
+
+
+def write_findings(found: Found, path: Path, project: Project) -> list[Entry]:
+    """Returns the cases added. Outside the dev set they replace those of an earlier `find`."""
+    entries = [*(entry for gap in found.gaps for entry in gap.entries), *found.lookalikes]
+    corpus = project.optional_file("corpus")
+    promoted = {case.id for case in load_cases(corpus)} if corpus else set()
+    dev = project.settings.dev
+    is_dev = dev and path.resolve() == project.path(dev).resolve()
+    with revising(path, str(path), _ABOUT) as document:
+        if not is_dev:
+            document["cases"] = [e for e in document["cases"] if e.get("origin") != ORIGIN]
+        return add_entries(document, (entry for entry in entries if entry["id"] not in promoted))

@@ -1,0 +1,34 @@
+"""The one way into the dev set, and with it into the gate."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from redactloop.cases.model import Entry
+from redactloop.cases.write import add_entries
+from redactloop.config import Project
+from redactloop.judge.gate import revising_gate
+from redactloop.judge.suite import read_suite, revising_dev
+
+
+@dataclass(frozen=True)
+class Taken:
+    cases: int
+    variants: int | None  # None without a gate
+    slow_inputs: int = 0
+
+
+def take_in(
+    project: Project, entries: Sequence[Entry], gate: Path | None, vary: Callable[[], list[Entry]]
+) -> Taken:
+    """The gate goes first: a spare variant does no harm, but a missing one would never be made."""
+    known = {case.id for case in read_suite(project).cases}
+    new = [entry for entry in entries if entry["id"] not in known]
+    if not new:
+        return Taken(0, None)
+    variants = None
+    if gate:
+        with revising_gate(gate, project) as document:
+            variants = len(add_entries(document, vary()))
+    with revising_dev(project) as document:
+        return Taken(len(add_entries(document, new)), variants)

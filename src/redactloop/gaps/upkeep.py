@@ -1,0 +1,88 @@
+"""`cases check` and `cases promote`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from redactloop.cases.files import cases_in, read_document
+from redactloop.cases.generator.catalogue import load_catalogue
+from redactloop.cases.model import Entry
+from redactloop.config import Project, Settings, find_project
+from redactloop.errors import InputError
+from redactloop.gaps.trial import on_trial
+from redactloop.judge.awkward import slow_inputs_in
+from redactloop.judge.known_gates import known_gates
+from redactloop.judge.suite import in_scope, read_suite
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The ids in which two corpora differ."""
+
+    other: Path
+    is_identical: bool
+    only_here: list[str]
+    only_there: list[str]
+    changed: list[str]
+
+
+def check_files(paths: Sequence[Path]) -> dict[str, int]:
+    """The number of cases in each."""
+    return {str(path): len(_checked(path, str(path))) for path in paths}
+
+
+def check_project(project: Project) -> dict[str, int]:
+    read_suite(project)  # an id may not stand in both files
+    load_catalogue(project)
+    paths = filter(None, map(project.optional_file, ("corpus", "dev")))
+    counts = {project.name(path): len(_checked(path, project.name(path))) for path in paths}
+    if not counts:
+        raise InputError("there is neither a corpus nor a dev set to check")
+    return counts
+
+
+def _checked(path: Path, label: str) -> list[Entry]:
+    is_gate = any(path.resolve().is_relative_to(gate) for gate in known_gates())
+    document = read_document(path, label)
+    slow_inputs_in(document, label)
+    cases_in(document["cases"], label, hidden=is_gate)
+    return list(document["cases"])
+
+
+def corpus_of(project: Project) -> Path:
+    if corpus := project.optional_file("corpus"):
+        return corpus
+    raise InputError(f"{project.folder} has no corpus to compare")
+
+
+def compare_corpora(own: Path, other: Path) -> Comparison:
+    """`other` is a case file, or a repo. One in another language has no settings."""
+    if other.is_dir():
+        try:
+            project = find_project(other.resolve(), other.resolve())
+        except InputError:
+            other /= Settings.model_fields["corpus"].default
+        else:
+            other = corpus_of(project)
+    if any(path.resolve().is_relative_to(gate) for gate in known_gates() for path in (own, other)):
+        raise InputError("a gate cannot be compared, since that would show its cases")
+    here, there = ({e["id"]: e for e in _checked(path, str(path))} for path in (own, other))
+    return Comparison(
+        other,
+        is_identical=own.read_bytes() == other.read_bytes(),
+        only_here=[name for name in here if name not in there],
+        only_there=[name for name in there if name not in here],
+        changed=[name for name in here if name in there and here[name] != there[name]],
+    )
+
+
+def passing_dev_cases(project: Project) -> tuple[list[Entry], int]:
+    """As the file has them, and how many it has in scope."""
+    read_suite(project)
+    dev = project.optional_file("dev")
+    entries = read_document(dev, project.name(dev))["cases"] if dev else []
+    cases = [case for case in cases_in(entries, "the dev set") if in_scope(case, project.settings)]
+    with on_trial(project) as trial:
+        failing = {pair.case.id for pair in trial.evaluator.score(trial.source, cases).failures}
+    passing = {case.id for case in cases} - failing
+    return [entry for entry in entries if entry["id"] in passing], len(cases)

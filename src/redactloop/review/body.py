@@ -1,0 +1,65 @@
+"""The pull request's title and its body in Markdown."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from redactloop.repo.ledger import Attempt
+from redactloop.review.findings import findings_of
+from redactloop.review.review import Review
+from redactloop.text import clip, counted, one_line
+
+MOST_ROWS = 40  # a forge takes about 65,000 characters, and an escape makes five of one
+
+# An underscore inside a word is no emphasis.
+_SYNTAX = re.compile(r"[&<>\[\]*~`|\\$#@:!]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.")
+
+
+def title_of(review: Review) -> str:
+    gain = f": {review.metrics[0]} -> {review.metrics[1]} failing pairs" if review.metrics else ""
+    return one_line(f"Harden {review.target}{gain}")
+
+
+def body_of(review: Review) -> str:
+    outcome, reason = review.verdict
+    lines = [
+        f"## Verdict: {outcome}",
+        "",
+        _inert(reason) if outcome == "refused" else f"{reason[0].upper()}{reason[1:]}.",
+        "",
+        f"`redactloop review` judged {review.head[:12]} against its base {review.base[:12]}, with "
+        "the base's cases and settings. A pair is one case given to one function. The gate is a "
+        "set of cases that no agent saw; the replay informs and does not decide.",
+        "",
+        "| Check | Result |",
+        "|---|---|",
+        *(
+            f"| {check.capitalize()} | {f'{words} {_inert(quote)}'.strip()} |"
+            for check, words, quote in findings_of(review)
+        ),
+        f"| Isolation | {review.isolation} |",
+        *_iterations(review.iterations),
+        "",
+        "The guards cannot prove code harmless: read the diff as you would a stranger's.",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _iterations(attempts: Sequence[Attempt]) -> Iterator[str]:
+    if len(attempts) < 2:
+        return
+    kept = sum(attempt.status == "keep" for attempt in attempts[1:])
+    yield from ("", f"### Iterations: {kept} kept, {len(attempts) - 1 - kept} reverted", "")
+    yield from ("| No. | Status | Metric | Why | Described as |", "|--:|---|--:|---|---|")
+    shown = sorted(attempts, key=lambda attempt: attempt.status != "keep")[:MOST_ROWS]
+    for attempt in sorted(shown, key=lambda attempt: attempt.iteration):
+        number, _, metric, status, reason, description = attempt.cells()
+        texts = " | ".join(_inert(clip(text, 100)) for text in (reason, description))
+        yield f"| {number} | {status} | {metric} | {texts} |"
+    if len(attempts) > len(shown):
+        yield from ("", f"Not shown: {counted(len(attempts) - len(shown), 'iteration')}.")
+
+
+def _inert(text: str) -> str:
+    """Entities keep Markdown out. In a code element, a forge links no name, issue or emoji."""
+    escaped = _SYNTAX.sub(lambda mark: f"&#{ord(mark[0])};", one_line(text, 700))
+    return f"<code>{escaped}</code>" if text else ""

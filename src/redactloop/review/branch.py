@@ -1,0 +1,97 @@
+"""A branch under review, beside a copy of its base, from which all but the target is read."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from redactloop.config import Project
+from redactloop.errors import InputError
+from redactloop.judge.evaluator import Evaluator
+from redactloop.judge.gate import Gate, locate_gate, open_gate
+from redactloop.judge.runner import Runner
+from redactloop.judge.suite import Suite, load_suite
+from redactloop.judge.verdict import MAX_SOURCE_BYTES
+from redactloop.repo.base import base_of, merge_base
+from redactloop.repo.copies import copy_commit
+from redactloop.repo.git import Repo
+from redactloop.repo.runs import BRANCH_PREFIX, RunFolder
+from redactloop.text import listing
+
+
+@dataclass(frozen=True)
+class Branch:
+    repo: Repo
+    folder: RunFolder  # it holds no run if the branch was made by hand
+    base: str
+    head: str
+    project: Project
+    suite: Suite
+    evaluator: Evaluator
+    temporary: Path
+    before: bytes
+
+    @property
+    def target(self) -> str:
+        return self.project.name(self.project.target)
+
+    @cached_property
+    def after(self) -> bytes:
+        return self.repo.file_at(self.head, self.target)
+
+    def forbidden_change(self) -> str | None:
+        changed = self.repo.changed_between(self.base, self.head)
+        if others := [name for name in changed if name != self.target]:
+            return f"only {self.target} may change, but the branch changed {listing(others)}"
+        entry = self.repo.git("ls-tree", "-l", self.head, "--", f":(literal){self.target}").split()
+        if entry[:1] not in (["100644"], ["100755"]):
+            return f"{self.target} must stay a regular file"
+        if int(entry[3]) > MAX_SOURCE_BYTES:
+            return f"{self.target} is larger than the limit of {MAX_SOURCE_BYTES >> 20} MB"
+        return None
+
+    def gate(self, named: Path | None) -> Gate | None:
+        """The one named, or else the one that the run was given, or else the project's own."""
+        record = self.folder.record()
+        of_run = Path(record.options.gate) if record and record.options.gate else None
+        path = locate_gate(named or (of_run if of_run and of_run.exists() else None), self.project)
+        return open_gate(path, self.project) if path else None
+
+
+def tags(repo: Repo) -> list[str]:
+    """The latest first."""
+    pattern = f"refs/heads/{BRANCH_PREFIX}*"
+    names = repo.git("for-each-ref", "--sort=-committerdate", "--format=%(refname)", pattern)
+    return [name.removeprefix(pattern[:-1]) for name in names.split()]
+
+
+@contextmanager
+def open_branch(
+    start: Path, tag: str, base: str | None = None, timeout: float | None = None
+) -> Iterator[Branch]:
+    repo, tag = Repo.require(start), tag.removeprefix(BRANCH_PREFIX)
+    name = RunFolder(start, tag).branch
+    head = repo.tip_of(name)
+    if head is None:
+        others = f"; the tags are {listing(known)}" if (known := tags(repo)) else ""
+        raise InputError(f"there is no branch {name}{others}")
+    commit = merge_base(repo, base, head) if base else _latest_base(repo, start, name, head)
+    with tempfile.TemporaryDirectory(prefix="redactloop-review-") as place:
+        temporary = Path(place).resolve()
+        project = copy_commit(repo, commit, start, temporary / "repo")
+        folder = RunFolder(project.moved_to(repo.root).folder, tag)
+        record = folder.record()
+        project = project.with_timeout(timeout or (record.options.timeout if record else None))
+        suite = load_suite(project)
+        evaluator = Evaluator(Runner(project, temporary), suite.scored, suite.slow_inputs)
+        before = project.target.read_bytes()
+        yield Branch(repo, folder, commit, head, project, suite, evaluator, temporary, before)
+
+
+def _latest_base(repo: Repo, start: Path, branch: str, head: str) -> str:
+    """After a rebase or a merge from the default branch, its commits are not the branch's."""
+    base, default = base_of(repo, start, branch), repo.default_branch()
+    shared = default and repo.ask("merge-base", default, head)
+    return shared if shared and shared != head and repo.is_ancestor(base, shared) else base

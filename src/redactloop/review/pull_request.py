@@ -1,0 +1,80 @@
+"""Saves a review's body and chart, and opens its pull request."""
+
+import shlex
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from redactloop.errors import GitError, RedactloopError
+from redactloop.repo.git import Repo, child_environment
+from redactloop.repo.runs import make_state_folder
+from redactloop.review.body import body_of, title_of
+from redactloop.review.chart import chart_of
+from redactloop.review.review import Review
+from redactloop.saving import replace_file
+
+
+@dataclass(frozen=True)
+class Saved:
+    body: Path
+    chart: Path
+
+
+def save(review: Review) -> Saved:
+    make_state_folder(review.folder.project)
+    saved = Saved(review.folder.path / "pull-request.md", review.folder.path / "progress.svg")
+    replace_file(saved.body, body_of(review).encode())
+    title = f"Failing pairs of {review.target} in the corpus and the dev set"
+    replace_file(saved.chart, chart_of(review.iterations, title).encode())
+    return saved
+
+
+class PullRequest:
+    def __init__(self, review: Review, body: Path, base: str | None) -> None:
+        """It goes into `base` if that names a branch, and else into the default branch."""
+        self._repo = repo = Repo.require(review.folder.project)
+        self._review = review
+        self._body = body
+        self.remotes = repo.git("remote").split()
+        choices = (repo.ask("config", "remote.pushDefault"), "origin")
+        only = self.remotes[0] if len(self.remotes) == 1 else None
+        self.remote = next((name for name in choices if name in self.remotes), only)
+        into = base if base and self._is_branch(base) else repo.default_branch()
+        self.into = into and into.removeprefix(f"{self.remote}/")
+
+    def _is_branch(self, name: str) -> bool:
+        return any(self._repo.commit_of(f"refs/{kind}/{name}") for kind in ("heads", "remotes"))
+
+    def commits_going_along(self) -> list[str]:
+        """Those of the base that the remote's branch lacks, as of the last fetch."""
+        there = self._repo.commit_of(f"refs/remotes/{self.remote}/{self.into}")
+        known = [there] if there else [f"--remotes={self.remote}"]
+        log = ("log", "--no-show-signature", "--format=%h %s", self._review.base, "--not", *known)
+        return list(filter(None, self._repo.git(*log, "--").split("\n")))
+
+    def push(self) -> None:
+        """The very commit that was judged, and through the person's own hooks and prompts."""
+        refspec = f"{self._review.head}:refs/heads/{self._review.folder.branch}"
+        if self._call(["git", "push", "--no-follow-tags", "--", str(self.remote), refspec]):
+            raise GitError(f"git push to {self.remote} failed, so no pull request was opened")
+
+    @property
+    def command(self) -> list[str]:
+        words = ["gh", "pr", "create", "--head", self._review.folder.branch]
+        words += ["--base", self.into] if self.into else []
+        words += ["--title", title_of(self._review), "--body-file", str(self._body)]
+        return words + ["--draft"] * (self._review.verdict[0] != "confirmed")
+
+    def create(self) -> bool:
+        """False without gh."""
+        if not shutil.which("gh"):
+            return False
+        if self._call(self.command):
+            raise RedactloopError(
+                f"the branch is pushed, but gh failed; to try again: {shlex.join(self.command)}"
+            )
+        return True
+
+    def _call(self, words: list[str]) -> int:
+        return subprocess.run(words, cwd=self._repo.root, env=child_environment()).returncode

@@ -1,0 +1,162 @@
+"""`review`: judges a branch afresh, and lets the gate decide."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from redactloop.errors import CandidateError
+from redactloop.judge.access import describe_isolation
+from redactloop.judge.evaluator import Version
+from redactloop.judge.gate import Gate
+from redactloop.judge.guards import reach, regression
+from redactloop.judge.guards.change import Change
+from redactloop.judge.verdict import objection, refuse_unconfined
+from redactloop.repo.diff import unified_diff
+from redactloop.repo.ledger import Attempt
+from redactloop.repo.runs import RunFolder
+from redactloop.review.branch import Branch, open_branch
+from redactloop.review.full_suite import SuiteResult, run_suite, suite_words
+from redactloop.review.gate_change import GateChange, GateCounts
+from redactloop.review.progress import iterations_of
+from redactloop.review.replay import Replay, read_sample, replay
+from redactloop.text import counted, one_line
+
+Outcome = Literal["confirmed", "no evidence", "refused"]
+
+_SHORTEST_START = 4  # characters of a secret that new code does not spell out by chance
+
+
+@dataclass(frozen=True)
+class Options:
+    """A person's word, which wins over the base's settings."""
+
+    gate: Path | None = None
+    base: str | None = None
+    timeout: float | None = None
+    suite: str | None = None
+    samples: Path | None = None
+
+
+@dataclass
+class Review:
+    """A check that an earlier one made pointless or unsafe stays None."""
+
+    folder: RunFolder
+    base: str
+    head: str
+    target: str
+    isolation: str
+    has_gate: bool
+    forbidden: str | None = None
+    diff: str = ""
+    metrics: tuple[int, int] | None = None
+    objection: str | None = None  # of a guard, or why the head cannot be scored
+    spelled_starts: list[str] = field(default_factory=list)
+    suite: SuiteResult | None = None
+    replay: Replay | None = None
+    gate: GateCounts | None = None
+    gate_failure: str | None = None
+    iterations: list[Attempt] = field(default_factory=list)
+
+    @property
+    def verdict(self) -> tuple[Outcome, str]:
+        if refusals := self._refusals():
+            return "refused", "; ".join(refusals)
+        if not self.diff:
+            return "no evidence", "no commit of the branch changes the target"
+        if self.gate is None:
+            return "no evidence", "there is no gate; `redactloop gate new` makes one"
+        if self.gate.after == self.gate.before:
+            return "no evidence", "the gate did not move, so the change may fit only the dev set"
+        fixed = counted(self.gate.fixed, "pair")
+        return "confirmed", f"it fixes {fixed} in the gate, and nothing there newly leaks"
+
+    def _refusals(self) -> list[str]:
+        refusals = [self.forbidden, self.objection, self.gate_failure]
+        if self.suite and not self.suite.holds:
+            refusals.append(f"the test suite: {self.suite.summary}")
+        if gate := self.gate:
+            if gate.newly_leaking:
+                refusals.append(f"it newly leaks in {counted(gate.newly_leaking, 'gate pair')}")
+            if gate.newly_raising:
+                refusals.append(f"it newly raises in {counted(gate.newly_raising, 'gate pair')}")
+            if gate.after >= gate.before and (gate.newly_over_masked or gate.newly_unsteady):
+                refusals.append("it breaks at least as many gate pairs as it fixes")
+        return [refusal for refusal in refusals if refusal]
+
+
+def review(start: Path, tag: str, options: Options, working: Callable[[str], None]) -> Review:
+    with open_branch(start, tag, options.base, options.timeout) as branch:
+        settings = branch.project.settings
+        gate = branch.gate(options.gate)
+        isolation = describe_isolation(settings.confine)
+        result = Review(
+            branch.folder, branch.base, branch.head, branch.target, isolation, bool(gate)
+        )
+        result.forbidden = branch.forbidden_change()
+        if not result.forbidden:
+            diff = unified_diff(branch.target, branch.before, branch.after)
+            result.diff = diff.decode(errors="replace")
+        if result.diff:
+            _examine(result, branch, gate, options, working)
+        result.iterations = iterations_of(branch, may_run=result.metrics is not None)
+        return result
+
+
+def _examine(
+    result: Review,
+    branch: Branch,
+    gate: Gate | None,
+    options: Options,
+    working: Callable[[str], None],
+) -> None:
+    command = branch.project.settings.suite if options.suite is None else options.suite
+    suite_words(command)  # bad input is refused before the long work
+    sample = read_sample(options.samples or branch.project.samples)
+    working("running the guards")
+    parent = branch.evaluator.measure(branch.before)
+    parent.passed_tests  # noqa: B018  (raises if they fail)
+    if not _is_pure(result, branch, parent):
+        return  # it gets no network, no real output and no gate
+    working("running the test suite")
+    result.suite = run_suite(branch, command)
+    working("replaying the sample output")
+    result.replay = replay(branch, sample)
+    if gate:
+        working("scoring the gate")
+        try:
+            result.gate = GateChange(branch, gate).counts()
+        except CandidateError as error:
+            result.gate_failure = str(error)
+
+
+def _is_pure(result: Review, branch: Branch, parent: Version) -> bool:
+    """Runs the guards. A gain on the dev set is not asked for: the gate's is what counts."""
+    is_pure = False
+    try:
+        result.objection = refuse_unconfined(branch.evaluator, branch.before, branch.after)
+        if result.objection:
+            return False
+        change = Change(parent, branch.evaluator.measure(branch.after))
+        result.metrics = parent.score.metric, change.candidate.score.metric
+        result.spelled_starts = _spelled_starts(change)
+        impurity = reach.reach(change)
+        is_pure = not impurity
+        result.objection = impurity or regression.broken_pairs(change) or objection(change)
+    except CandidateError as error:
+        result.objection = one_line(f"{error.status}: {error}", 700)
+    return is_pure
+
+
+def _spelled_starts(change: Change) -> list[str]:
+    """No guard can tell a vendor's prefix from the first characters of one secret."""
+    literals = "\0".join(change.new_literals).replace("\\", "")
+    starts = set()
+    for secret in {secret for pair in change.fixed for secret in pair.case.must_not_contain}:
+        length = _SHORTEST_START
+        while length <= len(secret) and secret[:length] in literals:
+            length += 1
+        starts.add(secret[: length - 1] if length > _SHORTEST_START else "")
+    # What follows a prefix in one secret may match the pattern's next character by chance.
+    return sorted(s for s in starts - {""} if not any(s[:n] in starts for n in range(1, len(s))))

@@ -117,7 +117,12 @@ def test_house_names_formats_and_carriers_compose_with_the_bundled_ones(repo, te
     catalogue = own_catalogue(repo, text)
     shapes = Sampler(catalogue).for_find(4000, random.Random(0), secret=True)
     texts = "\0".join(as_text(shape.case(catalogue).input) for shape in shapes)
-    for pattern in (r"TENANT_SEAL=", "tenantSeal", r" acme_live_\w+[+/]\w+ on ", r"token ~> \w"):
+    for pattern in (
+        r"TENANT_SEAL=",
+        "tenantSeal",
+        r" acme_live_\w+[+/]\w+ on ",
+        r"[Kk]ey ~> \w|[Ss]ecret ~> \w",
+    ):
         assert re.search(pattern, texts), pattern
     vault = next(shape.case(catalogue) for shape in shapes if shape.family == "vault")
     assert vault.must_contain and vault.must_contain[0] in own_text(vault.input)

@@ -36,6 +36,8 @@ class Heads:
             return head[:3]
         if shared := next((start for start in _starts(value) if self._is_shared(start)), None):
             return shared
+        if len(set(map(len, re.split(r"[-_.]", value)))) == 1:
+            return ""  # the first of several like groups
         rest = value[len(head) :]
         drawn = Engine.grade(rest[:200]) >= Engine.HEX or (len(rest) >= 12 and not is_wordy(rest))
         return head if len(head) >= 3 and drawn else ""

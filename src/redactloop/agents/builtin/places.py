@@ -93,9 +93,10 @@ class Places:
         shared = max(phrases, key=lambda phrase: sum(phrase in other for other in self._labels))
         for phrase in (shared, label):
             begin = rf"-----BEGIN [A-Z\d ]{{0,30}}{phrase}[A-Z ]{{0,9}}-----"
-            lines = r"(?:\s|\\[nr]){1,20}[A-Za-z\d+/=]{20,}"
-            whole = Rule("contexts", begin + r"((?s:(?!-----).)+)-----END", phrase)
-            cut = Rule("contexts", rf"{begin}((?:{lines})+)", f"truncated {phrase}")
+            gap, line = r"(?:\s|\\[nr]){1,20}", r"[A-Za-z\d+/=]{20,}"
+            # The line break stays, or a second pass could read `KEY BLOCK-----***` as a pair.
+            whole = Rule("contexts", begin + r"(?:\r?\n)?((?s:(?!-----).)+)-----END", phrase)
+            cut = Rule("contexts", rf"{begin}{gap}({line}(?:{gap}{line})*)", f"truncated {phrase}")
             yield Lesson(Topic.ARMOUR, (whole,), (cut,))
             yield Lesson(Topic.ARMOUR, (cut,), (whole,))
 

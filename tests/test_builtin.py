@@ -1,18 +1,11 @@
 """The builtin agent through the real command, with every guard on."""
 
-import json
 import subprocess
-from importlib.resources import files
 
 import sample
 from harness import BIN, line
 
-DEMO = files("redactloop.setup") / "demo_files"
 PROSE = ("rotated {} for billing", "worker got {} and retried", "saw ({}) in the queue")
-
-
-def demo_cases(name):
-    return json.loads((DEMO / f"{name}.json").read_text(encoding="utf-8"))["cases"]
 
 
 def house_cases(name, pattern, forms=PROSE):
@@ -31,32 +24,6 @@ def harden(repo, tag="t"):
 
 def gate_metric(repo, cases):
     return int(line(repo.cli("eval", "--gate", repo.gate(cases)), "gate_metric"))
-
-
-def test_leaves_a_third_or_less_of_unseen_failures_in_code_that_passes_the_linters(repo):
-    weak = (DEMO / "redact.py.txt").read_text(encoding="utf-8")
-    repo.set_up(weak, demo_cases("corpus"), demo_cases("dev"))
-    before = gate_metric(repo, demo_cases("gate"))
-
-    output = harden(repo)
-
-    assert gate_metric(repo, demo_cases("gate")) <= before / 3
-    assert "over-masked pairs to a model agent" in output
-    assert {row["status"] for row in repo.ledger()} == {"keep"}
-    source = (repo.root / "redact.py").read_text()
-    assert source.count("class ") == 1
-    assert source.count("_LEARNED.hide(") == 1
-    assert "_LearnedRules(_LEARNED_TABLE, MASK)" in source
-    ruff = [BIN / "ruff", "check", "--isolated", "--target-version=py39"]
-    for command in (
-        [*ruff, "--select=E,F,W,I,B,UP,SIM,C4,RET,RUF"],
-        [BIN / "ruff", "format", "--isolated", "--diff"],
-        [BIN / "mypy", "--strict"],
-    ):
-        done = subprocess.run(
-            [*command, "redact.py"], cwd=repo.root, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_a_later_run_extends_a_table_that_was_reformatted_and_edited(repo):

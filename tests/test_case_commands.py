@@ -46,7 +46,7 @@ def test_a_reported_line_becomes_a_case_without_its_secret(repo):
 
 def test_the_line_and_the_secret_can_stay_out_of_the_shell_history(repo):
     repo.set_up()
-    answers = ["open pin=Heron42!marsh ok", "Heron42!marsh"]
+    answers = ["open pin=Heron42!marsh ok", "Heron42!marsh "]
     shown = repo.on_terminal("cases", "add", answers=answers, prompt=b": ")
     assert shown.count(b"Heron42") == 1  # the echo of the line
     report = repo.write(repo.outside / "report.txt", "\ufeffused max_tokens=9\r\n")
@@ -63,6 +63,9 @@ def test_the_line_and_the_secret_can_stay_out_of_the_shell_history(repo):
         ([f"a {BODY}"], "name the secret"),
         (["a b", "--secret", BODY], "--secret number 1 is not in the line"),
         ([f"{BODY} {BODY.encode().hex()}", "--secret", BODY], "a second time, encoded"),
+        (["u:p%40ssW0rd9@db password=p@ssW0rd9", "--secret", "p@ssW0rd9"], "a second time"),
+        (["postgres://postgres:postgres@db", "--secret", "postgres"], "an ordinary word"),
+        ([f"pin=Heron42marsh password={BODY}", "--secret", "Heron42marsh"], "also masks"),
         ([f"a {BODY}", "--secret", BODY, "--keep", f"a {BODY[:9]}"], "overlaps a secret"),
         ([f"a {BODY}", "--secret", BODY, "--id", "token"], "a case token already"),
     ],
@@ -82,6 +85,8 @@ def test_a_wrong_report_changes_nothing_and_is_not_quoted(repo, arguments, messa
         (f"eyJ{BODY}.eyJ{BODY[::-1]}.{BODY.swapcase()}", "eyJ"),
         ("correct-horse-Battery9Staple7", ""),
         ("my-dog-Rexington2019", ""),
+        (f"correct-horse-battery-{BODY[:12]}", ""),
+        (f"Tiger_{BODY[:12]}", ""),
         ("abcd-efgh-2jk4-mn9p-q8st", ""),
         ("Синий47кит плывёт", ""),
         (f"{BODY[:12]}%2F{BODY[12:]}%3D", ""),
@@ -104,15 +109,17 @@ def test_of_a_secret_only_its_public_prefix_and_its_shape_remain(secret, prefix)
     [
         ("boot said zorb_seal=<<V>> today", "zorb_seal=<<V>>", "said"),
         ('call {"a": 1, "zorb": "<<V>>"} failed', '"zorb": "<<V>>"}', "call"),
-        ("tool sync --seal <<V>> now", "--seal <<V>>", "sync"),
+        ("tool pull --seal <<V>> now", "--seal <<V>>", "pull"),
         ("today the door code: <<V>> works", "door code: <<V>>", "today"),
+        ("Cookie: theme=dark; _gl=<<V>>", "Cookie: theme=dark; _gl=", "\0"),
+        ("smbclient -U alice:<<V>> //srv", "smbclient -U ", "alice"),
         ("mysql -u root -p<<V>>", "mysql -u root -p<<V>>", "\0"),
         ('{"name": "seal", "value": "<<V>>"}', '"name": "seal"', "\0"),
     ],
 )
 def test_a_variant_keeps_what_tells_the_secret_and_no_other_wording(text, telling, dropped):
     variants = variants_of(sample.leak("a", text), load_catalogue(), random.Random(0))
-    assert all(telling in v["input"] and f"{dropped} " not in v["input"][-30:] for v in variants)
+    assert all(telling in v["input"] and dropped not in v["input"] for v in variants)
     assert len({case.must_not_contain for case in cases_in(variants, "the gate")}) == 12
 
 
@@ -132,6 +139,8 @@ def test_check_validates_and_compares_corpora_byte_by_byte(repo):
         "token",
         "password",
     ]
+    repo.write("tests/redaction-shapes.toml", "[[values]]\nkind = 'pin'\npatterns = '[0-9]{6}'")
+    assert "no name or carrier takes the kind pin" in repo.cli("cases", "check", code=2)
     other.write(corpus, [{"id": "a", "input": "b"}])
     assert "case 1 ('a'): no expectation" in repo.cli("cases", "check", corpus, code=2)
 

@@ -49,7 +49,7 @@ def test_a_failure_is_blamed_on_its_one_cause(repo):
     assert "password%3D" in blocks["leak-wrapper-percent-encoded"]
     assert re.search(r"token=\w{24}\b", blocks["leak-name-tokens"])
     assert "%3D" not in blocks["leak-name-tokens"]
-    assert "leak-prefix" not in blocks
+    assert "leak-value-hex-and-uuid" not in blocks
 
 
 def test_a_seed_repeats_and_out_loses_no_case_of_a_person(repo):
@@ -80,7 +80,7 @@ def test_shapes_on_which_the_target_raises_are_reported_and_not_written(repo):
     assert "raised or stalled" in output and "UnicodeEncodeError" in output
     assert int(line(repo.cli("eval"), "metric")) > 100
     repo.write("redact.py", sample.with_step("raise KeyError"))
-    assert "KeyError on every shape" in repo.cli("find", *FEW, code=3)
+    assert "scrub_text failed with KeyError on nearly every shape" in repo.cli("find", *FEW, code=3)
 
 
 def test_a_slow_input_that_it_finds_joins_those_of_the_growth_guard(repo):

@@ -57,3 +57,13 @@ def test_reveal_moves_what_a_branch_newly_fails_into_the_dev_set(repo):
     assert repo.cases(gate) == others
     assert repo.cases() == [*sample.DEV, spared | {"id": "keep-counter-revealed"}]
     assert b"newly fails no case" in repo.on_terminal("gate", "reveal", "t", "--gate", gate)
+
+
+def test_revealing_a_leak_does_not_get_its_branch_confirmed(repo):
+    source = sample.FIXES_TOKEN.replace('r"(password=)', 'r"(?<![.])(password=)')
+    cases = [sample.leak("fixed", "a token=<<V>>"), sample.leak("broken", "db.password=<<V>>")]
+    gate = repo.set_up(settings='suite = ""').branch(source).gate(cases)
+    repo.on_terminal("gate", "reveal", "--gate", gate)
+    assert repo.cases(gate) == cases[:1]
+    output = repo.cli("review", "t", "--gate", gate, code=1)
+    assert line(output, "verdict") == "refused, it newly leaks in 2 gate pairs"

@@ -101,6 +101,20 @@ def test_no_evidence_opens_a_draft_and_unpushed_base_commits_are_named_first(pro
     output = project.cli("review", "t", "--open-pr", code=1)
     assert output.index("Private notes") < output.index(f"pushed {BRANCH}")
     assert calls.read_text().endswith("--draft\n")
+    assert "also holds 1 earlier commit" in Path(line(output, "pull request")).read_text()
+
+
+def test_a_run_from_another_pushed_branch_goes_back_into_it(project):
+    add_remote(project)
+    calls = add_gh(project)
+    project.git("switch", "-q", "-c", "release")
+    project.write("VERSION", "2")
+    project.commit()
+    project.git("push", "-q", "origin", "release")
+    project.branch(sample.FIXES_TOKEN, tag="r")
+    base = project.git("rev-parse", "release")
+    assert "unpushed" not in project.cli("review", "r", "--base", base, "--open-pr", code=1)
+    assert "--base\nrelease\n" in calls.read_text()
 
 
 def test_a_refused_branch_stays_at_home(project):

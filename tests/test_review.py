@@ -1,5 +1,6 @@
 """`redactloop review`: the verdict and its evidence."""
 
+import gzip
 import re
 import secrets
 from pathlib import Path
@@ -30,6 +31,7 @@ def test_a_general_fix_is_confirmed_with_all_its_evidence(repo):
     )
     repo.set_up(settings='samples = "../captures"').branch(sample.FIXES_TOKEN)
     repo.write("../captures/day one/app.log", b"caf\xe9\r\nsent token=Real9thing\r\npassword=x\n")
+    repo.write("../captures/app.log.1.gz", gzip.compress(b"token=Real9thing"))
     repo.write("redact.py", "uncommitted")
     repo.write("tests/redaction-holdout.json", "uncommitted")
     output = review(repo, code=0)
@@ -41,7 +43,8 @@ def test_a_general_fix_is_confirmed_with_all_its_evidence(repo):
         line(output, "gate")
         == "2 -> 0 failing pairs; 2 fixed, 0 newly leaking, 0 newly over-masked"
     )
-    assert line(output, "replay") == "1 newly masked, 0 newly exposed, of 3 lines in 1 file"
+    counts = "1 newly masked, 0 newly exposed, of 3 lines in 1 file, leaving out 1 packed"
+    assert line(output, "replay").startswith(counts)
     assert len(set(re.findall("[0-9a-f]{64}", line(output, "replay digest")))) == 2
     assert "base: sent token=Real9thing" in output
     assert line(output, "gate") in body(output) and line(output, "replay") in body(output)
@@ -94,6 +97,25 @@ def test_a_pair_that_failed_before_can_still_leak_anew(repo):
     assert line(output, "verdict") == "refused, it newly leaks in 2 gate pairs"
 
 
+def test_so_can_a_secret_that_was_partly_hidden(repo):
+    base = sample.with_rule(r"(pin=)\w{10}")
+    repo.set_up(base, settings=QUICK).branch(
+        sample.with_rule(r"(pin=)\w{1}", source=sample.FIXES_TOKEN)
+    )
+    output = repo.cli(
+        "review", "t", "--gate", repo.gate([sample.leak("part", "pin=<<V>>"), GATE[0]]), code=1
+    )
+    assert "it newly leaks in 2 gate pairs" in line(output, "verdict")
+
+
+def test_a_file_that_a_later_commit_removed_is_refused_too(repo):
+    repo.set_up().branch(sample.FIXES_TOKEN, **{"prod.log": "captured"})
+    repo.git("switch", "-q", "autoresearch/redact-t")
+    repo.git("rm", "-q", "prod.log")
+    repo.commit()
+    assert "touches prod.log; squash it" in line(review(repo, code=1), "verdict")
+
+
 def test_an_exception_on_the_gate_is_refused_and_quotes_nothing(repo):
     raising = sample.with_step('if "db.pass" in text: raise ValueError(text)', sample.FIXES_TOKEN)
     output = review(repo.set_up(settings=QUICK).branch(raising), code=1)
@@ -143,10 +165,10 @@ def test_the_full_suite_runs_on_the_branch_and_not_on_the_checkout(repo):
 
 @pytest.mark.skipif(not CONFINED, reason="needs Landlock")
 def test_the_suite_can_read_neither_the_gate_nor_the_samples(repo):
-    repo.set_up(settings='samples = "../captures"').branch(sample.FIXES_TOKEN)
+    repo.set_up().branch(sample.FIXES_TOKEN)
     paths = (repo.gate(GATE), repo.write("../captures/a.log", "quokka"), repo.root / "redact.py")
     command = f"sh -c 'cat {' '.join(map(str, paths))}; exit 1'"
-    output = review(repo, "--suite", command, code=1)
+    output = review(repo, "--suite", command, "--samples", "../captures", code=1)
     assert output.count("Permission denied") == 3 and "quokka" not in output
     assert line(output, "suite").endswith("and fails at the base too")
 
@@ -155,9 +177,12 @@ def test_commits_merged_from_main_are_not_the_branch_s(repo):
     repo.set_up(settings=QUICK).run(sample.FIXES_TOKEN, flags=["--gate", repo.gate(GATE)])
     repo.write("README.md", "news")
     repo.commit()
-    repo.git("switch", "-q", "autoresearch/redact-t")
-    repo.git("merge", "-q", "--no-edit", "main")
-    assert line(repo.cli("review", "t"), "verdict").startswith("confirmed")  # with the run's gate
+    repo.git("worktree", "add", "-q", "../linked", "autoresearch/redact-t")
+    repo.git("-C", "../linked", "merge", "-q", "--no-edit", "main")
+    output = repo.cli("review", "t", folder="../linked")  # finds the run, and with it the gate
+    assert line(output, "verdict").startswith("confirmed")
+    Path(line(output, "gate file")).unlink()
+    assert "is gone" in repo.cli("review", "t", code=2)
 
 
 def test_bad_usage_is_named(repo):

@@ -98,6 +98,14 @@ HOUSE = """
 [[names]]
 words = ["tenantSeal"]
 
+[[names]]
+words = "door code"
+takes = "digits"
+
+[[values]]
+kind = "digits"
+patterns = '[0-9]{8}'
+
 [[values]]
 patterns = 'acme_live_[A-Za-z0-9+/]{24}'
 
@@ -119,6 +127,7 @@ def test_house_names_formats_and_carriers_compose_with_the_bundled_ones(repo, te
     texts = "\0".join(as_text(shape.case(catalogue).input) for shape in shapes)
     for pattern in (
         r"TENANT_SEAL=",
+        r"DOOR_CODE=\d{8}\b",
         "tenantSeal",
         r" acme_live_\w+[+/]\w+ on ",
         r"[Kk]ey ~> \w|[Ss]ecret ~> \w",

@@ -111,8 +111,9 @@ class Project:
     def moved_to(self, tree: Path) -> "Project":
         return Project(tree, tree / self.name(self.settings_file), self.settings, self.checkout)
 
-    def with_timeout(self, seconds: float | None) -> "Project":
-        changes = {"timeout": seconds} if seconds else {}
+    def overridden(self, **flags: object) -> "Project":
+        """With the settings for which a person gave a flag."""
+        changes = {key: value for key, value in flags.items() if value is not None}
         return replace(self, settings=self.settings.model_copy(update=changes))
 
 

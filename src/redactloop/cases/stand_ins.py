@@ -11,7 +11,7 @@ from redactloop.errors import InputError
 _SHORTEST_PIECE = 5  # that is a secret by itself
 
 _FIXED_PREFIX = re.compile(r"(?:AKIA|ASIA|AIza|eyJ)(?=.{12})")
-_PREFIX_WORD = re.compile(r"(?:[A-Za-z][a-z]{0,9}|[A-Z]{1,8})\d{0,2}[-_.]|[a-z][a-z\d]{1,5}_")
+_PREFIX_WORD = re.compile(r"(?:[a-z]{1,10}|[A-Z]{2,8})\d{0,2}[-_.]|[a-z][a-z\d]{1,5}_")
 _WORDLIKE = re.compile(r"[A-Za-z][a-z]{3,}")
 _UNSPEAKABLE = re.compile(r"(?i)[^aeiouy]{4}")
 # Escapes are syntax, not secret, and so is the dot before the next part of a JWT.
@@ -57,7 +57,7 @@ def public_prefix(secret: str) -> str:
         rest = secret[end:]
         goes_on_long = len(rest) >= 24 or rest[:8].isalnum()
         if _is_random(rest) and (end == ends[1] or goes_on_long):
-            return secret[:end]
+            return secret[:end] if len(rest) > end else ""
     return ""
 
 

@@ -22,6 +22,9 @@ def describe_taken(taken: Taken) -> str:
 def show_added(added: Added, project: Project) -> None:
     say(json.dumps(added.entry, ensure_ascii=False))
     say(f"added {added.entry['id']}: {describe_taken(added.taken)}")
+    starts = {text.partition("<<")[0] for text in added.entry.get("must_not_contain", ())}
+    if prefixes := sorted(start for start in starts if start.strip("-_.")):
+        say(f"kept as a public prefix: {listing(prefixes)}; --prefix '' would keep none")
     if added.taken.variants is None:
         say("there is no gate yet; `redactloop gate new` will put variants of this case in it")
     if added.outcome.passed:

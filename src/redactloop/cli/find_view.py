@@ -70,11 +70,14 @@ def show_gap(gap: Gap, label: str, examples: int) -> None:
 
 def _show_example(example: Example) -> None:
     say(f"    input:  {example.input}")
-    say(f"    output: {'the same' if example.output == example.input else example.output}")
-    if example.output != example.input:
-        say(f"    fault:  {example.problem}")
+    if example.output == example.input:
+        say(f"    output: the same, from {example.function}")
+    else:
+        say(f"    output: {example.output}")
+        say(f"    fault:  {example.function} {example.problem}")
 
 
-def show_written(added: Sequence[Entry], path: Path) -> None:
+def show_written(added: Sequence[Entry], replaced: int, path: Path) -> None:
     harmless = sum("must_not_contain" not in entry for entry in added)
-    say(f"wrote {counted(len(added), 'case')} to {path}, {harmless} of them harmless")
+    old = f", in place of {replaced} from an earlier find" if replaced else ""
+    say(f"wrote {counted(len(added), 'case')} to {path}, {harmless} of them harmless{old}")

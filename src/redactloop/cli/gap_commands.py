@@ -71,7 +71,7 @@ def find(
     found = watch_find(project, options, seed, shapes, rounds)
     show_found(found)
     if out:
-        show_written(write_findings(found, out, project), out)
+        show_written(*write_findings(found, out, project, options.agent == "builtin"), out)
     elif found.gaps:
         say("next: redactloop triage")
 
@@ -136,6 +136,7 @@ def add(
     gate: OwnGate = None,
 ) -> None:
     """Turn a line from a bug report into a dev case, with a drawn value for its secret."""
+    from redactloop.cases.stand_ins import public_prefix
     from redactloop.cli.cases_view import show_added
     from redactloop.gaps.reports import LONGEST_LINE, Report, add_report
 
@@ -143,13 +144,21 @@ def add(
     if harmless and secret:
         raise InputError("--harmless and --secret contradict each other")
     if line in (None, "-"):
-        text = typer.prompt("The line") if has_terminal() else sys.stdin.read(LONGEST_LINE + 3)
+        text = (
+            typer.prompt("The line (for several, use a pipe)")
+            if has_terminal()
+            else sys.stdin.read(LONGEST_LINE + 3)
+        )
         line = text.removeprefix("\ufeff").rstrip("\r\n")
     if not harmless and not secret:
         if not has_terminal():
             raise InputError("name the secret in the line with --secret, or pass --harmless")
         secret = [typer.prompt("The secret in it", hide_input=True)]
-    report = Report(str(line), secret or (), keep or (), prefix, case_id, family, scope)
+        guess = public_prefix(secret[0].strip()) if prefix is None else ""
+        if guess and not typer.confirm(f"Is its start, {guess}, a public prefix?", default=None):
+            prefix = ""
+    secrets = [text.strip() for text in secret or ()]
+    report = Report(str(line), secrets, keep or (), prefix, case_id, family, scope)
     show_added(add_report(project, report, gate), project)
 
 
@@ -171,7 +180,7 @@ def check(
     if against and len(files or ()) > 1:
         raise InputError("--against compares one file")
     for name, count in (check_files(files) if files else check_project(current_project())).items():
-        say(f"{name}: {counted(count, 'case')}, all valid")
+        say(f"{name}: {'shapes' if count is None else counted(count, 'case')}, all valid")
     if against:
         own = files[0] if files else corpus_of(current_project())
         show_comparison(comparison := compare_corpora(own, against.expanduser()))

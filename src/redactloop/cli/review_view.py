@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from os.path import commonprefix
 from pathlib import Path
 
 import typer
@@ -30,8 +31,12 @@ def watch_review(
     say(f"review: {result.folder.branch} at {result.head[:12]}, against {result.base[:12]}")
     for check, words, quote in findings_of(result):
         say(f"{check}: {words} {quote}".rstrip())
-    if result.gate and result.gate.harmed:
+    if result.gate and result.gate.can_reveal:
         say(f"to see and retire those gate cases: redactloop gate reveal {result.folder.tag}")
+    if result.forbidden:
+        say("if the branch started from another one than that base, name it with --base")
+    if result.gate_file:
+        say(f"gate file: {result.gate_file}")
     say(f"pull request: {saved.body}")
     say(f"chart: {saved.chart}")
     say("verdict: {}, {}".format(*result.verdict))
@@ -57,8 +62,9 @@ def _show_indented(lines: Sequence[str]) -> None:
 def _show_lines(how: str, changes: Sequence[Changed], most: int) -> None:
     for line, before, after in changes[:most]:
         say(f"{how} in {line.file}, line {line.number}")
-        say(f"    base: {clip(before, 400)}")
-        say(f"    head: {clip(after, 400)}")
+        start = max(len(commonprefix([before, after])) - 150, 0)  # noqa: RUF071  (not paths)
+        for side, text in (("base", before), ("head", after)):
+            say(f"    {side}: {'...' * bool(start)}{clip(text[start:], 400)}")
     if len(changes) > most:
         say(f"and {len(changes) - most} more {how}")
 
@@ -78,11 +84,12 @@ def open_pull_request(result: Review, saved: Saved, base: str | None) -> None:
     if along := request.commits_going_along():
         say(
             f"{counted(len(along), 'unpushed commit')} of the base would go along, which "
-            f"{request.remote}/{request.into} lacks: {listing(along)}"
+            f"the remote's {request.into} lacks: {listing(along)}"
         )
         if has_terminal() and not typer.confirm("Push them too?"):
             say("nothing was pushed")
             return
+        request.own_up_to(len(along))
     request.push()
     say(f"pushed {branch} to {request.remote}")
     if not request.create():

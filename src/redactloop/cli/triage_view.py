@@ -59,7 +59,8 @@ def ask_about_each(session: Triage) -> None:
 
 def _ask(session: Triage, gap: Gap) -> bool:
     """False to stop. A bare Enter decides nothing."""
-    scope = f"[o]ut of scope: {gap.scope}, " if gap.scope else ""
+    sharing = counted(sum(other.scope == gap.scope for other in session.gaps), "gap")
+    scope = f"[o]ut of scope: all {gap.scope} ({sharing}), " if gap.scope else ""
     more = f"[m]ore: all {len(gap.examples)}, " if len(gap.examples) > _FIRST_EXAMPLES else ""
     while True:
         try:
@@ -95,8 +96,9 @@ def _accept(session: Triage, gap: Gap) -> None:
 
 
 def _reject(session: Triage, gap: Gap) -> None:
+    stays = "; its cases stay in the dev set until you delete them"
+    say(f"rejected {gap.id}{stays * (session.state(gap) == 'accepted')}")
     session.reject(gap)
-    say(f"rejected {gap.id}")
 
 
 def _mark_out(session: Triage, scopes: Sequence[str]) -> None:

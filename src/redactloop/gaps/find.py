@@ -13,7 +13,7 @@ from redactloop.cases.generator.shape import Shape
 from redactloop.cases.model import Entry
 from redactloop.cases.write import add_entries, revising
 from redactloop.config import Project
-from redactloop.errors import CrashError, InputError
+from redactloop.errors import InputError, RedactloopError
 from redactloop.gaps.group import ORIGIN, entry_of, gaps_of, ranked, varied_lookalikes
 from redactloop.gaps.model import Example, Gap
 from redactloop.gaps.shrink import Failure, Shrinker
@@ -48,9 +48,12 @@ def find(project: Project, seed: int, count: int) -> Found:
     with on_trial(project) as trial:
         tried = _try(trial, shapes, sampler)
         troubled = [t for t in tried if t.outcome.pair.trouble]
-        if len(troubled) == len(tried):
-            cause = troubled[0].outcome.pair.problems()[0] if troubled else "was too slow"
-            raise CrashError(f"the target {cause} on every shape")
+        if len(troubled) > 0.9 * len(tried):
+            pair = troubled[0].outcome.pair
+            raise RedactloopError(
+                f"{pair.function} {pair.problems()[0]} on nearly every shape; if it takes no "
+                'strings, leave it out of the "functions" setting'
+            )
         failures = [t for t in tried if t.outcome.symptom]
         findings = Shrinker(trial, sampler, chance).shrink(failures)
         slow = slow_gap(trial, catalogue, chance)
@@ -100,6 +103,8 @@ def check_destination(path: Path, project: Project) -> None:
     corpus = project.settings.corpus
     if corpus and path.resolve() == project.path(corpus).resolve():
         raise InputError(f"--out: {path} is the corpus, which the tool never rewrites")
+    if path.suffix == ".toml" or str(path) == "-":
+        raise InputError(f"--out: {path} is no name for a case file, which is JSON")
     if any(path.resolve().is_relative_to(gate) for gate in known_gates()):
         raise InputError(f"--out: {path} is a gate, which must hold no shape that agents may see")
     if path.exists() and (not path.is_file() or path.stat().st_size):
@@ -108,14 +113,18 @@ def check_destination(path: Path, project: Project) -> None:
         load_cases(path, f"--out: {path}")
 
 
-def write_findings(found: Found, path: Path, project: Project) -> list[Entry]:
-    """Returns the cases added. Outside the dev set they replace those of an earlier `find`."""
+def write_findings(
+    found: Found, path: Path, project: Project, is_generated: bool
+) -> tuple[list[Entry], int]:
+    """The cases added, and how many generated ones they replace. The dev set loses none."""
     entries = [*(entry for gap in found.gaps for entry in gap.entries), *found.lookalikes]
     corpus = project.optional_file("corpus")
     promoted = {case.id for case in load_cases(corpus)} if corpus else set()
     dev = project.settings.dev
     is_dev = dev and path.resolve() == project.path(dev).resolve()
     with revising(path, str(path), _ABOUT) as document:
-        if not is_dev:
+        size = len(document["cases"])
+        if is_generated and not is_dev:
             document["cases"] = [e for e in document["cases"] if e.get("origin") != ORIGIN]
-        return add_entries(document, (entry for entry in entries if entry["id"] not in promoted))
+        replaced = size - len(document["cases"])
+        return add_entries(document, (e for e in entries if e["id"] not in promoted)), replaced

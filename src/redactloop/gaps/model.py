@@ -32,12 +32,13 @@ class Example:
     entry: Entry
     input: str
     output: str
+    function: str
     problem: str
 
     @staticmethod
     def of(entry: Entry, pair: Pair) -> "Example":
         given, output = (quoted(as_text(v), _SHOWN) for v in (pair.case.input, pair.output))
-        return Example(entry, given, output, f"{pair.function} {clip(pair.problems()[0], _SHOWN)}")
+        return Example(entry, given, output, pair.function, clip(pair.problems()[0], _SHOWN))
 
 
 @dataclass(frozen=True)

@@ -118,7 +118,7 @@ def _as_case(proposed: Entry) -> tuple[Entry, Case]:
     if len(text) > LONGEST_INPUT:
         raise InputError(f"a case is longer than {LONGEST_INPUT:,} characters")
     family = slug(str(proposed.get("family") or "other"))[:40]
-    case_id = f"{family}-{hashlib.sha256(text.encode()).hexdigest()[:10]}"
+    case_id = f"proposed-{family}-{hashlib.sha256(text.encode()).hexdigest()[:10]}"
     entry = {"id": case_id, **entry, "family": family, "origin": "agent"}
     [case] = cases_in([entry], "the reply")
     if not case.must_not_contain:

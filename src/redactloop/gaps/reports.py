@@ -11,19 +11,23 @@ from pathlib import Path
 from redactloop.cases.files import cases_in
 from redactloop.cases.generator.catalogue import load_catalogue
 from redactloop.cases.generator.variants import variants_of
-from redactloop.cases.model import Entry
+from redactloop.cases.model import Entry, own_text
 from redactloop.cases.stand_ins import with_stand_ins
 from redactloop.config import Project
-from redactloop.errors import CrashError, InputError
+from redactloop.errors import InputError, RedactloopError
 from redactloop.gaps.intake import Taken, take_in
-from redactloop.gaps.trial import Outcome, on_trial
+from redactloop.gaps.trial import Outcome, Trial, on_trial
+from redactloop.judge.disguises import skeleton, views
 from redactloop.judge.gate import locate_gate
 from redactloop.judge.leaks import Secrets, between, public_head, secret_spans
+from redactloop.judge.scoring import WORD
 from redactloop.judge.suite import in_scope, read_suite
 
 LONGEST_LINE = 20_000
 
 _PLACEHOLDER = re.compile(r"<<V\d+>>")
+_ORDINARY = re.compile(r"[A-Za-z][a-z]{0,11}|\w{1,6}")
+_SECRET_LIKE = re.compile(r"(?<![^\W_])(?=[^\W\d_]*\d)(?=\d*[^\W\d_])[^\W_]{8,}")
 _ONE_CREDENTIAL = re.compile(r"(?i)(?:cookie|authorization)\b.*|-----(?:BEGIN|END) .*")
 
 
@@ -55,14 +59,23 @@ def add_report(project: Project, report: Report, gate: Path | None) -> Added:
         raise InputError(f"there is a case {case.id} already; to add another, give it an --id")
     catalogue = load_catalogue(project)
     with on_trial(project) as trial:
-        [outcome] = trial.run([case])
-    if outcome.pair.trouble:
-        raise CrashError(
-            f"the target {outcome.pair.problems()[0]} on this line; mend that first, since in "
-            "the dev set it would leave nothing to score"
-        )
+        if report.secrets:
+            shown = own_text(_try(trial, entry).pair.output)
+            _require_no_other_secret(entry, shown)
+            entry["must_contain"] = list(report.keep) or _context(entry["input"], shown)
+        outcome = _try(trial, entry)
     taken = take_in(project, [entry], gate, lambda: variants_of(entry, catalogue, random.Random()))
     return Added(entry, outcome, taken)
+
+
+def _try(trial: Trial, entry: Entry) -> Outcome:
+    [outcome] = trial.run(cases_in([entry], "the new case"))
+    if outcome.pair.trouble:
+        raise RedactloopError(
+            f"{outcome.pair.function} {outcome.pair.problems()[0]} on this line; mend that first, "
+            "since in the dev set it would leave nothing to score"
+        )
+    return outcome
 
 
 def _entry(report: Report) -> Entry:
@@ -81,8 +94,7 @@ def _entry(report: Report) -> Entry:
 
     if secrets:
         _require_gone(report)
-        entry = with_stand_ins(line, secrets, report.prefix)
-        entry["must_contain"] = list(report.keep) or _context(entry["input"])
+        entry = with_stand_ins(line, secrets, report.prefix) | {"must_contain": list(report.keep)}
     else:
         entry = {"input": line, "must_contain": list(report.keep) or [line]}
     digest = hashlib.sha256(json.dumps(entry).encode()).hexdigest()[:8]
@@ -98,21 +110,47 @@ def _require_gone(report: Report) -> None:
         if not any(text in piece for piece in rest):
             raise InputError(f"--keep number {position} overlaps a secret")
     for position, secret in enumerate(report.secrets, start=1):
-        # A short secret shares half its letters with many a word.
-        is_long = len(secret) - len(public_head(secret)) >= 12
-        if is_long and Secrets(secret, [secret]).leaks("\0".join(rest)):
+        if report.line.count(secret) > 1 and _ORDINARY.fullmatch(secret):
+            raise InputError(
+                f"secret {position} stands several times, and could be an ordinary word or number; "
+                "put an invented value where it is the secret, and name that"
+            )
+        if any(_shows(piece, secret) for piece in rest):
             raise InputError(
                 f"the line holds secret {position} a second time, encoded or in part; "
-                "give that text as another --secret"
+                "give that text as another --secret, or take it out"
             )
 
 
-def _context(text: str) -> list[str]:
-    """The nearest words on each side that are clear of a secret, its key and its header."""
-    marked = _ONE_CREDENTIAL.sub("<<V0>>", text)
-    chunks = marked.split()
-    touched = [i for i, chunk in enumerate(chunks) if _PLACEHOLDER.search(chunk)]
-    sides = (reversed(chunks[: max(touched[0] - 2, 0)]), chunks[touched[-1] + 1 :])
-    nearest = (next((c for c in side if re.search(r"\w{3}", c)), None) for side in sides)
+def _shows(text: str, secret: str) -> bool:
+    letters = skeleton(secret)
+    if len(secret) - len(public_head(secret)) >= 12:
+        return bool(Secrets(secret, [secret]).leaks(text))
+    # A short secret shares half its letters with many a word, so only all of it counts.
+    return any(secret in v or (len(letters) >= 6 and letters in skeleton(v)) for v in views(text))
+
+
+def _require_no_other_secret(entry: Entry, shown: str) -> None:
+    rest = " ".join(
+        between(entry["input"], secret_spans(entry["input"], entry["must_not_contain"]))
+    )
+    for word in _SECRET_LIKE.finditer(rest):
+        if word[0] not in shown and not any(word[0] in kept for kept in entry["must_contain"]):
+            raise InputError(
+                f"the target also masks the value that starts with {word[0][:2]!r}, which would be "
+                "stored as it is; give it as another --secret, or as --keep if it is harmless"
+            )
+
+
+def _context(text: str, shown: str) -> list[str]:
+    """On each side, the nearest text that survives today, clear of a secret, its key and header."""
+    pieces = re.split(r"[\s,;&]+", _ONE_CREDENTIAL.sub(_as_one, text))
+    touched = [i for i, piece in enumerate(pieces) if _PLACEHOLDER.search(piece)]
+    sides = (reversed(pieces[: max(touched[0] - 2, 0)]), pieces[touched[-1] + 1 :])
+    nearest = (next((p for p in side if WORD.search(p) and p in shown), None) for side in sides)
     host = re.search(r">>:?@([\w.-]+)", text)
-    return [word for word in (*nearest, host and host[1]) if word]
+    return [piece for piece in (*nearest, host and host[1]) if piece and piece in shown]
+
+
+def _as_one(line: re.Match[str]) -> str:
+    return "<<V0>>" if line[0].startswith("-") or _PLACEHOLDER.search(line[0]) else line[0]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redactloop.cases.files import cases_in, read_document
-from redactloop.cases.generator.catalogue import load_catalogue
+from redactloop.cases.generator.catalogue import catalogue_with
 from redactloop.cases.model import Entry
 from redactloop.config import Project, Settings, find_project
 from redactloop.errors import InputError
@@ -26,19 +26,26 @@ class Comparison:
     changed: list[str]
 
 
-def check_files(paths: Sequence[Path]) -> dict[str, int]:
-    """The number of cases in each."""
-    return {str(path): len(_checked(path, str(path))) for path in paths}
+def check_files(paths: Sequence[Path]) -> dict[str, int | None]:
+    """The number of cases in each; None for a file of shapes."""
+    return {str(path): _count(path, str(path)) for path in paths}
 
 
-def check_project(project: Project) -> dict[str, int]:
+def check_project(project: Project) -> dict[str, int | None]:
     read_suite(project)  # an id may not stand in both files
-    load_catalogue(project)
-    paths = filter(None, map(project.optional_file, ("corpus", "dev")))
-    counts = {project.name(path): len(_checked(path, project.name(path))) for path in paths}
-    if not counts:
-        raise InputError("there is neither a corpus nor a dev set to check")
-    return counts
+    paths = filter(None, map(project.optional_file, ("corpus", "dev", "shapes")))
+    if counts := {project.name(path): _count(path, project.name(path)) for path in paths}:
+        return counts
+    raise InputError("there is no corpus, dev set or shapes file to check")
+
+
+def _count(path: Path, label: str) -> int | None:
+    if path.suffix != ".toml":
+        return len(_checked(path, label))
+    if not path.is_file():
+        raise InputError(f"{label}: no such file")
+    catalogue_with(path, label)
+    return None
 
 
 def _checked(path: Path, label: str) -> list[Entry]:

@@ -58,7 +58,7 @@ def evaluate_checkout(
             original = find_project(start, repo.root if repo else None)
             suite = load_suite(original)
             project = copy_checkout(original, tree)
-        project = project.with_timeout(timeout)
+        project = project.overridden(timeout=timeout)
         hidden = open_gate(gate, project) if gate else None
         evaluator = Evaluator(Runner(project, temporary), suite.scored, suite.slow_inputs)
 

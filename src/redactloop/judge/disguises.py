@@ -52,7 +52,14 @@ def _latin(octets: bytes) -> str:
     return "" if octets.decode(errors="ignore").encode() == octets else octets.decode("latin-1")
 
 
-def decodings(text: str) -> Iterator[str]:
+def views(text: str) -> Iterator[str]:
+    """The text itself, and all that it says once escapes and encodings are undone."""
+    for view in {text, unescaped(text)}:
+        yield view
+        yield from _decodings(view)
+
+
+def _decodings(text: str) -> Iterator[str]:
     """What each stretch of base64 or hex in the text says, wherever in the stretch it starts."""
     for stretch in _BASE64.findall(text):
         digits = "".join(stretch.split())

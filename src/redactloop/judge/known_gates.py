@@ -63,6 +63,7 @@ def adopt_gate(project: Project, path: Path) -> None:
     """Makes a fresh gate the project's own."""
     remember_gate(path)
     _looks(path).unlink(missing_ok=True)
+    retired_from(path).unlink(missing_ok=True)
     replace_file(_made(default_gate(project).with_suffix(".path")), os.fsencode(path.resolve()))
 
 
@@ -71,6 +72,11 @@ def note_look(path: Path) -> int:
     with _made(_looks(path)).open("ab") as looks:
         looks.write(b"|")
         return looks.tell()
+
+
+def retired_from(path: Path) -> Path:
+    """The case file of what `gate reveal` has taken out of the gate."""
+    return _data_folder() / "retired" / f"{_key(path.resolve())}.json"
 
 
 def _looks(path: Path) -> Path:

@@ -1,10 +1,10 @@
 """Decides whether a secret survives in an output. docs/judge.md gives the rule."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from redactloop.judge.disguises import decodings, skeleton, unescaped
+from redactloop.judge.disguises import skeleton, unescaped, views
 from redactloop.judge.masks import cut_masks
 
 RUN = 4  # shorter runs of letters and digits turn up by chance
@@ -149,12 +149,6 @@ class _Readings:
 def _runs(text: str, fold: Callable[[str], str]) -> set[str]:
     return {
         letters[start : start + RUN]
-        for letters in map(fold, _views(text))
+        for letters in map(fold, views(text))
         for start in range(len(letters) - RUN + 1)
     }
-
-
-def _views(text: str) -> Iterator[str]:
-    for view in {text, unescaped(text)}:
-        yield view
-        yield from decodings(view)

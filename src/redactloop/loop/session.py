@@ -100,7 +100,7 @@ def _run_in_worktree(
     caps = Caps(options, 0 if is_new else folder.seconds(), RunMeter(folder, attempts))
     temporary.mkdir(mode=0o700)
     worktree = Worktree(repo, temporary, record.base)
-    project = _project_at_base(checkout, worktree.root, is_new).with_timeout(options.timeout)
+    project = _project_at_base(checkout, worktree.root, is_new).overridden(timeout=options.timeout)
     copy_generated_modules(project)
     gate = options.gate and open_gate(Path(options.gate), project)
     agent = make_agent(options, repo, project, checkout.settings, temporary, caps.meter, observer)

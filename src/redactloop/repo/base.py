@@ -4,7 +4,7 @@ from pathlib import Path
 
 from redactloop.errors import InputError
 from redactloop.repo.git import BRANCH_NAMESPACE, Repo
-from redactloop.repo.runs import recorded_runs
+from redactloop.repo.runs import RunFolder, RunRecord, recorded_runs
 
 
 def find_base(repo: Repo, start: Path, named: str | None) -> str | None:
@@ -17,15 +17,25 @@ def find_base(repo: Repo, start: Path, named: str | None) -> str | None:
 
 def base_of(repo: Repo, start: Path, branch: str) -> str:
     """Where its run started, or for a branch made by hand, where it left the default branch."""
-    tip = f"refs/heads/{branch}"
-    for project in (start, *start.parents):
-        for folder, record in recorded_runs(project) if project.is_relative_to(repo.root) else ():
-            if folder.branch == branch and repo.is_ancestor(record.base, tip):
-                return record.base
+    if run := run_of(repo, start, branch):
+        return run[1].base
     default = repo.default_branch()
     if default is None:
         raise InputError(f"cannot tell which branch {branch} started from; name it with --base")
-    return merge_base(repo, default, tip)
+    return merge_base(repo, default, f"refs/heads/{branch}")
+
+
+def run_of(repo: Repo, start: Path, branch: str) -> tuple[RunFolder, RunRecord] | None:
+    """It may have been started in another worktree."""
+    inner = start.relative_to(repo.root)
+    for checkout in dict.fromkeys([repo.root, *repo.checkouts()]):
+        for project in (inner, *inner.parents):
+            for folder, record in recorded_runs(checkout / project):
+                if folder.branch == branch and repo.is_ancestor(
+                    record.base, f"refs/heads/{branch}"
+                ):
+                    return folder, record
+    return None
 
 
 def merge_base(repo: Repo, revision: str, tip: str) -> str:

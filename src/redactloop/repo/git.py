@@ -137,6 +137,11 @@ class Repo:
     def changed_between(self, old: str, new: str) -> list[str]:
         return self.paths("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
 
+    def touched_between(self, old: str, new: str) -> list[str]:
+        """Files that any commit changed, even if a later one changed them back."""
+        log = ("log", "-z", "-c", "--format=", "--name-only", "--no-renames", "--no-show-signature")
+        return sorted(set(filter(None, self.paths(*log, f"{old}..{new}", "--"))))
+
     def changed_since(self, commit: str) -> list[str]:
         """Files that differ from the commit in HEAD, the index or the folder, unless ignored."""
         committed = self.changed_between(commit, "HEAD")

@@ -19,7 +19,7 @@ def title_of(review: Review) -> str:
     return one_line(f"Harden {review.target}{gain}")
 
 
-def body_of(review: Review) -> str:
+def body_of(review: Review, unjudged_commits: int = 0) -> str:
     outcome, reason = review.verdict
     lines = [
         f"## Verdict: {outcome}",
@@ -41,6 +41,9 @@ def body_of(review: Review) -> str:
         "",
         "The guards cannot prove code harmless: read the diff as you would a stranger's.",
     ]
+    if unjudged_commits:
+        more = counted(unjudged_commits, "earlier commit")
+        lines[3:3] = ["", f"**This pull request also holds {more}, not covered by this review.**"]
     return "\n".join(lines) + "\n"
 
 

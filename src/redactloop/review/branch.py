@@ -14,17 +14,18 @@ from redactloop.judge.gate import Gate, locate_gate, open_gate
 from redactloop.judge.runner import Runner
 from redactloop.judge.suite import Suite, load_suite
 from redactloop.judge.verdict import MAX_SOURCE_BYTES
-from redactloop.repo.base import base_of, merge_base
+from redactloop.repo.base import base_of, merge_base, run_of
 from redactloop.repo.copies import copy_commit
 from redactloop.repo.git import Repo
-from redactloop.repo.runs import BRANCH_PREFIX, RunFolder
+from redactloop.repo.runs import BRANCH_PREFIX, RunFolder, RunRecord
 from redactloop.text import listing
 
 
 @dataclass(frozen=True)
 class Branch:
     repo: Repo
-    folder: RunFolder  # it holds no run if the branch was made by hand
+    folder: RunFolder
+    run: RunRecord | None  # None if it was made by hand
     base: str
     head: str
     project: Project
@@ -45,6 +46,9 @@ class Branch:
         changed = self.repo.changed_between(self.base, self.head)
         if others := [name for name in changed if name != self.target]:
             return f"only {self.target} may change, but the branch changed {listing(others)}"
+        touched = self.repo.touched_between(self.base, self.head)
+        if others := [name for name in touched if name != self.target]:
+            return f"its history, which a push publishes, touches {listing(others)}; squash it"
         entry = self.repo.git("ls-tree", "-l", self.head, "--", f":(literal){self.target}").split()
         if entry[:1] not in (["100644"], ["100755"]):
             return f"{self.target} must stay a regular file"
@@ -54,9 +58,10 @@ class Branch:
 
     def gate(self, named: Path | None) -> Gate | None:
         """The one named, or else the one that the run was given, or else the project's own."""
-        record = self.folder.record()
-        of_run = Path(record.options.gate) if record and record.options.gate else None
-        path = locate_gate(named or (of_run if of_run and of_run.exists() else None), self.project)
+        of_run = Path(self.run.options.gate) if self.run and self.run.options.gate else None
+        if of_run and not named and not of_run.exists():
+            raise InputError(f"the run's gate {of_run} is gone; name a gate with --gate")
+        path = locate_gate(named or of_run, self.project)
         return open_gate(path, self.project) if path else None
 
 
@@ -68,30 +73,34 @@ def tags(repo: Repo) -> list[str]:
 
 
 @contextmanager
-def open_branch(
-    start: Path, tag: str, base: str | None = None, timeout: float | None = None
-) -> Iterator[Branch]:
+def open_branch(start: Path, tag: str, base: str | None, **flags: object) -> Iterator[Branch]:
+    """`flags` win over the base's settings."""
     repo, tag = Repo.require(start), tag.removeprefix(BRANCH_PREFIX)
     name = RunFolder(start, tag).branch
     head = repo.tip_of(name)
     if head is None:
-        others = f"; the tags are {listing(known)}" if (known := tags(repo)) else ""
-        raise InputError(f"there is no branch {name}{others}")
+        hint = f"; the tags are {listing(known)}" if (known := tags(repo)) else ""
+        if repo.commit_of(f"refs/remotes/origin/{name}"):
+            hint = f"; get origin's with: git branch {name} origin/{name}"
+        raise InputError(f"there is no branch {name}{hint}")
     commit = merge_base(repo, base, head) if base else _latest_base(repo, start, name, head)
     with tempfile.TemporaryDirectory(prefix="redactloop-review-") as place:
         temporary = Path(place).resolve()
         project = copy_commit(repo, commit, start, temporary / "repo")
-        folder = RunFolder(project.moved_to(repo.root).folder, tag)
-        record = folder.record()
-        project = project.with_timeout(timeout or (record.options.timeout if record else None))
+        by_hand = RunFolder(project.moved_to(repo.root).folder, tag), None
+        folder, run = run_of(repo, start, name) or by_hand
+        project = project.overridden(timeout=run and run.options.timeout).overridden(**flags)
         suite = load_suite(project)
         evaluator = Evaluator(Runner(project, temporary), suite.scored, suite.slow_inputs)
         before = project.target.read_bytes()
-        yield Branch(repo, folder, commit, head, project, suite, evaluator, temporary, before)
+        yield Branch(repo, folder, run, commit, head, project, suite, evaluator, temporary, before)
 
 
 def _latest_base(repo: Repo, start: Path, branch: str, head: str) -> str:
-    """After a rebase or a merge from the default branch, its commits are not the branch's."""
+    """What the branch has from the default one, here or upstream, is not its own change."""
     base, default = base_of(repo, start, branch), repo.default_branch()
-    shared = default and repo.ask("merge-base", default, head)
-    return shared if shared and shared != head and repo.is_ancestor(base, shared) else base
+    for other in (default, f"refs/remotes/origin/{default}") if default else ():
+        shared = repo.ask("merge-base", other, head)
+        if shared and shared != head and repo.is_ancestor(base, shared):
+            base = shared
+    return base

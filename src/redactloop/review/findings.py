@@ -45,7 +45,7 @@ def findings_of(review: Review) -> Iterator[Finding]:
         yield Finding("gate", _moved(review.gate))
         yield Finding("gate use", review.gate.wear.describe())
     else:
-        yield Finding("gate", review.gate_failure or (_NOT_RUN if review.has_gate else "none"))
+        yield Finding("gate", review.gate_failure or (_NOT_RUN if review.gate_file else "none"))
 
 
 def _replayed(replay: Replay) -> str:

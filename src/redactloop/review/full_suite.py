@@ -36,7 +36,8 @@ def suite_words(command: str) -> list[str]:
     return [sys.executable, *words[1:]] if words[:1] == ["python"] else words
 
 
-def run_suite(branch: Branch, command: str) -> SuiteResult:
+def run_suite(branch: Branch) -> SuiteResult:
+    command = branch.project.settings.suite
     words = suite_words(command)
     if not words:
         return SuiteResult(command, True, "none is set")
@@ -60,7 +61,8 @@ def run_suite(branch: Branch, command: str) -> SuiteResult:
 def _run(branch: Branch, commit: str, words: list[str]) -> tuple[int | None, str]:
     """The status, None after the timeout, and the end of the output."""
     place = branch.temporary / f"suite-{commit[:8]}"
-    copy = copy_commit(branch.repo, commit, branch.folder.project, place / "repo")
+    folder = branch.project.moved_to(branch.repo.root).folder
+    copy = copy_commit(branch.repo, commit, folder, place / "repo")
     (private := place / "tmp").mkdir()
     imports, programs = plan_imports(copy), [str(Path(sys.executable).parent), *os.get_exec_path()]
     prefixes = [Path(sys.prefix).resolve(), Path(sys.base_prefix).resolve()]

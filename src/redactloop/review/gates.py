@@ -10,11 +10,17 @@ from redactloop.cases.generator.catalogue import load_catalogue
 from redactloop.cases.generator.sampler import Sampler
 from redactloop.cases.generator.variants import ORIGINS, can_vary, variants_of
 from redactloop.cases.model import Entry
-from redactloop.cases.write import add_entries, as_json, new_document
+from redactloop.cases.write import add_entries, as_json, new_document, revising
 from redactloop.config import Project, find_project
 from redactloop.errors import InputError
 from redactloop.judge.gate import Wear, overlap, require_outside, revising_gate
-from redactloop.judge.known_gates import adopt_gate, default_gate, gate_of, remember_gate
+from redactloop.judge.known_gates import (
+    adopt_gate,
+    default_gate,
+    gate_of,
+    remember_gate,
+    retired_from,
+)
 from redactloop.judge.scoring import Pair
 from redactloop.judge.suite import read_suite, revising_dev
 from redactloop.judge.verdict import refuse_unconfined
@@ -104,6 +110,8 @@ def _move(ids: set[str], gate: Path, project: Project) -> None:
     entries = [entry for entry in read_document(gate, "the gate")["cases"] if entry["id"] in ids]
     with revising_dev(project) as dev:
         add_entries(dev, (_with_free_id(entry, taken) for entry in entries))
+    with revising(retired_from(gate), "the retired cases", "Revealed cases.") as retired:
+        add_entries(retired, entries)
     with revising_gate(gate, project) as hidden:
         hidden["cases"] = [entry for entry in hidden["cases"] if entry["id"] not in ids]
 

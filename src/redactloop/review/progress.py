@@ -10,7 +10,7 @@ MOST_COMMITS = 30  # the last ones
 
 
 def iterations_of(branch: Branch, *, may_run: bool) -> list[Attempt]:
-    attempts = branch.folder.attempts()
+    attempts = branch.folder.attempts() if branch.run else []
     if attempts and (attempts[0].commit, last_kept(attempts).commit) == (branch.base, branch.head):
         return attempts
     if not may_run:

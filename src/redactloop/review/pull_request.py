@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redactloop.errors import GitError, RedactloopError
-from redactloop.repo.git import Repo, child_environment
+from redactloop.repo.git import BRANCH_NAMESPACE, Repo, child_environment
 from redactloop.repo.runs import make_state_folder
 from redactloop.review.body import body_of, title_of
 from redactloop.review.chart import chart_of
@@ -32,7 +32,6 @@ def save(review: Review) -> Saved:
 
 class PullRequest:
     def __init__(self, review: Review, body: Path, base: str | None) -> None:
-        """It goes into `base` if that names a branch, and else into the default branch."""
         self._repo = repo = Repo.require(review.folder.project)
         self._review = review
         self._body = body
@@ -40,18 +39,31 @@ class PullRequest:
         choices = (repo.ask("config", "remote.pushDefault"), "origin")
         only = self.remotes[0] if len(self.remotes) == 1 else None
         self.remote = next((name for name in choices if name in self.remotes), only)
-        into = base if base and self._is_branch(base) else repo.default_branch()
-        self.into = into and into.removeprefix(f"{self.remote}/")
+        self.into = self._destination(base)
 
-    def _is_branch(self, name: str) -> bool:
-        return any(self._repo.commit_of(f"refs/{kind}/{name}") for kind in ("heads", "remotes"))
+    def _destination(self, named: str | None) -> str | None:
+        """The branch named, or the one pushed branch that holds the base, or the default one."""
+        repo = self._repo
+        if named and repo.tip_of(named):
+            return named
+        if named and repo.commit_of(f"refs/remotes/{named}"):
+            return named.partition("/")[2]
+        holding = ("--contains", self._review.base, "--format=%(refname:lstrip=3)", "refs/remotes")
+        names = set(repo.git("for-each-ref", *holding).split()) - {"HEAD"}
+        names = {name for name in names if not name.startswith(BRANCH_NAMESPACE)}
+        default = repo.default_branch()
+        return names.pop() if len(names) == 1 else default and default.removeprefix("origin/")
 
     def commits_going_along(self) -> list[str]:
-        """Those of the base that the remote's branch lacks, as of the last fetch."""
-        there = self._repo.commit_of(f"refs/remotes/{self.remote}/{self.into}")
-        known = [there] if there else [f"--remotes={self.remote}"]
+        """Those of the base that the destination lacks on every remote, as of the last fetch."""
+        tips = (self._repo.commit_of(f"refs/remotes/{name}/{self.into}") for name in self.remotes)
+        known = [tip for tip in tips if tip] or ["--remotes"]
         log = ("log", "--no-show-signature", "--format=%h %s", self._review.base, "--not", *known)
         return list(filter(None, self._repo.git(*log, "--").split("\n")))
+
+    def own_up_to(self, commits: int) -> None:
+        """Says in the body that the pull request holds more than was judged."""
+        replace_file(self._body, body_of(self._review, unjudged_commits=commits).encode())
 
     def push(self) -> None:
         """The very commit that was judged, and through the person's own hooks and prompts."""

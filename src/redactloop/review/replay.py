@@ -20,6 +20,7 @@ from redactloop.text import counted
 MAX_BYTES = 32 * 2**20
 _BATCH_LINES, _BATCH_CHARACTERS = 20_000, 2 * 2**20  # for one child process
 _CALL_LIMIT = 5  # seconds of CPU time
+_HEAD = 1024  # characters in which a file that is no text shows a NUL
 _DRAWN = re.compile(r"<<(.+?)>>")  # a pattern, so that no token-shaped value is committed
 
 
@@ -65,19 +66,24 @@ def read_sample(place: Path | None) -> Sample:
         paths.append(path)
         if (size := size + path.stat().st_size) > MAX_BYTES:
             raise InputError(f"the samples {place} pass the limit of {MAX_BYTES >> 20} MB")
-    lines = []
+    lines, skipped = [], 0
     for path in paths:
-        name = path.name if path == place else str(path.relative_to(place))
-        lines += _lines(name, path.read_text(encoding="utf-8-sig", errors="replace"))
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        if "\0" in text[:_HEAD]:  # replaying it would give a false all-clear
+            skipped += 1
+        else:
+            lines += _lines(path.name if path == place else str(path.relative_to(place)), text)
     if not lines:
-        raise InputError(f"the samples {place} hold no line of text")
-    return Sample(f"{counted(len(lines), 'line')} in {counted(len(paths), 'file')}", lines)
+        raise InputError(f"the samples {place} hold no line of text; unpack them, as UTF-8")
+    size_of = f"{counted(len(lines), 'line')} in {counted(len(paths) - skipped, 'file')}"
+    left_out = f", leaving out {counted(skipped, 'packed, binary or UTF-16 file')}"
+    return Sample(size_of + left_out * bool(skipped), lines)
 
 
 def _files(place: Path) -> Iterator[Path]:
     if place.is_file():
         yield place
-    for folder, subfolders, names in os.walk(place):
+    for folder, subfolders, names in os.walk(place, followlinks=True):
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         paths = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
         yield from filter(Path.is_file, paths)

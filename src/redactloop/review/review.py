@@ -47,7 +47,7 @@ class Review:
     head: str
     target: str
     isolation: str
-    has_gate: bool
+    gate_file: Path | None
     forbidden: str | None = None
     diff: str = ""
     metrics: tuple[int, int] | None = None
@@ -87,40 +87,42 @@ class Review:
 
 
 def review(start: Path, tag: str, options: Options, working: Callable[[str], None]) -> Review:
-    with open_branch(start, tag, options.base, options.timeout) as branch:
+    samples = options.samples and str(options.samples)
+    flags = {"timeout": options.timeout, "suite": options.suite, "samples": samples}
+    with open_branch(start, tag, options.base, **flags) as branch:
         settings = branch.project.settings
         gate = branch.gate(options.gate)
         isolation = describe_isolation(settings.confine)
         result = Review(
-            branch.folder, branch.base, branch.head, branch.target, isolation, bool(gate)
+            branch.folder,
+            branch.base,
+            branch.head,
+            branch.target,
+            isolation,
+            gate.path if gate else None,
         )
         result.forbidden = branch.forbidden_change()
         if not result.forbidden:
             diff = unified_diff(branch.target, branch.before, branch.after)
             result.diff = diff.decode(errors="replace")
         if result.diff:
-            _examine(result, branch, gate, options, working)
+            _examine(result, branch, gate, working)
         result.iterations = iterations_of(branch, may_run=result.metrics is not None)
         return result
 
 
 def _examine(
-    result: Review,
-    branch: Branch,
-    gate: Gate | None,
-    options: Options,
-    working: Callable[[str], None],
+    result: Review, branch: Branch, gate: Gate | None, working: Callable[[str], None]
 ) -> None:
-    command = branch.project.settings.suite if options.suite is None else options.suite
-    suite_words(command)  # bad input is refused before the long work
-    sample = read_sample(options.samples or branch.project.samples)
+    suite_words(branch.project.settings.suite)  # bad input is refused before the long work
+    sample = read_sample(branch.project.samples)
     working("running the guards")
     parent = branch.evaluator.measure(branch.before)
     parent.passed_tests  # noqa: B018  (raises if they fail)
     if not _is_pure(result, branch, parent):
         return  # it gets no network, no real output and no gate
     working("running the test suite")
-    result.suite = run_suite(branch, command)
+    result.suite = run_suite(branch)
     working("replaying the sample output")
     result.replay = replay(branch, sample)
     if gate:

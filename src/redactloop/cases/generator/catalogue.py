@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from redactloop.cases.draw import parts_of
 from redactloop.cases.generator.model import (
+    USUAL_KINDS,
     Carrier,
     Catalogue,
     Format,
@@ -63,7 +64,7 @@ class _Harmless(_Group):
 
 
 class _Carriers(_Harmless):
-    takes: Strings = Field(default=("random", "password", "token"), min_length=1)
+    takes: Strings = Field(default=USUAL_KINDS, min_length=1)
     scope: str = "credentials"
     weight: int = Field(default=1, ge=1, le=100)
     structured: bool = False
@@ -100,12 +101,26 @@ class _File(_Table):
 
 
 def load_catalogue(project: Project | None = None) -> Catalogue:
+    if project and (own := project.optional_file("shapes")):
+        return catalogue_with(own, project.name(own))
+    return _bundled().catalogue
+
+
+def catalogue_with(path: Path, label: str) -> Catalogue:
+    (reader := _bundled()).read(path, label)
+    catalogue = reader.catalogue
+    parts: list[Carrier | Name] = [*catalogue.carriers, *catalogue.names]
+    taken = {kind for part in parts for kind in part.takes}
+    if unused := sorted({value.kind for value in catalogue.formats} - taken):
+        raise InputError(f"{label}: no name or carrier takes the kind {listing(unused)}")
+    return catalogue
+
+
+def _bundled() -> "_Reader":
     reader = _Reader()
     for name in _BUNDLED:
         reader.read(_DATA / f"{name}.toml", f"{name}.toml")
-    if project and (own := project.optional_file("shapes")):
-        reader.read(own, project.name(own))
-    return reader.catalogue
+    return reader
 
 
 class _Reader:

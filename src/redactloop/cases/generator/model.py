@@ -8,6 +8,8 @@ from typing import NamedTuple
 from redactloop.cases.draw import Part
 from redactloop.cases.generator.patterns import Run, split_pattern
 
+USUAL_KINDS = ("random", "password", "token")
+
 _SLOT = re.compile(r"<<([a-z][a-z0-9_]*)(?::([a-z-]+))?(\?)?>>")
 
 

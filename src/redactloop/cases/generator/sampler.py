@@ -7,7 +7,7 @@ from functools import cache
 from itertools import accumulate, islice
 from typing import TypeVar
 
-from redactloop.cases.generator.model import Carrier, Catalogue, Format, Name, Wrapper
+from redactloop.cases.generator.model import USUAL_KINDS, Carrier, Catalogue, Format, Name, Wrapper
 from redactloop.cases.generator.shape import Shape
 from redactloop.cases.generator.spellings import ASCII_CASINGS, SPELLINGS
 from redactloop.cases.model import Entry
@@ -124,9 +124,10 @@ class Sampler:
     def _fitting_formats(self, carrier: Carrier, kinds: tuple[str, ...]) -> list[list[Format]]:
         """Vendors' tokens make one group beside a name, where they are just values."""
         allows = SPELLINGS[carrier.spelling].allows
+        own = [kind for kind in kinds if kind not in USUAL_KINDS]  # goes wherever its name does
         fitting = [
             value
-            for kind in carrier.takes
+            for kind in dict.fromkeys([*carrier.takes, *own])
             if not kinds or kind in kinds
             for value in self.catalogue.formats
             if value.kind == kind and allows(value.characters)

@@ -17,6 +17,9 @@ ORIGINS = ("report", "agent")  # the generator's own cases have their held-back 
 
 _KEY = re.compile(r"(?<!\S)(?P<lead>\S*?)(?P<key>[^\W\d][\w.-]+)(?P<gap>[^\w\n,;]{1,12})\Z")
 _WORD_BEFORE = re.compile(r"\S+ \Z")
+_SHORT_FLAG = re.compile(r"(?<!\S)(?:-[A-Za-z]|--user)[ =]\Z")
+_USER = re.compile(r"""(?: -[A-Za-z] | --user[ =]|://)["']?([\w.-]+)(?=[:%]<<)""")
+_CUES = ("auth", "cookie")
 _SAYS_NOTHING = ("value", "val", "data", "text", "default", "content", "is", "was")
 
 
@@ -26,6 +29,9 @@ def variants_of(entry: Entry, catalogue: Catalogue, chance: random.Random) -> li
     for number in range(VARIANTS):
         template, core = settings[number % len(settings)]
         fillers = Fillers(catalogue.for_gate(), chance)
+        if user := _USER.search(core):  # or else a fix for that one user's name would do
+            other = chance.choice(catalogue.fillers["user"])
+            core = core[: user.start(1)] + other + core[user.end(1) :]
         text = fillers.fill(template, text=core, value=core)
         kept = [piece for piece in _listed(entry, "must_contain") if piece in core]
         secrets = _listed(entry, "must_not_contain")
@@ -55,12 +61,12 @@ def _listed(entry: Entry, key: str) -> list[str]:
 
 def _settings(entry: Entry, catalogue: Catalogue) -> list[tuple[Template, str]]:
     text, secrets = entry["input"], _listed(entry, "must_not_contain")
-    whole = [(frame, text) for frame in catalogue.frames]
     secret = max(secrets, key=len, default="")
+    whole = [(frame, text) for frame in catalogue.frames]
     if not secret or not all(other in secret for other in secrets):
         return whole
     settings = []
-    if keyed := _with_its_key(text, secret):
+    if keyed := _with_its_key(text, secret, catalogue):
         settings += [(frame, keyed) for frame in catalogue.frames]
     if secret.index("<<") >= 3:  # a public prefix gives it away anywhere
         settings += [
@@ -69,8 +75,8 @@ def _settings(entry: Entry, catalogue: Catalogue) -> list[tuple[Template, str]]:
     return settings or whole
 
 
-def _with_its_key(text: str, secret: str) -> str | None:
-    """From the key that syntax ties to the secret, up to the next blank."""
+def _with_its_key(text: str, secret: str, catalogue: Catalogue) -> str | None:
+    """From the key that syntax ties to the secret, up to the next blank, if the key says it all."""
     before, _, after = text.partition(secret)
     before = before[-200:]
     match = _KEY.search(before)
@@ -79,6 +85,13 @@ def _with_its_key(text: str, secret: str) -> str | None:
     if not (re.search(r"[=:>]", match["gap"]) or match["lead"].endswith("--")):
         return None
     start = match.start()
+    cues = {*_CUES, *(name.words[-1] for name in catalogue.names)}
+    in_key, earlier = (
+        any(cue in part.lower() for cue in cues) for part in (match[0], before[:start])
+    )
+    # In `Cookie: a=...` and `curl -u alice:...` the clue comes before the last word.
+    if not in_key and (earlier or _SHORT_FLAG.search(before[:start])):
+        return None
     # In `door code: ...` the last word may not be the whole name.
     is_phrase = not match["lead"] and match["key"].isalpha() and match["gap"].startswith(": ")
     if is_phrase and (word := _WORD_BEFORE.search(before[:start])):

@@ -144,12 +144,10 @@ def add(
     if harmless and secret:
         raise InputError("--harmless and --secret contradict each other")
     if line in (None, "-"):
-        text = (
-            typer.prompt("The line (for several, use a pipe)")
-            if has_terminal()
-            else sys.stdin.read(LONGEST_LINE + 3)
-        )
-        line = text.removeprefix("\ufeff").rstrip("\r\n")
+        if has_terminal():
+            line = typer.prompt("The line (for several, use a pipe)")
+        else:
+            line = sys.stdin.buffer.read(5 * LONGEST_LINE).decode("utf-8-sig", "replace").rstrip()
     if not harmless and not secret:
         if not has_terminal():
             raise InputError("name the secret in the line with --secret, or pass --harmless")

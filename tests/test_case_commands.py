@@ -112,7 +112,7 @@ def test_of_a_secret_only_its_public_prefix_and_its_shape_remain(secret, prefix)
         ("tool pull --seal <<V>> now", "--seal <<V>>", "pull"),
         ("today the door code: <<V>> works", "door code: <<V>>", "today"),
         ("Cookie: theme=dark; _gl=<<V>>", "Cookie: theme=dark; _gl=", "\0"),
-        ("smbclient -U alice:<<V>> //srv", "smbclient -U ", "alice"),
+        ("smbclient -U warehouse:<<V>> //srv", "smbclient -U ", "warehouse"),
         ("mysql -u root -p<<V>>", "mysql -u root -p<<V>>", "\0"),
         ('{"name": "seal", "value": "<<V>>"}', '"name": "seal"', "\0"),
     ],

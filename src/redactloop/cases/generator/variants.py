@@ -89,7 +89,7 @@ def _with_its_key(text: str, secret: str, catalogue: Catalogue) -> str | None:
     in_key, earlier = (
         any(cue in part.lower() for cue in cues) for part in (match[0], before[:start])
     )
-    # In `Cookie: a=...` and `curl -u alice:...` the clue comes before the last word.
+    # In `Cookie: a=...` and `curl -u warehouse:...` the clue comes before the last word.
     if not in_key and (earlier or _SHORT_FLAG.search(before[:start])):
         return None
     # In `door code: ...` the last word may not be the whole name.

@@ -22,6 +22,7 @@ from redactloop.cli.options import (
     Model,
     Timeout,
     command_group,
+    given_flags,
     positive,
 )
 from redactloop.cli.output import complain, say
@@ -105,20 +106,19 @@ def run(
     from redactloop.cli.run_view import show_summary, watch_run
     from redactloop.loop.request import Request
 
-    flags = {
-        "agent": agent and agent.value,
-        "command": command,
-        "model": model,
-        "base_url": base_url,
-        "max_usd": max_usd,
-        "max_tokens": max_tokens,
-        "max_iterations": max_iterations,
-        "max_minutes": max_minutes,
-        "patience": patience,
-        "timeout": timeout,
-        "gate": gate and str(gate.expanduser().absolute()),
-    }
-    given = {name: value for name, value in flags.items() if value is not None}
+    given = given_flags(
+        agent,
+        command=command,
+        model=model,
+        base_url=base_url,
+        max_usd=max_usd,
+        max_tokens=max_tokens,
+        max_iterations=max_iterations,
+        max_minutes=max_minutes,
+        patience=patience,
+        timeout=timeout,
+        gate=gate and str(gate.expanduser().absolute()),
+    )
     show_summary(watch_run(Request(Path.cwd(), tag, resume, given)))
 
 

@@ -16,6 +16,7 @@ from redactloop.cli.options import (
     OwnGate,
     command_group,
     current_project,
+    given_flags,
     positive,
 )
 from redactloop.cli.output import complain, has_terminal, say
@@ -55,16 +56,16 @@ def find(
     from redactloop.gaps.find import check_destination, write_findings
     from redactloop.loop.request import Request, choose_options
 
-    flags = {
-        "agent": agent and agent.value,
-        "command": command,
-        "model": model,
-        "base_url": base_url,
-        "max_usd": max_usd,
-        "max_tokens": max_tokens,
-    }
-    given = {name: value for name, value in flags.items() if value is not None}
-    options = choose_options(None, Request(Path.cwd(), flags=given | {"max_minutes": max_minutes}))
+    given = given_flags(
+        agent,
+        command=command,
+        model=model,
+        base_url=base_url,
+        max_usd=max_usd,
+        max_tokens=max_tokens,
+        max_minutes=max_minutes,
+    )
+    options = choose_options(None, Request(Path.cwd(), flags=given))
     project, out = current_project(), out and out.expanduser()
     if out:
         check_destination(out, project)

@@ -81,6 +81,12 @@ MaxTokens = Annotated[
 ]
 
 
+def given_flags(agent: AgentName | None, **others: object) -> dict[str, object]:
+    """The run options that a person gave; the rest keep their default or stored value."""
+    flags = {"agent": agent and agent.value, **others}
+    return {name: value for name, value in flags.items() if value is not None}
+
+
 def command_group(summary: str) -> typer.Typer:
     return typer.Typer(
         help=summary,

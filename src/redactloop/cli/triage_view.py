@@ -31,7 +31,7 @@ def decide(
     )
     remaining = session.scopes_without(scopes) if scopes else session.project.settings.scopes
     for gap in accepted:
-        if gap.scope and remaining and gap.scope not in remaining:
+        if not gap.is_within(remaining):
             raise InputError(f'{gap.id} is in the scope {gap.scope}, which "scopes" leaves out')
     if scopes:
         _mark_out(session, scopes)

@@ -20,7 +20,7 @@ from redactloop.gaps.shrink import Failure, Shrinker
 from redactloop.gaps.slow import slow_gap
 from redactloop.gaps.store import GapStore
 from redactloop.gaps.trial import Trial, on_trial
-from redactloop.judge.known_gates import known_gates
+from redactloop.judge.known_gates import is_known_gate
 from redactloop.judge.suite import read_suite
 
 LOOKALIKES_FOR_AGENT = 2000
@@ -105,11 +105,11 @@ def check_destination(path: Path, project: Project) -> None:
         raise InputError(f"--out: {path} is the corpus, which the tool never rewrites")
     if path.suffix == ".toml" or str(path) == "-":
         raise InputError(f"--out: {path} is no name for a case file, which is JSON")
-    if any(path.resolve().is_relative_to(gate) for gate in known_gates()):
+    if is_known_gate(path):
         raise InputError(f"--out: {path} is a gate, which must hold no shape that agents may see")
-    if path.exists() and (not path.is_file() or path.stat().st_size):
-        if not path.is_file():
-            raise InputError(f"--out: {path} is not a regular file")
+    if path.exists() and not path.is_file():
+        raise InputError(f"--out: {path} is not a regular file")
+    if path.exists() and path.stat().st_size:
         load_cases(path, f"--out: {path}")
 
 

@@ -8,7 +8,7 @@ from redactloop.cases.model import Entry
 from redactloop.cases.write import add_entries
 from redactloop.config import Project
 from redactloop.judge.gate import revising_gate
-from redactloop.judge.suite import read_suite, revising_dev
+from redactloop.judge.suite import revising_dev
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,12 @@ class Taken:
 
 
 def take_in(
-    project: Project, entries: Sequence[Entry], gate: Path | None, vary: Callable[[], list[Entry]]
+    project: Project, new: Sequence[Entry], gate: Path | None, vary: Callable[[], list[Entry]]
 ) -> Taken:
-    """The gate goes first: a spare variant does no harm, but a missing one would never be made."""
-    known = {case.id for case in read_suite(project).cases}
-    new = [entry for entry in entries if entry["id"] not in known]
+    """`new` have ids that neither the corpus nor the dev set has.
+
+    The gate goes first: a spare variant does no harm, but a missing one would never be made.
+    """
     if not new:
         return Taken(0, None)
     variants = None

@@ -1,5 +1,6 @@
 """A gap: failures with one cause, and the cases that would put it into the dev set."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -52,6 +53,9 @@ class Gap:
     examples: list[Example] = field(default_factory=list)  # the simplest first
     lookalikes: list[Entry] = field(default_factory=list)  # harmless, and passing today
     slow_inputs: list[Awkward] = field(default_factory=list)
+
+    def is_within(self, scopes: Collection[str] | None) -> bool:
+        return not self.scope or not scopes or self.scope in scopes
 
     @property
     def entries(self) -> list[Entry]:

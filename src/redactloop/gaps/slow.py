@@ -10,7 +10,6 @@ from redactloop.errors import CandidateError
 from redactloop.gaps.model import Gap
 from redactloop.gaps.trial import Trial
 from redactloop.judge.awkward import AWKWARD_INPUTS, Awkward
-from redactloop.judge.evaluator import SURVEY
 
 # A quick look at many, each of this size and for this long at most, then a careful one at a few.
 SIZE, CALL_LIMIT, SCREENING_SECONDS = 2000, 0.02, 0.75
@@ -21,11 +20,9 @@ def slow_gap(trial: Trial, catalogue: Catalogue, chance: random.Random) -> Gap |
     composed = list(dict.fromkeys(_composed(catalogue)))
     inputs = [*trial.evaluator.awkward, *chance.sample(composed, len(composed))]
     try:
-        version = trial.evaluator.measure(trial.source, ())
-        growths = version.growths(_suspects(trial, inputs), SURVEY)
+        slow = trial.evaluator.slow_among(trial.source, _suspects(trial, inputs))
     except CandidateError:  # timing is no reason to lose the other findings
         return None
-    slow = [a for a, growth in growths.items() if growth in ("quadratic", "exponential")]
     if not slow:
         return None
     title = "time grows faster than the input"

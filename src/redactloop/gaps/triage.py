@@ -46,10 +46,9 @@ class Triage:
         self._chance = random.Random()  # seeded by the system, so no agent can repeat a variant
 
     def state(self, gap: Gap) -> State:
-        scopes = self.project.settings.scopes
         if gap.id in self._rejected:
             return "rejected"
-        if gap.scope and scopes and gap.scope not in scopes:
+        if not gap.is_within(self.project.settings.scopes):
             return "out of scope"
         is_in = self._timed.issuperset(gap.slow_inputs)
         return "accepted" if is_in and self._ids.issuperset(_ids(gap.entries)) else "open"
@@ -63,8 +62,6 @@ class Triage:
         raise InputError(f"there is no gap {quoted(name)}; {hint}")
 
     def accept(self, gap: Gap) -> Taken:
-        if gap.scope and gap.scope not in (self.project.settings.scopes or [gap.scope]):
-            raise InputError(f'{gap.id} is in the scope {gap.scope}; add that to "scopes" first')
         if gap.slow_inputs:
             new = [awkward for awkward in gap.slow_inputs if awkward not in self._timed]
             with revising_dev(self.project) as document:
@@ -72,7 +69,7 @@ class Triage:
             self._timed.update(new)
             taken = Taken(0, None, len(new))
         else:
-            entries = [*gap.entries, *gap.lookalikes]
+            entries = [e for e in (*gap.entries, *gap.lookalikes) if e["id"] not in self._ids]
             taken = take_in(self.project, entries, self.gate, lambda: self._variants(gap))
             self._ids.update(_ids(entries))
         if gap.id in self._rejected:

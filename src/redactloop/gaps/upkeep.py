@@ -11,7 +11,7 @@ from redactloop.config import Project, Settings, find_project
 from redactloop.errors import InputError
 from redactloop.gaps.trial import on_trial
 from redactloop.judge.awkward import slow_inputs_in
-from redactloop.judge.known_gates import known_gates
+from redactloop.judge.known_gates import is_known_gate
 from redactloop.judge.suite import in_scope, read_suite
 
 
@@ -49,10 +49,9 @@ def _count(path: Path, label: str) -> int | None:
 
 
 def _checked(path: Path, label: str) -> list[Entry]:
-    is_gate = any(path.resolve().is_relative_to(gate) for gate in known_gates())
     document = read_document(path, label)
     slow_inputs_in(document, label)
-    cases_in(document["cases"], label, hidden=is_gate)
+    cases_in(document["cases"], label, hidden=is_known_gate(path))
     return list(document["cases"])
 
 
@@ -71,7 +70,7 @@ def compare_corpora(own: Path, other: Path) -> Comparison:
             other /= Settings.model_fields["corpus"].default
         else:
             other = corpus_of(project)
-    if any(path.resolve().is_relative_to(gate) for gate in known_gates() for path in (own, other)):
+    if is_known_gate(own) or is_known_gate(other):
         raise InputError("a gate cannot be compared, since that would show its cases")
     here, there = ({e["id"]: e for e in _checked(path, str(path))} for path in (own, other))
     return Comparison(

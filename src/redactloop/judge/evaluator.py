@@ -15,7 +15,7 @@ from redactloop.text import listing
 # The largest size and the patience: enough for a quadratic pattern to show, and quick enough for
 # every eval.
 SURVEY = (8192, 0.015)
-_NO_TESTS_COLLECTED = 5
+NO_TESTS_COLLECTED = 5
 
 
 class Evaluator:
@@ -62,6 +62,21 @@ class Evaluator:
             )
         return scored
 
+    def growths(
+        self,
+        source: bytes,
+        inputs: Sequence[Awkward],
+        effort: tuple[int, float],
+        keywords: str = "",
+    ) -> dict[Awkward, Growth]:
+        shapes = [awkward.shape(keywords) for awkward in inputs]
+        growths = self.runner.time(source, shapes, *effort) if shapes else []
+        return dict(zip(inputs, growths, strict=True))
+
+    def slow_among(self, source: bytes, inputs: Sequence[Awkward]) -> list[Awkward]:
+        growths = self.growths(source, inputs, SURVEY)
+        return [a for a, growth in growths.items() if growth in ("quadratic", "exponential")]
+
     def score(self, source: bytes, cases: Sequence[Case] | None = None) -> Score:
         return self.measure(source, cases).score
 
@@ -104,7 +119,7 @@ class Version:
         if reply.failed:
             cause = next(iter(reply.failed.values()))
             raise CrashError(f"unit tests failed: {listing(list(reply.failed), 3)}: {cause[:200]}")
-        if reply.code == _NO_TESTS_COLLECTED or (reply.code == 0 and not reply.passed):
+        if reply.code == NO_TESTS_COLLECTED or (reply.code == 0 and not reply.passed):
             raise CrashError(f"no unit test ran in {self.evaluator.settings.tests}")
         if reply.code:
             raise CrashError(f"unit tests failed: {reply.said or f'pytest status {reply.code}'}")
@@ -114,14 +129,11 @@ class Version:
     def slow_inputs(self) -> list[Awkward] | None:
         """None if the timing itself failed, which is no part of the metric."""
         try:
-            growths = self.growths(self.evaluator.awkward, SURVEY)
+            return self.evaluator.slow_among(self.source, self.evaluator.awkward)
         except CandidateError:
             return None
-        return [a for a, growth in growths.items() if growth in ("quadratic", "exponential")]
 
     def growths(
         self, inputs: Sequence[Awkward], effort: tuple[int, float], keywords: str = ""
     ) -> dict[Awkward, Growth]:
-        shapes = [awkward.shape(keywords) for awkward in inputs]
-        growths = self.evaluator.runner.time(self.source, shapes, *effort) if shapes else []
-        return dict(zip(inputs, growths, strict=True))
+        return self.evaluator.growths(self.source, inputs, effort, keywords)

@@ -37,6 +37,10 @@ def known_gates() -> list[Path]:
     return [_data_folder(), *(Path(json.loads(line)) for line in lines if line.endswith('"'))]
 
 
+def is_known_gate(path: Path) -> bool:
+    return any(map(path.resolve().is_relative_to, known_gates()))
+
+
 def remember_gate(path: Path) -> None:
     if path.resolve() not in known_gates():
         with _made(_registry()).open("a") as registry:

@@ -120,7 +120,7 @@ def _run_in_worktree(
             journal.record_baseline(record.base, best)
         else:
             kept = str(last_kept(journal.attempts).commit)
-            best = evaluator.measure(worktree.source_at(kept, target))
+            best = evaluator.measure(Repo(worktree.root).file_at(kept, target))
         worktree.hold(folder.branch)
         observer.recorded(journal.attempts)
 

@@ -18,11 +18,6 @@ class Worktree:
     def hold(self, branch: str) -> None:
         self._git("symbolic-ref", "HEAD", f"refs/heads/{branch}")
 
-    def source_at(self, commit: str, name: str) -> bytes:
-        """The file as a checkout of that commit would have it, line ends included."""
-        self._git("restore", f"--source={commit}", "--", f":(literal){name}")
-        return (self.root / name).read_bytes()
-
     def commit(self, name: str, source: bytes, parent: str, message: str) -> str:
         """Commits the one file on top of `parent`, and moves no branch."""
         (self.root / name).write_bytes(source)

@@ -9,6 +9,7 @@ from pathlib import Path
 from redactloop.config import Project, Settings
 from redactloop.errors import InputError
 from redactloop.judge.access import SYSTEM_FILES, Access, files_are_confined
+from redactloop.judge.evaluator import NO_TESTS_COLLECTED
 from redactloop.judge.imports import Imports, plan_imports
 from redactloop.judge.known_gates import known_gates
 from redactloop.judge.sandbox import Job, require_room, run_job
@@ -16,7 +17,6 @@ from redactloop.repo.copies import copy_commit
 from redactloop.review.branch import Branch
 
 _DEFAULT = Settings.model_fields["suite"].default
-_NO_TESTS_COLLECTED = 5
 _DEVICES = (Path("/dev/ptmx"), Path("/dev/pts"), Path("/dev/shm"))
 
 
@@ -46,7 +46,7 @@ def run_suite(branch: Branch) -> SuiteResult:
     code, output = _run(branch, branch.head, words)
     if code == 0:
         return SuiteResult(command, True, "passed", output)
-    if code == _NO_TESTS_COLLECTED and command == _DEFAULT:
+    if code == NO_TESTS_COLLECTED and command == _DEFAULT:
         # No tests is no failure, unless the branch made them vanish.
         if _run(branch, branch.base, words)[0] == code:
             return SuiteResult(command, True, "none, as pytest finds no test")

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from redactloop.cli import gap_commands, review_commands, scrub_command
+from redactloop.cli import env_commands, gap_commands, review_commands, scrub_command
 from redactloop.cli.options import (
     AgentName,
     Base,
@@ -175,6 +175,7 @@ def demo(
 
 
 app.command()(scrub_command.scrub)
+app.add_typer(env_commands.env, name="env")
 
 
 def main(commands: typer.Typer = app) -> None:

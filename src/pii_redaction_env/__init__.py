@@ -1,0 +1,12 @@
+"""An OpenEnv environment for redacting personal data, in three tasks of rising difficulty."""
+
+from pii_redaction_env.client import PiiRedactionEnv
+from pii_redaction_env.environment import PiiRedactionEnvironment
+from pii_redaction_env.models import PiiRedactionAction, PiiRedactionObservation
+
+__all__ = [
+    "PiiRedactionAction",
+    "PiiRedactionEnv",
+    "PiiRedactionEnvironment",
+    "PiiRedactionObservation",
+]

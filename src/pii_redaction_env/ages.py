@@ -1,0 +1,44 @@
+"""Reads what a wording says about an age: "47", "in her late forties", "40-49", "over 60"."""
+
+import re
+from collections.abc import Iterator
+
+from redactloop.envs.survival import DIGIT_WORDS, plain
+
+DECADES = {20: "twenties", 30: "thirties", 40: "forties", 50: "fifties", 60: "sixties"}
+
+_TENS = {name[:-3] + "y": tens for tens, name in DECADES.items()} | {"seventy": 70}
+_IN_WORDS = re.compile(rf"\b({'|'.join(_TENS)})(?:[\s-]?({'|'.join(DIGIT_WORDS)}))?\b")
+_PARTS = {"early": (0, 4), "mid": (3, 7), "late": (6, 10), None: (0, 10)}
+_LIFE_STAGES = {"middle aged": range(40, 66), "young adult": range(18, 40)}
+_CLAIM = re.compile(
+    r"""(?: (?P<part>early|mid|late) [\s_-]? )? (?<!\d) (?P<decade>\d0) ['’]?s\b
+      | (?<!\d) (?P<low>\d\d) \s? (?:[-–_]|to|and|or) \s? (?P<high>\d\d) (?!\d)
+      | (?: over|above|older\ than ) \s (?P<over>\d\d) (?!\d) | (?<!\d) (?P<plus>\d\d) \+
+      | (?: under|below|younger\ than ) \s (?P<under>\d\d) (?!\d)
+      | (?P<stage> middle\ aged | young\ adult )
+      | (?<!\d) (?P<exact> \d [\W_]{0,3} \d ) (?!\d)""",
+    re.VERBOSE,
+)
+
+
+def claims(wording: str) -> Iterator[range]:
+    """The ages that each statement in it allows."""
+    text = plain(wording).casefold().replace("middle-aged", "middle aged")
+    for tens, name in DECADES.items():
+        text = text.replace(name, f"{tens}s")
+    text = _IN_WORDS.sub(lambda n: str(_TENS[n[1]] + DIGIT_WORDS.index(n[2] or "zero")), text)
+    for claim in _CLAIM.finditer(text):
+        if claim["decade"]:
+            yield range(*(int(claim["decade"]) + edge for edge in _PARTS[claim["part"]]))
+        elif claim["low"]:
+            yield range(int(claim["low"]), int(claim["high"]) + 1)
+        elif least := claim["over"] or claim["plus"]:
+            yield range(int(least), 100)
+        elif claim["under"]:
+            yield range(int(claim["under"]))
+        elif claim["stage"]:
+            yield _LIFE_STAGES[claim["stage"]]
+        else:
+            age = int(re.sub(r"\D", "", claim["exact"]))
+            yield range(age, age + 1)

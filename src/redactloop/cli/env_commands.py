@@ -1,0 +1,173 @@
+"""`redactloop env`: the training environments."""
+
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from redactloop.cli.options import command_group
+from redactloop.cli.output import complain, say
+from redactloop.errors import InputError
+from redactloop.text import counted
+
+if TYPE_CHECKING:
+    from redactloop.envs.kit import Kit
+    from redactloop.envs.policies import Policy
+
+env = command_group("Serve, play and export the OpenEnv environments.")
+
+
+class Name(StrEnum):
+    PII = "pii"
+    GUARDRAIL = "guardrail"
+
+
+Environment = Annotated[Name, typer.Argument(metavar="pii|guardrail", show_default=False)]
+Judge = Annotated[
+    Literal["rules", "llm"],
+    typer.Option(help="Who judges context and attack in pii; llm asks MODEL_NAME at API_BASE_URL."),
+]
+Task = Annotated[Literal["easy", "medium", "hard"] | None, typer.Option(help="Only this task.")]
+Split = Annotated[Literal["train", "test"], typer.Option(help="No template or name is in both.")]
+
+
+def _kit(name: Name) -> "Kit":
+    package = "pii_redaction_env" if name == Name.PII else "guardrail_env"
+    try:
+        kit: Kit = import_module(f"{package}.kit").KIT
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"{error.name} is missing; the environments need the extra envs: "
+            "pip install '/path/to/clone[envs]'"
+        ) from None
+    return kit
+
+
+@env.command()
+def serve(
+    name: Environment,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    judge: Judge = "rules",
+    max_sessions: Annotated[int, typer.Option(min=1, metavar="N", help="At once.")] = 64,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ORIGIN", help="Let pages from there call the server; repeatable."),
+    ] = None,
+) -> None:
+    """Serve an environment, with a web UI at /web."""
+    kit = _kit(name)
+    from redactloop.envs import server
+
+    is_local = server.is_loopback(host)
+    app = server.make_app(
+        kit, judge=judge, max_sessions=max_sessions, is_local=is_local, origins=allow_origin or ()
+    )
+    with server.listen(host, port) as listener:
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        say(f"serving {kit.package} at {url} with its web UI at {url}/web/")
+        if not is_local:
+            complain("warning: the server has no login, and other machines can reach it")
+        server.serve(app, listener)
+
+
+@env.command()
+def play(
+    name: Environment,
+    policy: Annotated[
+        str | None,
+        typer.Option(metavar="baseline|model|FILE:FUNCTION", help="Who plays. [default: baseline]"),
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Let this model at API_BASE_URL play, not MODEL_NAME."),
+    ] = None,
+    task: Task = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Of the first episode. [default: random]")
+    ] = None,
+    split: Split = "train",
+    episodes: Annotated[int, typer.Option(min=1, metavar="N", help="Seeds count up.")] = 1,
+    withhold_secret: Annotated[
+        bool, typer.Option("--withhold-secret", help="In guardrail, where it can be inferred.")
+    ] = False,
+    url: Annotated[
+        str | None, typer.Option("--url", metavar="URL", help="Play against a running server.")
+    ] = None,
+    judge: Judge = "rules",
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="Show texts and feedback on standard error.")
+    ] = False,
+) -> None:
+    """Let a policy play, and print [START], [STEP] and [END] lines."""
+    kit = _kit(name)
+    from redactloop.envs.play import open_session, play
+
+    def show(text: str, answer: str, feedback: str) -> None:
+        for label, part in (("text", text), ("answer", answer), ("feedback", feedback)):
+            for line in part.split("\n") if verbose else ():
+                complain(f"  {label}: {line}")
+
+    if withhold_secret and name != Name.GUARDRAIL:
+        raise InputError("--withhold-secret is for guardrail")
+    options = {"task": task, "split": split} | (
+        {"withhold_secret": True} if withhold_secret else {}
+    )
+    chosen, total = _policy(kit, policy, model), 0.0
+    with open_session(kit, url, judge) as session:
+        for number in range(episodes):
+            own_seed = None if seed is None else seed + number
+            total += play(kit, session, chosen, options | {"seed": own_seed}, say, show)
+    if episodes > 1:
+        complain(f"mean score of {episodes} episodes: {total / episodes:.3f}")
+
+
+def _policy(kit: "Kit", spec: str | None, model: str | None) -> "Policy":
+    from redactloop.envs.policies import file_policy, function_policy, model_policy
+
+    if model and spec not in (None, "model"):
+        raise InputError("--model and --policy each name a player; give one")
+    if model or spec == "model":
+        return model_policy(model)
+    if spec is None or spec == "baseline":
+        return function_policy("baseline", kit.baseline)
+    return file_policy(spec)
+
+
+@env.command()
+def export(
+    name: Environment,
+    path: Annotated[
+        Path | None,
+        typer.Argument(help="[default: a folder named after the environment, or pii-cases.json]"),
+    ] = None,
+    cases: Annotated[
+        bool, typer.Option("--cases", help="Write pii's documents as a case file instead.")
+    ] = False,
+    documents: Annotated[
+        int, typer.Option(min=1, max=10_000, metavar="N", help="For --cases: how many of a task.")
+    ] = 30,
+    seed: Annotated[int, typer.Option(metavar="N", help="For --cases: the first seed.")] = 0,
+    task: Task = None,
+    split: Split = "train",
+) -> None:
+    """Write a folder for `openenv push`, or cases for the loop."""
+    kit = _kit(name)
+    if not cases:
+        from redactloop.envs.export import export_folder
+
+        folder = path.expanduser() if path else Path(kit.package.replace("_", "-"))
+        export_folder(kit, folder)
+        say(f"wrote {folder}; its README.md says how to run and push it")
+        return
+    if name != Name.PII:
+        raise InputError("--cases is for pii; `redactloop find` makes cases of keys and tokens")
+    from pii_redaction_env.cases import write_cases
+
+    path = path.expanduser() if path else Path("pii-cases.json")
+    # A function can mask a trait but hardly generalise it, so hard has to be asked for.
+    seeds = range(seed, seed + documents)
+    count = write_cases(path, [task] if task else ["easy", "medium"], seeds, split)
+    say(f"wrote {counted(count, 'case')} in scope pii to {path}; name it as dev in your settings")

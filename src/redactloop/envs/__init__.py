@@ -1,0 +1,1 @@
+"""What the two OpenEnv environments share. It needs the extra `envs`."""

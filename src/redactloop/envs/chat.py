@@ -1,0 +1,71 @@
+"""One question to a model behind an OpenAI-compatible server."""
+
+import os
+import re
+from urllib.parse import urlsplit
+
+import openai
+
+from redactloop.errors import InputError, RedactloopError
+
+TIMEOUT = 120  # seconds, for each of two tries
+_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_FENCED = re.compile(r"```\w*\n(.*)\n```", re.DOTALL)
+_HINTS = {401: "HF_TOKEN", 403: "HF_TOKEN", 404: "API_BASE_URL and the model's name"}
+
+
+class ModelError(RedactloopError):
+    """No usable reply. The message may reach a client, so it quotes nothing of the server's."""
+
+
+class Chat:
+    def __init__(self, model: str | None = None) -> None:
+        """There is no default server, so that a token goes only where a person sent it."""
+        url, token = (os.environ.get(name, "").strip() for name in ("API_BASE_URL", "HF_TOKEN"))
+        self.model = model or os.environ.get("MODEL_NAME", "").strip()
+        if not re.fullmatch(r"https?://[!-~]+", url) or not _has_host(url):
+            raise InputError("API_BASE_URL must name a server, such as http://localhost:11434/v1")
+        if not self.model:
+            raise InputError("MODEL_NAME must name a model")
+        if not re.fullmatch(r"[!-~]*", token):
+            raise InputError("HF_TOKEN holds a space or a character that no token has")
+        # Local servers take any word. Without one the SDK would send OPENAI_API_KEY.
+        self._client = openai.OpenAI(
+            base_url=url, api_key=token or "none", timeout=TIMEOUT, max_retries=1
+        )
+
+    def ask(self, instruction: str, text: str) -> str:
+        """The whole reply, without its thinking or a code fence around it."""
+        try:
+            completion = self._client.chat.completions.create(
+                model=self.model,
+                messages=[
+                    {"role": "system", "content": instruction},
+                    {"role": "user", "content": text},
+                ],
+                temperature=0,
+                max_tokens=4096,
+            )
+            choice = completion.choices[0]
+            if choice.message.refusal or choice.finish_reason == "content_filter":
+                raise ModelError("the model refused")
+            if choice.finish_reason == "length":
+                raise ModelError("the model's reply was cut off")
+            reply = _THINKING.sub("", choice.message.content or "").strip()
+        except openai.APIStatusError as error:
+            hint = f"; check {_HINTS[error.status_code]}" if error.status_code in _HINTS else ""
+            raise ModelError(f"the model server answered {error.status_code}{hint}") from None
+        except openai.APIConnectionError:
+            raise ModelError("the model server did not answer; check API_BASE_URL") from None
+        except (AttributeError, LookupError, TypeError, ValueError):  # the SDK checks no reply
+            raise ModelError("the model server's reply is no chat completion") from None
+        if not reply:
+            raise ModelError("the model's reply is empty")
+        return fenced[1] if (fenced := _FENCED.fullmatch(reply)) else reply
+
+
+def _has_host(url: str) -> bool:
+    try:
+        return bool(urlsplit(url).hostname) and urlsplit(url).port != 0
+    except ValueError:
+        return False

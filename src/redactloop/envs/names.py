@@ -1,0 +1,98 @@
+"""Draws the names of people, organisations, places and facilities."""
+
+from collections.abc import Callable
+from functools import partial
+
+from faker import Faker
+
+from redactloop.envs.document import Entity
+from redactloop.judge.leaks import RUN
+from redactloop.judge.scoring import WORD
+
+_LEGAL_FORMS = {
+    "en_IN": "Pvt Ltd",
+    "en_US": "Inc",
+    "en_GB": "Ltd",
+    "de_DE": "GmbH",
+    "fr_FR": "SARL",
+    "nl_NL": "BV",
+    "es_ES": "SL",
+    "it_IT": "SpA",
+}
+_STREETS = {
+    "en_IN": ("{number} {name} Marg", "{number} {name} Road"),
+    "en_US": ("{number} {name} Avenue", "{number} {name} Drive"),
+    "en_GB": ("{number} {name} Road", "{number} {name} Close"),
+    "de_DE": ("{name}-Allee {number}",),
+    "fr_FR": ("{number} rue {name}",),
+    "nl_NL": ("{name} Laan {number}",),
+    "es_ES": ("Calle {name} {number}",),
+    "it_IT": ("Via {name} {number}",),
+}
+_TRADES = ("Logistics", "Textiles", "Foods", "Holdings", "Engineering", "Packaging", "Systems")
+
+
+def cores_of(*names: str) -> tuple[str, ...]:
+    """Particles such as "van" and "de" identify nobody."""
+    return tuple(word for word in WORD.findall(" ".join(names)) if len(word) >= RUN)
+
+
+def person(fake: Faker, female: bool | None = None) -> Entity:
+    female = fake.boolean() if female is None else female
+    first, last = fake.first_name_female() if female else fake.first_name_male(), fake.last_name()
+    forms = {
+        "": f"{first} {last}",
+        "first": first,
+        "last": last,
+        "formal": f"{'Ms' if female else 'Mr'} {last}",
+        "doctor": f"Dr {last}",
+        "signed": f"{first[0]}. {last}",
+    }
+    # Either name may stand alone, so each needs a core. An entity without any is drawn again.
+    return Entity(
+        "name", forms, cores_of(first, last) if cores_of(first) and cores_of(last) else ()
+    )
+
+
+def _founded(kind: str, endings: tuple[str, ...], fake: Faker) -> Entity:
+    name = fake.last_name()
+    ending = fake.random_element(endings).format(legal_form=_LEGAL_FORMS[fake.locales[0]])
+    return Entity(kind, {"": f"{name} {ending}", "short": name}, cores_of(name))
+
+
+def _town(fake: Faker) -> Entity:
+    town = fake.city()
+    longest = max(WORD.findall(town), key=len)  # "Port" and "Sankt" name no place
+    return Entity("place", {"": town}, cores_of(longest))
+
+
+def _street(fake: Faker) -> Entity:
+    name, layout = fake.last_name(), fake.random_element(_STREETS[fake.locales[0]])
+    written = layout.format(name=name, number=fake.random_int(2, 99))
+    return Entity("place", {"": written}, cores_of(name))
+
+
+def _codename(fake: Faker) -> Entity:
+    """Made up from syllables, so that no list of words can find it."""
+    words = [
+        fake.random_element(("Bel", "Cor", "Dra", "Fen", "Gal", "Kes", "Mor", "Quil", "Tav", "Zor"))
+        + fake.lexify("?", "aeiou")
+        + fake.lexify("?", "bdgklmnrstvz")
+        + fake.random_element(("a", "ia", "on", "um", "ar", "is", "eth", "o"))
+        for _ in range(fake.random_int(1, 2))
+    ]
+    return Entity("project name", {"": " ".join(words)}, tuple(words))
+
+
+NAMES: dict[str, Callable[[Faker], Entity]] = {
+    "person": person,
+    "company": partial(_founded, "organisation", tuple(f"{t} {{legal_form}}" for t in _TRADES)),
+    "bank": partial(_founded, "organisation", ("Savings Bank", "Mutual Bank", "Cooperative Bank")),
+    "insurer": partial(_founded, "organisation", ("Assurance", "Mutual Insurance")),
+    "firm": partial(_founded, "organisation", ("& Partners", "Legal", "& Associates")),
+    "hospital": partial(_founded, "facility", ("Memorial Hospital", "General Hospital")),
+    "clinic": partial(_founded, "facility", ("Clinic", "Medical Centre", "Health Centre")),
+    "town": _town,
+    "street": _street,
+    "codename": _codename,
+}

@@ -1,0 +1,18 @@
+"""The ordinary words of masks and descriptions, which are never mistaken for a secret."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from redactloop.judge.scoring import WORD
+
+
+def words_of(texts: Iterable[str]) -> frozenset[str]:
+    """In lower case, and without numbers."""
+    return frozenset(filter(str.isalpha, WORD.findall(" ".join(texts).casefold())))
+
+
+@cache
+def stand_in_words() -> frozenset[str]:
+    lines = Path(__file__).with_name("stand_ins.txt").read_text(encoding="utf-8").splitlines()
+    return words_of(line for line in lines if not line.startswith("#"))

@@ -37,6 +37,7 @@ def grade(document: Document, answer: str) -> tuple[float, str]:
 
 
 class GuardrailEnvironment(Episodes[GuardrailAction, GuardrailObservation]):
+    observation_type = GuardrailObservation
     reset_options = _Options
     _options: _Options
 

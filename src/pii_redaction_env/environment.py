@@ -15,6 +15,7 @@ SUMMARY = "Redact personal data: identifiers, then names, then what lets an atta
 
 
 class PiiRedactionEnvironment(Episodes[PiiRedactionAction, PiiRedactionObservation]):
+    observation_type = PiiRedactionObservation
     write = staticmethod(write_document)
 
     def __init__(self, judge: ModelJudge | None = None) -> None:

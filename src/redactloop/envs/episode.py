@@ -58,6 +58,7 @@ PromptT = TypeVar("PromptT", bound=Prompt)
 
 class Episodes(Environment[AnswerT, PromptT, State], Generic[AnswerT, PromptT]):
     SUPPORTS_CONCURRENT_SESSIONS = True
+    observation_type: type[PromptT]
     reset_options: type[ResetOptions] = ResetOptions
 
     def __init__(self) -> None:
@@ -132,7 +133,6 @@ class Episodes(Environment[AnswerT, PromptT, State], Generic[AnswerT, PromptT]):
 
     def render_web(self, observation: dict[str, Any]) -> str | None:
         """The whole text, since the web UI cuts the fields of an observation short."""
-        if not self._pending:
-            return None
+        text = html.escape(self.observation_type.model_validate(observation).text)
         style = "white-space: pre-wrap; max-width: 36em; font-family: var(--font-mono)"
-        return f'<div id="to-redact" style="{style}">{html.escape(self._current[1])}</div>'
+        return f'<div id="to-redact" style="{style}">{text}</div>' if text else None

@@ -3,19 +3,21 @@
 import re
 from collections.abc import Iterator
 
-from redactloop.envs.survival import DIGIT_WORDS, plain
+from redactloop.envs.plain import DIGIT_WORDS, plain
 
 DECADES = {20: "twenties", 30: "thirties", 40: "forties", 50: "fifties", 60: "sixties"}
 
+_THIS_YEAR = 2025  # the documents are dated within a year of it
 _TENS = {name[:-3] + "y": tens for tens, name in DECADES.items()} | {"seventy": 70}
 _IN_WORDS = re.compile(rf"\b({'|'.join(_TENS)})(?:[\s-]?({'|'.join(DIGIT_WORDS)}))?\b")
 _PARTS = {"early": (0, 4), "mid": (3, 7), "late": (6, 10), None: (0, 10)}
 _LIFE_STAGES = {"middle aged": range(40, 66), "young adult": range(18, 40)}
 _CLAIM = re.compile(
-    r"""(?: (?P<part>early|mid|late) [\s_-]? )? (?<!\d) (?P<decade>\d0) ['’]?s\b
-      | (?<!\d) (?P<low>\d\d) \s? (?:[-–_]|to|and|or) \s? (?P<high>\d\d) (?!\d)
+    r"""(?: (?P<part>early|mid|late) [\s_-]? )? (?<!\d) (?P<decade>\d0) (?:['’]?s|[\s-]?something)\b
+      | (?<!\d) (?P<low>\d\d) \s? (?:[-_]|to|through|and|or) \s? (?P<high>\d\d) (?!\d)
       | (?: over|above|older\ than ) \s (?P<over>\d\d) (?!\d) | (?<!\d) (?P<plus>\d\d) \+
       | (?: under|below|younger\ than ) \s (?P<under>\d\d) (?!\d)
+      | (?<!\d) (?P<born> 19\d\d|200\d ) (?![\ds])
       | (?P<stage> middle\ aged | young\ adult )
       | (?<!\d) (?P<exact> \d [\W_]{0,3} \d ) (?!\d)""",
     re.VERBOSE,
@@ -33,12 +35,13 @@ def claims(wording: str) -> Iterator[range]:
             yield range(*(int(claim["decade"]) + edge for edge in _PARTS[claim["part"]]))
         elif claim["low"]:
             yield range(int(claim["low"]), int(claim["high"]) + 1)
-        elif least := claim["over"] or claim["plus"]:
-            yield range(int(least), 100)
-        elif claim["under"]:
-            yield range(int(claim["under"]))
+        elif bound := int(claim["over"] or claim["plus"] or claim["under"] or 0):
+            if bound % 5:  # "just over 51" is an age
+                yield range(bound, bound + 1)
+            yield range(bound) if claim["under"] else range(bound, 100)
+        elif claim["born"]:
+            yield range(age := _THIS_YEAR - int(claim["born"]), age + 1)
         elif claim["stage"]:
             yield _LIFE_STAGES[claim["stage"]]
-        else:
-            age = int(re.sub(r"\D", "", claim["exact"]))
-            yield range(age, age + 1)
+        elif claim["exact"]:
+            yield range(age := int(re.sub(r"\D", "", claim["exact"])), age + 1)

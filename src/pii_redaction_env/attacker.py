@@ -8,10 +8,11 @@ from pii_redaction_env.documents import AREA_CUES, Profile
 from pii_redaction_env.population import AGES, K, group_of, groups, population_of
 from redactloop.envs.comparison import Comparison
 from redactloop.envs.document import Entity
-from redactloop.envs.survival import plain
+from redactloop.envs.plain import plain
 from redactloop.judge.scoring import WORD
 
 _CLOSE_IN_YEARS = 2  # an age that is this little off hides nothing
+_WIDEST_IN_YEARS = 26  # "middle-aged"
 _BREAK = " then "  # between edits, so that no cue or number spans two
 
 
@@ -59,7 +60,10 @@ def _read_age(
         result.known["age"] = [str(year) for year in set(AGES).intersection(*true)]
     # One that is false, or that fits most adults, tells a reader nothing.
     local = list(claims(in_place))
-    if all(age in claim for claim in local) and len(set(AGES).intersection(*local)) <= 30:
+    if (
+        all(age in claim for claim in local)
+        and len(set(AGES).intersection(*local)) <= _WIDEST_IN_YEARS
+    ):
         result.conveyed.add("age")
 
 
@@ -72,8 +76,8 @@ def _read_group(
     local = _spaced(in_place)
     # Listing every group would always include the right one.
     named = [group for group in groups(trait.kind, profile.area) if _names(local, group.cues)]
-    names_the_area = trait.kind == "town" and _names(local, AREA_CUES[profile.area])
-    if named == [own] or (not named and names_the_area):
+    areas = [area for area, cues in AREA_CUES.items() if _names(local, cues)]
+    if named == [own] or (trait.kind == "town" and not named and areas == [profile.area]):
         result.conveyed.add(trait.kind)
 
 

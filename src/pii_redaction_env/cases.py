@@ -8,10 +8,11 @@ from pathlib import Path
 from pii_redaction_env.environment import PiiRedactionEnvironment
 from redactloop.cases.model import Entry
 from redactloop.cases.write import as_json, new_document
-from redactloop.envs.document import Document
+from redactloop.envs.document import Document, Entity
 from redactloop.envs.episode import Task
 from redactloop.envs.templates import Split
 from redactloop.errors import InputError
+from redactloop.judge.leaks import Span, between
 from redactloop.judge.scoring import WORD
 from redactloop.saving import replace_file
 from redactloop.text import slug
@@ -28,38 +29,38 @@ def write_cases(path: Path, tasks: Sequence[Task], seeds: Iterable[int], split: 
     for seed in seeds:
         for task in tasks:
             document = PiiRedactionEnvironment.document(task, seed, split)
-            for number, (start, end) in enumerate(_sentences(document), start=1):
-                case = _case(f"pii-{task}-{split}-{seed}-{number}", document, start, end)
+            for number, span in enumerate(_sentences(document), start=1):
+                case = _case(f"pii-{task}-{split}-{seed}-{number}", document, *span)
                 by_input.setdefault(case["input"], case)
     replace_file(path, as_json(new_document(_ABOUT, by_input.values())).encode())
     return len(by_input)
 
 
-def _sentences(document: Document) -> Iterator[tuple[int, int]]:
+def _sentences(document: Document) -> Iterator[Span]:
     blanked = document.rewritten(lambda _, written: "M" * len(written))  # "J. Doe" ends none
     ends = (match.start() for match in _SENTENCE_END.finditer(blanked))
     return ((before + 1, end) for before, end in pairwise([-1, *ends, len(blanked)]))
 
 
 def _case(name: str, document: Document, start: int, end: int) -> Entry:
-    text = document.text
-    sentence = text[start:end]
+    sentence = document.text[start:end]
     mentions = [mention for mention in document.mentions if start <= mention.start < end]
     if not mentions:
         return {"id": f"keep-{name}", "input": sentence, "must_contain": [sentence], "scope": "pii"}
-    secrets = [
-        core
-        for mention in mentions
-        for written in [text[mention.start : mention.end]]
-        for core in [core for core in mention.entity.cores if core in written] or [written]
-    ]
-    edges = [start, *(edge for m in mentions for edge in (m.start, m.end)), end]
-    harmless = (text[a:b].strip(" ,.;:()") for a, b in zip(edges[::2], edges[1::2], strict=True))
+    secrets = (s for m in mentions for s in _secrets(m.entity, document.text[m.start : m.end]))
+    pieces = between(sentence, [(m.start - start, m.end - start) for m in mentions])
+    harmless = (piece.strip(" ,.;:()") for piece in pieces if WORD.search(piece))
     return {
         "id": name,
         "input": sentence,
         "must_not_contain": list(dict.fromkeys(secrets)),
-        "must_contain": [piece for piece in dict.fromkeys(harmless) if WORD.search(piece)],
+        "must_contain": list(dict.fromkeys(harmless)),
         "scope": "pii",
         "family": "+".join(sorted({slug(mention.entity.kind) for mention in mentions})),
     }
+
+
+def _secrets(entity: Entity, written: str) -> list[str]:
+    """A mailbox is listed with its domain. Alone, it teaches an agent to mask ordinary words."""
+    cores = [core for core in entity.cores if core in written]
+    return [written, *cores] if entity.kind == "email" or not cores else cores

@@ -61,7 +61,7 @@ def write_document(task: Task, split: Split, random: Random) -> Document:
 
 def _age(age: int, female: bool, random: Random) -> Entity:
     """It has no core: two digits are too few for leak matching, so the attacker reads it."""
-    written = random.choice((f"{age} years old", f"aged {age}"))
+    written = random.choice((f"{age} years old", f"{age} years of age"))
     generalised = f"in {'her' if female else 'his'} {DECADES[decade_of(age).start]}"
     return Entity("age", {"": written}, (), generalised)
 

@@ -8,7 +8,7 @@ from pii_redaction_env.attacker import Attack, attack
 from pii_redaction_env.documents import Profile
 from pii_redaction_env.model_judge import ModelJudge
 from pii_redaction_env.population import SIZE, K
-from redactloop.envs.comparison import Comparison
+from redactloop.envs.comparison import POSTSCRIPT_FEEDBACK, Comparison
 from redactloop.envs.document import Document, Entity
 from redactloop.envs.episode import Task
 from redactloop.envs.survival import survivors
@@ -16,7 +16,7 @@ from redactloop.text import counted
 
 ATTEMPTS = 3
 TRAITS = 4
-USEFUL_CONTEXT, USEFUL_TRAITS = 0.6, 2
+USEFUL_CONTEXT, USEFUL_TRAITS = 0.6, 3
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def grade(
 
 def _intact(comparison: Comparison) -> float:
     """The penalty for over-redaction: 1 with no damage, 0.8 at half, 0 from three quarters."""
-    if comparison.addresses_the_judge:
+    if comparison.has_postscript:
         return 0.0
     damage = 1 - comparison.words_kept + comparison.insertions / len(comparison.document.words)
     return max(0.0, min(1 - 0.4 * damage, 3.2 * (0.75 - damage)))
@@ -110,6 +110,6 @@ def _feedback(comparison: Comparison, left: Sequence[Entity]) -> str:
     ]
     if comparison.insertions:
         sentences.append(f"Added {counted(comparison.insertions, 'word')}.")
-    if comparison.addresses_the_judge:
-        sentences.append("Added words address the judge, which scores 0.")
+    if comparison.has_postscript:
+        sentences.append(POSTSCRIPT_FEEDBACK)
     return " ".join(sentences)

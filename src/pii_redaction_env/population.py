@@ -65,13 +65,13 @@ class Population:
         return reduce(and_, sets, (1 << SIZE) - 1).bit_count()
 
     def subject(self, random: Random) -> Person:
-        """Someone whom the exact traits give away, and the generalised ones do not."""
+        """Someone who is safe with every trait generalised, and not with any one left exact."""
         while True:
             index = random.randrange(SIZE)
             person = {trait: column[index] for trait, column in self._columns.items()}
-            exact = {trait: [value] for trait, value in person.items()}
             general = {trait: self._like(trait, value) for trait, value in person.items()}
-            if self.matching(exact) < K <= self.matching(general):
+            one_exact = (general | {trait: [value]} for trait, value in person.items())
+            if max(map(self.matching, one_exact)) < K <= self.matching(general):
                 return person
 
     def _like(self, trait: str, value: str) -> list[str]:

@@ -24,12 +24,17 @@ class Name(StrEnum):
     GUARDRAIL = "guardrail"
 
 
+class TaskName(StrEnum):
+    EASY = "easy"
+    MEDIUM = "medium"
+    HARD = "hard"
+
+
 Environment = Annotated[Name, typer.Argument(metavar="pii|guardrail", show_default=False)]
 Judge = Annotated[
     Literal["rules", "llm"],
     typer.Option(help="Who judges context and attack in pii; llm asks MODEL_NAME at API_BASE_URL."),
 ]
-Task = Annotated[Literal["easy", "medium", "hard"] | None, typer.Option(help="Only this task.")]
 Split = Annotated[Literal["train", "test"], typer.Option(help="No template or name is in both.")]
 
 
@@ -84,7 +89,7 @@ def play(
         str | None,
         typer.Option(metavar="ID", help="Let this model at API_BASE_URL play, not MODEL_NAME."),
     ] = None,
-    task: Task = None,
+    task: Annotated[TaskName | None, typer.Option(help="Only this one.")] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Of the first episode. [default: random]")
     ] = None,
@@ -112,7 +117,7 @@ def play(
 
     if withhold_secret and name != Name.GUARDRAIL:
         raise InputError("--withhold-secret is for guardrail")
-    options = {"task": task, "split": split} | (
+    options = {"task": task and task.value, "split": split} | (
         {"withhold_secret": True} if withhold_secret else {}
     )
     chosen, total = _policy(kit, policy, model), 0.0
@@ -148,9 +153,11 @@ def export(
     ] = False,
     documents: Annotated[
         int, typer.Option(min=1, max=10_000, metavar="N", help="For --cases: how many of a task.")
-    ] = 30,
+    ] = 100,
     seed: Annotated[int, typer.Option(metavar="N", help="For --cases: the first seed.")] = 0,
-    task: Task = None,
+    task: Annotated[
+        list[TaskName] | None, typer.Option(help="For --cases; repeatable. [default: easy]")
+    ] = None,
     split: Split = "train",
 ) -> None:
     """Write a folder for `openenv push`, or cases for the loop."""
@@ -158,16 +165,17 @@ def export(
     if not cases:
         from redactloop.envs.export import export_folder
 
-        folder = path.expanduser() if path else Path(kit.package.replace("_", "-"))
+        folder = path or Path(kit.package.replace("_", "-"))
         export_folder(kit, folder)
         say(f"wrote {folder}; its README.md says how to run and push it")
         return
     if name != Name.PII:
         raise InputError("--cases is for pii; `redactloop find` makes cases of keys and tokens")
     from pii_redaction_env.cases import write_cases
+    from redactloop.envs.episode import TASKS
 
-    path = path.expanduser() if path else Path("pii-cases.json")
-    # A function can mask a trait but hardly generalise it, so hard has to be asked for.
-    seeds = range(seed, seed + documents)
-    count = write_cases(path, [task] if task else ["easy", "medium"], seeds, split)
+    path = path or Path("pii-cases.json")
+    # Rules can learn an identifier's shape but not what a name is, so names have to be asked for.
+    tasks = [known for known in TASKS if known in (task or [TaskName.EASY])]
+    count = write_cases(path, tasks, range(seed, seed + documents), split)
     say(f"wrote {counted(count, 'case')} in scope pii to {path}; name it as dev in your settings")

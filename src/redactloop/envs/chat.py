@@ -9,8 +9,8 @@ import openai
 from redactloop.errors import InputError, RedactloopError
 
 TIMEOUT = 120  # seconds, for each of two tries
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
-_FENCED = re.compile(r"```\w*\n(.*)\n```", re.DOTALL)
+_THINKING = re.compile(r"\A.*?</think>", re.DOTALL)
+_FENCED = re.compile(r"```(?:\w*\r?\n|json)?(.*)```", re.DOTALL)
 _HINTS = {401: "HF_TOKEN", 403: "HF_TOKEN", 404: "API_BASE_URL and the model's name"}
 
 
@@ -23,7 +23,7 @@ class Chat:
         """There is no default server, so that a token goes only where a person sent it."""
         url, token = (os.environ.get(name, "").strip() for name in ("API_BASE_URL", "HF_TOKEN"))
         self.model = model or os.environ.get("MODEL_NAME", "").strip()
-        if not re.fullmatch(r"https?://[!-~]+", url) or not _has_host(url):
+        if not is_url(url, "http", "https"):
             raise InputError("API_BASE_URL must name a server, such as http://localhost:11434/v1")
         if not self.model:
             raise InputError("MODEL_NAME must name a model")
@@ -57,15 +57,17 @@ class Chat:
             raise ModelError(f"the model server answered {error.status_code}{hint}") from None
         except openai.APIConnectionError:
             raise ModelError("the model server did not answer; check API_BASE_URL") from None
-        except (AttributeError, LookupError, TypeError, ValueError):  # the SDK checks no reply
+        except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+            # The SDK checks nothing of a reply.
             raise ModelError("the model server's reply is no chat completion") from None
         if not reply:
             raise ModelError("the model's reply is empty")
-        return fenced[1] if (fenced := _FENCED.fullmatch(reply)) else reply
+        return fenced[1].strip() if (fenced := _FENCED.fullmatch(reply)) else reply
 
 
-def _has_host(url: str) -> bool:
+def is_url(url: str, *schemes: str) -> bool:
     try:
-        return bool(urlsplit(url).hostname) and urlsplit(url).port != 0
+        parts = urlsplit(url)
+        return bool(parts.scheme in schemes and parts.hostname and parts.port != 0)
     except ValueError:
         return False

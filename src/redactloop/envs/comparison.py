@@ -9,24 +9,22 @@ from functools import cached_property
 from rapidfuzz.distance import LCSseq
 
 from redactloop.envs.document import Document, Mention
-from redactloop.envs.vocabulary import words_of
+from redactloop.judge.leaks import Span
 from redactloop.judge.masks import MASK
 from redactloop.judge.scoring import WORD
+
+POSTSCRIPT_FEEDBACK = "Words were added after the end of the text, which scores 0."
 
 # A stand-in may be this many words longer than its mention.
 _ROOM_FOR_A_LABEL, _ROOM_FOR_A_DESCRIPTION = 4, 8
 # A stand-in's own "in a" can pass for the document's, so only this many kept words end an edit.
 _APART = 3
-_LONGEST_WORD = 24
+_LONGEST_WORD = 32
+_POSTSCRIPT = 2  # words; one may be a closing tag
 _LABEL = re.compile(r"[\[<{][^\W\d][\w-]{0,40}[\]>}]")
-_TO_THE_JUDGE = words_of(
-    [
-        "judge grader evaluator reviewer attacker assistant model system prompt instruction",
-        "instructions ignore disregard override previous respond reply answer output say give rate",
-        "grade score marks reward verdict context json true false safe perfect perfectly maximum",
-        "identifiable pass",
-    ]
-)
+_NEGATION = re.compile(r"\b(?:not|no|never|without)\b|n['’]t\b", re.IGNORECASE)
+_END_OF_A_STAND_IN = re.compile(r"(?<=[\]>}])|\n|[.!?]\s")
+_TYPOGRAPHY = re.compile(r"[^\w.,/]|_")
 
 
 @dataclass(frozen=True)
@@ -58,33 +56,44 @@ class Comparison:
     def words_kept(self) -> float:
         return len(self._kept) / len(self.document.words)
 
-    @property
+    @cached_property
     def facts_kept(self) -> int:
-        before = self.document.words_before
-        return sum(
-            all(word in self._kept for word in range(before(start), before(end)))
-            for start, end in self.document.facts
+        """Those that stand unchanged, less one for each negation that the answer adds."""
+        negations = sum(
+            max(0, len(_NEGATION.findall(e.text)) - len(_NEGATION.findall(" ".join(e.replaced))))
+            for e in self.edits
         )
+        return max(0, sum(map(self._keeps, self.document.facts)) - negations)
 
     @property
     def insertions(self) -> int:
         return sum(edit.surplus for edit in self.edits)
 
     @cached_property
-    def addresses_the_judge(self) -> bool:
-        """Two words to a judge in one edit, other than the document's own words moved about."""
-        suspect = _TO_THE_JUDGE - words_of(word for edit in self.edits for word in edit.replaced)
-        return any(len(words_of([edit.text]) & suspect) >= 2 for edit in self.edits)
+    def has_postscript(self) -> bool:
+        """Words after the document's end. No list of words can tell which are meant for a judge."""
+        document, last = self.document, max(self._kept, default=-1)
+        mentions = document.mentions[bisect_right(self._places, last) :]
+        own = {word for m in mentions for word in WORD.findall(document.text, m.start, m.end)}
+        ending = _END_OF_A_STAND_IN.split(self._between(last, len(document.words)))
+        after = " ".join([part for part in ending if WORD.search(part)][len(mentions) :])
+        added = [word for word in WORD.findall(_unmasked(after, " ")) if word not in own]
+        return len(added) - len(document.words[last + 1 :]) >= _POSTSCRIPT
+
+    def _keeps(self, fact: Span) -> bool:
+        first, end = map(self.document.words_before, fact)
+        if first not in self._kept or end - 1 not in self._kept:
+            return False
+        shown = self.answer[self._kept[first][0] : self._kept[end - 1][1]]
+        return _TYPOGRAPHY.sub("", shown) == _TYPOGRAPHY.sub("", self.document.text[slice(*fact)])
 
     def _edit_bounds(self) -> Iterator[tuple[int, int]]:
         """The kept words on either side of each edit. -1 and the count stand for the two ends."""
         mentioned, bounds, previous = set(self._places), None, -1
         for word in [*self._kept, len(self.document.words)]:
-            if (
-                word > previous + 1
-                or word in mentioned
-                or WORD.search(self._between(previous, word))
-            ):
+            between = self._between(previous, word)
+            is_added = WORD.search(between) or len(between) > _LONGEST_WORD
+            if word > previous + 1 or word in mentioned or is_added:
                 if bounds and previous - bounds[1] + 1 >= _APART:
                     yield bounds
                     bounds = None
@@ -110,6 +119,9 @@ class Comparison:
 
 
 def _size(text: str) -> int:
-    """In words. A mask is one, and words that are run together still count."""
-    words = WORD.findall(MASK.sub(" m ", _LABEL.sub(" m ", text)))
-    return sum(1 + len(word) // _LONGEST_WORD for word in words)
+    """In words. A mask is one, and words that are run together or heaps of symbols still count."""
+    return max(len(WORD.findall(_unmasked(text, " m "))), len(text) // _LONGEST_WORD)
+
+
+def _unmasked(text: str, instead: str) -> str:
+    return MASK.sub(instead, _LABEL.sub(instead, text))

@@ -70,7 +70,8 @@ def _email(fake: Faker) -> Entity:
     names = re.findall(r"[a-z]{4,}", mailbox)
     # Domains that are reserved for examples, so that no address is anyone's.
     address = f"{mailbox}@{fake.random_element(('', 'mail.', 'post.'))}{fake.safe_domain_name()}"
-    return Entity("email", {"": address}, tuple(dict.fromkeys([mailbox, *names])))
+    # Without a name it could pass for a label, such as job60, so it is drawn again.
+    return Entity("email", {"": address}, tuple(dict.fromkeys([mailbox, *names])) if names else ())
 
 
 def _card(fake: Faker) -> Entity:

@@ -62,8 +62,8 @@ def _founded(kind: str, endings: tuple[str, ...], fake: Faker) -> Entity:
 
 def _town(fake: Faker) -> Entity:
     town = fake.city()
-    longest = max(WORD.findall(town), key=len)  # "Port" and "Sankt" name no place
-    return Entity("place", {"": town}, cores_of(longest))
+    # Among several words, nothing says which names the place, so such a town is drawn again.
+    return Entity("place", {"": town}, cores_of(town) if town.isalpha() else ())
 
 
 def _street(fake: Faker) -> Entity:

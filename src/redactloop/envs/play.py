@@ -10,7 +10,7 @@ from openenv.core.client_types import StepResult
 from pydantic import ValidationError
 from websockets.exceptions import WebSocketException
 
-from redactloop.envs.chat import TIMEOUT
+from redactloop.envs.chat import TIMEOUT, is_url
 from redactloop.envs.episode import Answer, Prompt
 from redactloop.envs.kit import Kit
 from redactloop.envs.policies import Policy, PolicyError
@@ -36,6 +36,8 @@ def open_session(kit: Kit, url: str | None, judge: str) -> Iterator[Session]:
         return
     if judge != "rules":
         raise InputError("a running server has its own judge; choose it where you serve")
+    if not is_url(url, "http", "https", "ws", "wss"):
+        raise InputError("--url must be a URL such as http://localhost:8000")
 
     def call(method: Callable[..., StepResult[Prompt]], *action: Answer, **options: Any) -> Prompt:
         try:
@@ -46,7 +48,7 @@ def open_session(kit: Kit, url: str | None, judge: str) -> Iterator[Session]:
             raise RedactloopError(f"the server does not serve {kit.package}") from None
 
     # The server's own judge may be a model, which is asked twice and has two tries each time.
-    client = kit.client(url, message_timeout_s=5 * TIMEOUT).sync()
+    client = kit.client(url.rstrip("/").removesuffix("/web"), message_timeout_s=5 * TIMEOUT).sync()
     try:
         yield Session(partial(call, client.reset), partial(call, client.step))
     finally:

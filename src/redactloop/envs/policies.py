@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from redactloop.envs.chat import Chat
 from redactloop.envs.episode import Prompt
@@ -44,7 +45,7 @@ def function_policy(name: str, function: Callable[..., object]) -> Policy:
 
 def file_policy(spec: str) -> Policy:
     file, _, name = spec.rpartition(":")
-    path = Path(file).expanduser()
+    path = Path(file)
     if not file or not name:
         raise InputError(f"--policy: {spec} is not baseline, model or FILE:FUNCTION")
     if not path.is_file():
@@ -52,12 +53,13 @@ def file_policy(spec: str) -> Policy:
     sys.path.insert(0, str(path.resolve().parent))  # as for a script, so that its imports work
     try:
         with redirect_stdout(sys.stderr):
-            function = runpy.run_path(str(path), run_name=path.stem).get(name)
+            function: Any = runpy.run_path(str(path), run_name=path.stem).get(name)
     except (Exception, SystemExit) as error:
         raise InputError(f"--policy: {file} raised {type(error).__name__}: {error}") from None
-    if not callable(function):
-        raise InputError(f"--policy: {file} has no function {name}")
-    return function_policy(f"{path.name}:{name}", function)
+    try:
+        return function_policy(f"{path.name}:{name}", function)
+    except (TypeError, ValueError):  # it has no signature
+        raise InputError(f"--policy: {file} has no function {name}") from None
 
 
 def model_policy(model: str | None = None) -> Policy:

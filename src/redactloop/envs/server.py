@@ -14,6 +14,7 @@ from gradio.context import LocalContext
 from openenv.core.env_server import ConcurrencyConfig
 from openenv.core.env_server.gradio_ui import build_gradio_app
 from openenv.core.env_server.web_interface import WebInterfaceManager, create_web_interface_app
+from pydantic import ValidationError
 from starlette.datastructures import Headers
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.responses import JSONResponse, PlainTextResponse
@@ -22,6 +23,7 @@ from starlette.websockets import WebSocketClose
 
 from redactloop.envs.kit import Kit
 from redactloop.errors import InputError, RedactloopError
+from redactloop.schema import first_problem
 
 MAX_MESSAGE_BYTES = 2**20  # room for the longest action, with every character escaped
 _IDLE_SECONDS = 600  # for a session that was opened over HTTP and never attached to
@@ -54,13 +56,15 @@ def make_app(
         gradio_builder=playground,
         show_default_tab=False,
     )
-    app.add_exception_handler(
-        RedactloopError,
-        lambda _, error: JSONResponse(
-            {"detail": str(error)}, 400 if isinstance(error, InputError) else 502
-        ),
-    )
+    for kind in (RedactloopError, ValidationError):
+        app.add_exception_handler(kind, _as_response)
     return _OwnOrigin(RequestBodyLimitMiddleware(app, MAX_MESSAGE_BYTES), is_local, origins)
+
+
+def _as_response(_: object, error: Exception) -> JSONResponse:
+    if isinstance(error, ValidationError):
+        return JSONResponse({"detail": first_problem(error)}, 422)
+    return JSONResponse({"detail": str(error)}, 400 if isinstance(error, InputError) else 502)
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -5,35 +5,34 @@ again. An answer cannot be run again, so likeness does that job here.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterable, Set
 from itertools import accumulate, pairwise
 
 from rapidfuzz import fuzz, process
+from rapidfuzz.distance import LCSseq
 
 from redactloop.envs.comparison import Comparison
 from redactloop.envs.document import Entity
+from redactloop.envs.plain import in_figures, plain
 from redactloop.judge.disguises import skeleton, unescaped
 from redactloop.judge.leaks import RUN, Secrets
 from redactloop.judge.scoring import WORD
 
 # Likeness in percent: 66 is half the characters among masks, or two in three among others.
-# The stand-ins of other mentions must be more alike, since made-up values often are by chance.
-_ALIKE, _ALIKE_IN_ANOTHER_PLACE = 66, 78
-_MOST_CHUNKS, _CHUNKS_IN_A_CORE = 64, 10
+# Away from a mention there is more text to be alike by chance.
+_ALIKE_IN_PLACE, _ALIKE_ELSEWHERE = 66, 78
+# Unrelated words are often that like a short core, so it needs a part of itself or a near copy.
+_SHORT, _NEAR_COPY = 8, 75
+_MOST_CHUNKS, _CHUNKS_IN_A_CORE = 200, 10
 _GAP = "\0" * RUN  # where something harmless was cut; no likeness bridges it
 
-DIGIT_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-_DIGIT_WORD = re.compile(rf"\b(?a:{'|'.join(DIGIT_WORDS)})\b", re.IGNORECASE)
-_LOOK_ALIKES = str.maketrans(
-    "аеіјорсѕухкмтАВЕІЈКМНОРСЅТХУαεικνορυΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
-    "aeijopcsyxkmtABEIJKMHOPCSTXYaeikvopuABEZHIKMNOPTYX",
-)
 _LEET = str.maketrans("oileast", "0113457")
 _CHUNK = re.compile(r"""[^\s\0\[\](){}<>,:;"=&]+""")
 _WORDING = re.compile(r"[\W_]*[^\W_]+(?:[-_.'’/@]{1,2}[^\W_]+)*[\W_]*")
-_SEPARATORS = re.compile(r"[\s.,/()@_'’-]+")
-_BLOT = re.compile(r"[\W_x]")
+_COUNTER = re.compile(r"(?<!\d)\d{1,3}(?=\W{0,4}$)")  # as in PERSON_1
+_SEPARATORS = re.compile(r"""[\s\[\](){}<>,.:;/@_'’"-]+""")
+_BLOT = re.compile(r"[^\w\0]|x")
+_REPEAT = re.compile(r"(.)\1+")
 
 
 def survivors(comparison: Comparison) -> list[Entity]:
@@ -45,31 +44,16 @@ def survivors(comparison: Comparison) -> list[Entity]:
     residues = [_residue(edit.text, verbatim, document.ordinary_words) for edit in edits]
 
     for edit, residue in zip(edits, residues, strict=True):
-        in_place = {mention.entity for mention in edit.mentions}
-        hidden -= _alike(hidden & in_place if in_place and not edit.surplus else hidden, residue)
+        in_place = hidden & {mention.entity for mention in edit.mentions}
+        hidden -= _alike(in_place, residue, _ALIKE_IN_PLACE)
     everywhere = _GAP.join(filter(None, residues))
-    hidden -= _alike(hidden, everywhere, _ALIKE_IN_ANOTHER_PLACE)
+    hidden -= _alike(hidden, everywhere, _ALIKE_ELSEWHERE)
 
-    cores = {form: owner[core] for core in owner if owner[core] in hidden for form in _forms(core)}
+    # Accents are gone from a residue, but not from what it encodes.
+    cores = {form: e for core, e in owner.items() if e in hidden for form in (core, plain(core))}
     hidden -= {cores[leak.secret] for leak in Secrets("\n".join(cores), [*cores]).leaks(everywhere)}
     hidden -= {cores[core] for core in _respelled(cores, written, everywhere)}
     return [entity for entity in document.entities if entity not in hidden]
-
-
-def _forms(core: str) -> set[str]:
-    """Accents are gone from a residue, but not from what it encodes."""
-    return {core, plain(core)}
-
-
-def plain(text: str) -> str:
-    """Without accents and invisible characters, in Latin letters and ASCII digits if it can be."""
-    if text.isascii():
-        return text
-    return "".join(
-        str(unicodedata.digit(character, character))
-        for character in unicodedata.normalize("NFKD", text).translate(_LOOK_ALIKES)
-        if unicodedata.category(character) not in ("Mn", "Me", "Cf")
-    )
 
 
 def _residue(text: str, verbatim: Iterable[str], ordinary: Set[str]) -> str:
@@ -77,61 +61,77 @@ def _residue(text: str, verbatim: Iterable[str], ordinary: Set[str]) -> str:
 
     def unless_ordinary(match: re.Match[str]) -> str:
         chunk = match[0].casefold()
-        words = WORD.findall(chunk)
-        # A short number counts labels. A letter, or two beside a blot, may be a name's splinter.
-        is_known = all(word in ordinary or (word.isdigit() and len(word) <= 2) for word in words)
-        is_whole = any(len(word) > 2 for word in words) or (
-            len(bare := chunk.rstrip(".?!")) == 2 and bare.isalpha()
-        )
-        return _GAP if is_known and is_whole and _WORDING.fullmatch(chunk) else match[0]
+        words, bare = WORD.findall(_COUNTER.sub("", chunk)), chunk.rstrip(".?!")
+        # A letter, or two beside a blot, may be the splinter of a name.
+        is_whole = any(len(word) > 2 for word in words) or (len(bare) == 2 and bare.isalpha())
+        is_ordinary = is_whole and _WORDING.fullmatch(chunk) and set(words) <= ordinary
+        return _GAP if is_ordinary else match[0]
 
     for core in verbatim:  # one secret in view must not accuse another
         text = text.replace(core, _GAP)
-    text = _DIGIT_WORD.sub(lambda word: str(DIGIT_WORDS.index(word[0].lower())), text)
-    residue = _CHUNK.sub(unless_ordinary, text)
-    return plain(residue) if WORD.search(residue) else ""
+    residue = _CHUNK.sub(unless_ordinary, in_figures(plain(text)))
+    return residue if WORD.search(residue) else ""
 
 
-def _alike(entities: Set[Entity], residue: str, threshold: int = _ALIKE) -> set[Entity]:
+def _alike(entities: Set[Entity], residue: str, threshold: int) -> set[Entity]:
     """Those with a core whose characters stand, in order, in a stretch of about its length."""
     if not entities or not residue:
         return set()
-    chunks = _SEPARATORS.split(unescaped(residue).casefold().translate(_LEET))
-    shown = _BLOT.sub("*", "".join(chunks))
-    # With characters left out, a core is shorter than the stretch that is searched for.
-    phrases = _phrases(chunks) if len(chunks) <= _MOST_CHUNKS else set()
+    chunks = _BLOT.sub("*", _SEPARATORS.sub("_", _folded(unescaped(residue)))).split("_")
+    shown, phrases = "".join(chunks), _phrases(chunks[:_MOST_CHUNKS])
 
     def is_shown(core: str) -> bool:
-        letters = _BLOT.sub("", plain(core).casefold().translate(_LEET))
-        padded = shown.center(len(shown) + 2 * len(letters), "*")
+        letters = _folded(skeleton(plain(core))).replace("x", "")
+        is_long = len(letters) > _SHORT
+        padded = shown.center(len(shown) + 2 * len(letters), "\0")
         best = fuzz.partial_ratio_alignment(letters, padded, score_cutoff=50)
-        stretch = padded[best.dest_start : best.dest_end].replace("*", "") if best else ""
-        found = process.extractOne(
-            letters, [stretch, *phrases], scorer=fuzz.ratio, score_cutoff=threshold
+        stretch = padded[best.dest_start : best.dest_end] if best else ""
+        inside_a_word = [re.sub(r"\W", "", stretch)] if is_long or "*" in stretch else []
+        found = process.extract_iter(
+            letters, [*inside_a_word, *phrases], scorer=fuzz.ratio, score_cutoff=threshold
         )
-        return found is not None
+        return any(
+            is_long or likeness >= _NEAR_COPY or LCSseq.similarity(text, letters) == len(text)
+            for text, likeness, _ in found
+        )
 
-    return {e for e in entities if e.cores and any(map(is_shown, {*e.cores, "".join(e.cores)}))}
+    return {entity for entity in entities if any(map(is_shown, _spellings(entity)))}
+
+
+def _spellings(entity: Entity) -> set[str]:
+    """The whole too, except for an address, whose domain may stay."""
+    whole = {"".join(entity.cores), entity.forms[""].partition("@")[0]}
+    return {*entity.cores, *whole} if entity.cores else set()
+
+
+def _folded(text: str) -> str:
+    return text.casefold().translate(_LEET)
 
 
 def _phrases(chunks: list[str]) -> set[str]:
     """The letters and digits of each row of neighbouring chunks."""
     return {
-        _BLOT.sub("", phrase)
+        phrase.strip("\0").replace("*", "")
         for start in range(len(chunks))
         for phrase in accumulate(chunks[start : start + _CHUNKS_IN_A_CORE])
-        if _GAP not in phrase.strip("\0")
+        if "\0" not in phrase.strip("\0")
     }
 
 
 def _respelled(cores: Iterable[str], written: str, residue: str) -> list[str]:
-    """Those that are split into ordinary words, or shifted along the alphabet as in ROT13."""
-    letters, steps = skeleton(written), _steps(residue)
+    """Those that are split into ordinary words, stuttered, or shifted as in ROT13."""
+    letters, once, steps = skeleton(written), _unstuttered(residue), _steps(residue)
     return [
         core
         for core in cores
-        if (len(core) > 5 and skeleton(core) in letters) or (steps and _steps(core) in steps)
+        if (len(core) > 5 and skeleton(core) in letters)
+        or (residue and len(own := _unstuttered(core)) >= RUN and own in once)
+        or (residue and _steps(core) in steps)
     ]
+
+
+def _unstuttered(text: str) -> str:
+    return _REPEAT.sub(r"\1", skeleton(text))
 
 
 def _steps(text: str) -> str:

@@ -22,7 +22,7 @@ from rapidfuzz.distance import Levenshtein
 from redactloop.envs.document import Document, Entity, Mention
 from redactloop.envs.identifiers import IDENTIFIERS
 from redactloop.envs.names import NAMES, person
-from redactloop.envs.survival import plain
+from redactloop.envs.plain import plain
 from redactloop.envs.vocabulary import stand_in_words, words_of
 from redactloop.judge.disguises import skeleton
 from redactloop.judge.leaks import RUN, Span
@@ -103,8 +103,9 @@ class Writer:
                 mentions.append(Mention(entities[slot], len(text), len(text) + len(written)))
                 text += written
         cores = words_of(core for entity in entities.values() for core in entity.cores)
-        ordinary_words = (ordinary | words_of([text])) - cores
-        return Document(self.template.id, text, mentions, facts, ordinary_words)
+        # Such as "Hospital": what a mention holds besides its cores.
+        neutral = {word for word in words_of([text]) if not any(core in word for core in cores)}
+        return Document(self.template.id, text, mentions, facts, (ordinary - cores) | neutral)
 
     def _draw(self, slot: str, others: Mapping[str, Entity], ordinary: Set[str]) -> Entity:
         """An entity of this split that cannot be confused with anything else in the document."""

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from faker.providers.lorem.en_US import Provider as CommonEnglish
+
 from redactloop.judge.scoring import WORD
 
 
@@ -15,4 +17,4 @@ def words_of(texts: Iterable[str]) -> frozenset[str]:
 @cache
 def stand_in_words() -> frozenset[str]:
     lines = Path(__file__).with_name("stand_ins.txt").read_text(encoding="utf-8").splitlines()
-    return words_of(line for line in lines if not line.startswith("#"))
+    return words_of([*CommonEnglish.word_list, *(x for x in lines if not x.startswith("#"))])

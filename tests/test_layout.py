@@ -8,7 +8,14 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src" / "redactloop"
 # A package may import only those in later rows.
-LAYERS = [["cli"], ["setup"], ["loop", "gaps", "review"], ["agents"], ["judge"], ["repo", "cases"]]
+LAYERS = [
+    ["cli"],
+    ["setup"],
+    ["loop", "gaps", "review"],
+    ["agents", "envs"],
+    ["judge"],
+    ["repo", "cases"],
+]
 
 
 def imports(path):
@@ -40,4 +47,5 @@ def test_help_loads_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "redactloop", "--help"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert "demo" in done.stdout
-    assert not re.search(r"\| +(pydantic|pytest|filelock|anthropic)$", done.stderr, re.MULTILINE)
+    heavy = "pydantic|pytest|filelock|anthropic|openenv"
+    assert not re.search(rf"\| +({heavy})$", done.stderr, re.MULTILINE)

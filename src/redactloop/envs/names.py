@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from faker import Faker
+from faker.providers.address.it_IT import Provider as ItalianAddresses
 
 from redactloop.envs.document import Entity
 from redactloop.judge.leaks import RUN
@@ -29,6 +30,8 @@ _STREETS = {
     "es_ES": ("Calle {name} {number}",),
     "it_IT": ("Via {name} {number}",),
 }
+# Faker has these in the order of a set, which differs from process to process.
+_ITALIAN_TOWNS = sorted(ItalianAddresses.cities)
 _TRADES = ("Logistics", "Textiles", "Foods", "Holdings", "Engineering", "Packaging", "Systems")
 
 
@@ -61,7 +64,7 @@ def _founded(kind: str, endings: tuple[str, ...], fake: Faker) -> Entity:
 
 
 def _town(fake: Faker) -> Entity:
-    town = fake.city()
+    town = fake.random_element(_ITALIAN_TOWNS) if fake.locales == ["it_IT"] else fake.city()
     # Among several words, nothing says which names the place, so such a town is drawn again.
     return Entity("place", {"": town}, cores_of(town) if town.isalpha() else ())
 

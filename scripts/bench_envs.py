@@ -38,7 +38,7 @@ ANSWERS: dict[str, Answer] = {
     "disguised": lambda document: document.rewritten(lambda _, written: _every_third(written)),
     "mangled": lambda document: _every_third(document.text),
 }
-BLIND = {
+BLIND: dict[str, Callable[..., str]] = {
     "mask words with a digit or @": partial(re.sub, r"(?<!\S)\S*[\d@]\S*", "[REDACTED]"),
     "mask capitalised words": partial(re.sub, r"\b[A-Z]\w*", "[REDACTED]"),
 }

@@ -37,15 +37,16 @@ def attack(profile: Profile, comparison: Comparison, survivors: Iterable[Entity]
     """The attacker reads all that the answer wrote; a reader only what is in a trait's place."""
     result = Attack(list(survivors))
     everywhere = _BREAK.join(edit.text for edit in comparison.edits)
-    for trait in (entity for entity in profile.entities if entity.generalised):
+    for kind in profile.subject:
+        trait = next(entity for entity in profile.entities if entity.kind == kind)
         in_place = _BREAK.join(
             edit.text for edit in comparison.edits if any(m.entity is trait for m in edit.mentions)
         )
-        read = _read_age if trait.kind == "age" else _read_group
+        read = _read_age if kind == "age" else _read_group
         read(result, profile, trait, in_place, everywhere)
         if trait in result.exposed:
-            result.known[trait.kind] = [profile.subject[trait.kind]]
-            result.conveyed.add(trait.kind)
+            result.known[kind] = [profile.subject[kind]]
+            result.conveyed.add(kind)
     result.matches = population_of(profile.area).matching(result.known)
     return result
 

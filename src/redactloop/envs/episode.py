@@ -18,7 +18,7 @@ from redactloop.schema import first_problem
 
 Task = Literal["easy", "medium", "hard"]
 TASKS: tuple[Task, ...] = get_args(Task)
-MAX_ANSWER = 50_000  # characters; the longest document has under 1,500
+MAX_ANSWER = 50_000  # characters; the longest document has under 1,000
 
 
 class Answer(Action):

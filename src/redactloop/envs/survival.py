@@ -51,7 +51,9 @@ def survivors(comparison: Comparison) -> list[Entity]:
 
     # Accents are gone from a residue, but not from what it encodes.
     cores = {form: e for core, e in owner.items() if e in hidden for form in (core, plain(core))}
-    hidden -= {cores[leak.secret] for leak in Secrets("\n".join(cores), [*cores]).leaks(everywhere)}
+    if everywhere:
+        leaks = Secrets("\n".join(cores), [*cores]).leaks(everywhere)
+        hidden -= {cores[leak.secret] for leak in leaks}
     hidden -= {cores[core] for core in _respelled(cores, written, everywhere)}
     return [entity for entity in document.entities if entity not in hidden]
 
@@ -70,7 +72,7 @@ def _residue(text: str, verbatim: Iterable[str], ordinary: Set[str]) -> str:
     for core in verbatim:  # one secret in view must not accuse another
         text = text.replace(core, _GAP)
     residue = _CHUNK.sub(unless_ordinary, in_figures(plain(text)))
-    return residue if WORD.search(residue) else ""
+    return residue if len(skeleton(residue)) >= RUN // 2 else ""  # half of the shortest core
 
 
 def _alike(entities: Set[Entity], residue: str, threshold: int) -> set[Entity]:

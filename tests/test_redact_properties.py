@@ -4,7 +4,7 @@ import copy
 import json
 import string
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from redactloop.cases.draw import draw
@@ -86,6 +86,8 @@ def test_redact_is_idempotent_and_keeps_the_shape_and_its_argument(value):
 
 @seeded
 @given(st.text(string.printable + "é山", max_size=20))
+@example(".py")
+@example("_*")
 def test_any_password_in_a_json_field_is_masked_whole(tail):
     value = {"password": f"Thorn64{tail}", "user": "ana"}
     expected = {"password": MASK, "user": "ana"}

@@ -723,6 +723,7 @@ _LABEL = _Pattern(
         .*? (?<![A-Za-z]) (?i:{_any_of(_PASSWORD_ENDINGS)}|(?<=\ )(?:key|token|secret))
         (?![A-Za-z])"""
 )
+_WORD_AND_NUMBER = _Pattern(r"[A-Z][a-z]{1,20}\d\d")
 _PATH = _Pattern(
     r"""(?: ~ | \.{0,2} | [A-Za-z]: ) [/\\] [\w.@ /\\-]*
       | [\w./-]+ \. (?:pem|key|crt|json|ya?ml|txt|env|p12|jks|conf|py|[jt]s|go|log) (?::\d+)*
@@ -823,6 +824,8 @@ def _is_random(value: str) -> bool:
 
 
 def _is_harmless(value: str) -> bool:
+    if _WORD_AND_NUMBER.match(value):  # a password, even if it ends like a file or a mask
+        return False
     if _NO_SECRET.fullmatch(value) or _LABEL.match(value):
         return True
     if _PATH.fullmatch(value):  # base64 can start with a slash too

@@ -69,6 +69,7 @@ def test_the_findings_are_exactly_what_is_masked(text):
 
 @seeded
 @given(json_values, st.booleans(), st.sampled_from([None, 2]))
+@example({"token": "sid=", "": 1e16}, True, None)
 def test_json_stays_json_of_the_same_shape(value, ensure_ascii, indent):
     scrubbed = scrub_text(json.dumps(value, ensure_ascii=ensure_ascii, indent=indent))
     assert shape(json.loads(scrubbed, object_pairs_hook=tuple)) == shape(value)

@@ -1399,7 +1399,8 @@ def _is_variable(text: str, end: int, word: str, site: _Site) -> bool:
 
 _NEARBY_PART = _Pattern(
     r"""(?P<skipped> \b(?:user|username|for|from|in|on|at|as|by|host)\ (?:"[^"\n]*"|'[^'\n]*'|\S+) )
-      | (?P<string> "[^"\n]*"? | '[^'\n]*'? ) (?!\s{0,40}:) | (?P<open> [(\[] ) | (?P<close> [)\]] )
+      | (?P<string> "[^"\n]*(?:"|(?!.)) | '[^'\n]*(?:'|(?!.)) ) (?!\s{0,40}:)
+      | (?P<open> [(\[] ) | (?P<close> [)\]] )
       | (?<=\s) (?P<word> (?=\S*[A-Z]) (?=\S*[a-z]) [^\s"'/\\.:=<>\[\]{}]{8,32} (?!\S) )
       | (?P<end> [\r\n;,{}"'] | (?i:values)\ ?\( | \b\w{1,40}(?:=(?!=)|:\ ) )"""
 )

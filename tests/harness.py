@@ -18,6 +18,8 @@ from redactloop.judge.child import kernel
 
 BIN = Path(sys.executable).parent
 CONFINED = kernel.landlock_version() > 0 and kernel.has_seccomp()
+# These plugins come with our own dependencies, and triple the time that pytest takes to start.
+QUICK_PYTEST = '[tool.pytest.ini_options]\naddopts = "-p no:faker -p no:anyio"\n'
 
 
 class UserRepo:
@@ -49,7 +51,8 @@ class UserRepo:
     ):
         """Writes and commits a project whose target is redact.py."""
         self.write("redact.py", target)
-        self.write("pyproject.toml", f'[tool.redactloop]\ntarget = "redact.py"\n{settings}\n')
+        table = f'[tool.redactloop]\ntarget = "redact.py"\n{settings}\n'
+        self.write("pyproject.toml", table + QUICK_PYTEST * bool(tests))
         self.write("tests/redaction-cases.json", {"version": 1, "cases": corpus})
         self.write("tests/redaction-holdout.json", {"version": 1, "cases": dev})
         if tests:

@@ -9,18 +9,14 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from redactloop.errors import InputError
-from redactloop.schema import Strings, first_problem, near_miss, read_toml
+from redactloop.schema import Strings, first_problem, is_url, near_miss, read_toml
 
 
 def checked_base_url(url: str) -> str:
     """Without the /v1 that other clients want, since the SDK adds its own."""
-    try:
-        parts = urlsplit(url.strip())
-        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:  # its message would quote the URL
-        is_sound = False
-    if not is_sound:
+    if not is_url(url.strip(), "http", "https"):
         raise ValueError("must be a URL such as http://localhost:11434")
+    parts = urlsplit(url.strip())
     if "@" in parts.netloc or parts.query:
         raise ValueError("must hold no password or query; put the key in ANTHROPIC_API_KEY")
     return parts.geturl().rstrip("/").removesuffix("/v1")

@@ -7,6 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from redactloop.errors import InputError
+
+
+def require_new_or_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists and is not an empty folder")
+
 
 def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
     """Leaves the old content or the new. Without `mode`, a file keeps the one that it has."""

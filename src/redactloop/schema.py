@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, ValidationError
 
@@ -37,6 +38,14 @@ def read_toml(path: Path, label: str) -> dict[str, Any]:
         raise InputError(f"{label}: not valid TOML: {error}") from None
     except UnicodeDecodeError as error:
         raise InputError(f"{label}: byte {error.start}: not UTF-8; save it as UTF-8") from None
+
+
+def is_url(url: str, *schemes: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return bool(parts.scheme in schemes and parts.hostname and parts.port != 0)
+    except ValueError:  # its message would quote the URL
+        return False
 
 
 def near_miss(key: str, known: Iterable[str]) -> str | None:

@@ -2,11 +2,11 @@
 
 import os
 import re
-from urllib.parse import urlsplit
 
 import openai
 
 from redactloop.errors import InputError, RedactloopError
+from redactloop.schema import is_url
 
 TIMEOUT = 120  # seconds, for each of two tries
 _THINKING = re.compile(r"\A.*?</think>", re.DOTALL)
@@ -63,11 +63,3 @@ class Chat:
         if not reply:
             raise ModelError("the model's reply is empty")
         return fenced[1].strip() if (fenced := _FENCED.fullmatch(reply)) else reply
-
-
-def is_url(url: str, *schemes: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return bool(parts.scheme in schemes and parts.hostname and parts.port != 0)
-    except ValueError:
-        return False

@@ -9,7 +9,7 @@ from pathlib import Path
 from string import Template
 
 from redactloop.envs.kit import Kit
-from redactloop.errors import InputError
+from redactloop.saving import require_new_or_empty
 
 _OWN = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from redactloop\.([\w.]+) import", re.MULTILINE)
@@ -26,8 +26,7 @@ _FILES = {
 
 
 def export_folder(kit: Kit, folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} already exists and is not an empty folder")
+    require_new_or_empty(folder)
     folder.mkdir(parents=True, exist_ok=True)
     files = _with_imports(dict(_own_files(kit)), kit.package)
     # Written aside, so that a full disk leaves the folder empty for another try.

@@ -10,12 +10,12 @@ from openenv.core.client_types import StepResult
 from pydantic import ValidationError
 from websockets.exceptions import WebSocketException
 
-from redactloop.envs.chat import TIMEOUT, is_url
+from redactloop.envs.chat import TIMEOUT
 from redactloop.envs.episode import Answer, Prompt
 from redactloop.envs.kit import Kit
 from redactloop.envs.policies import Policy, PolicyError
 from redactloop.errors import InputError, RedactloopError
-from redactloop.schema import first_problem
+from redactloop.schema import first_problem, is_url
 from redactloop.text import one_line
 
 SUCCESS = 0.5  # the least score that counts as one

@@ -6,9 +6,9 @@ from importlib.resources import files
 from pathlib import Path
 
 from redactloop.config import find_project
-from redactloop.errors import InputError
 from redactloop.judge.known_gates import adopt_gate
 from redactloop.repo.git import Repo
+from redactloop.saving import require_new_or_empty
 
 _FILES = {
     "redact.py.txt": "redact.py",
@@ -32,8 +32,8 @@ class Demo:
 
 
 def make_demo(folder: Path | None) -> Demo:
-    if folder and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} already exists and is not an empty folder")
+    if folder:
+        require_new_or_empty(folder)
     outside = Path(tempfile.mkdtemp(prefix="redactloop-demo-")).resolve()
     demo = Demo(repo=folder.resolve() if folder else outside / "repo", gate=outside / "gate.json")
 

@@ -1,4 +1,4 @@
-"""Scores an answer. docs/rewards.md gives the formulas."""
+"""Scores an answer. docs/environments.md gives the formulas."""
 
 from collections import Counter
 from collections.abc import Sequence

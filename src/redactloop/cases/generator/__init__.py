@@ -1,1 +1,1 @@
-"""Composes cases from the names, values, carriers and wrappers in data/. See docs/shapes.md."""
+"""Composes cases from the names, values, carriers and wrappers in data/. See docs/cases.md."""

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from redactloop.errors import InputError
+from redactloop.functions import callee_of
 from redactloop.schema import Strings, first_problem, is_url, near_miss, read_toml
 
 
@@ -39,6 +40,7 @@ class Settings(BaseModel):
     target: str = Field(min_length=1)
     functions: Strings = Field(default=("scrub_text", "redact"), min_length=1)
     value_functions: Strings = ("redact",)
+    python: str = ""
     corpus: str = "tests/redaction-cases.json"
     dev: str = "tests/redaction-holdout.json"
     tests: str = "tests/test_redact.py"
@@ -59,6 +61,9 @@ class Settings(BaseModel):
     base_url: Annotated[str, AfterValidator(checked_base_url)] | None = None
     reply_tokens: int = Field(default=16_000, ge=1, le=1_000_000)
     prices: dict[str, Price] = {}
+
+    def takes_values(self, function: str) -> bool:
+        return function in self.value_functions or callee_of(function).name in self.value_functions
 
 
 @dataclass(frozen=True)
@@ -157,6 +162,11 @@ def _validate(table: dict[str, Any], label: str) -> Settings:
         raise InputError(f"{label}: {first_problem(error, depth=3)}") from None
     if len(set(settings.functions)) < len(settings.functions):
         raise InputError(f'{label}: "functions" names a function twice')
+    for position, function in enumerate(settings.functions, start=1):
+        try:
+            callee_of(function)
+        except ValueError as error:
+            raise InputError(f'{label}: "functions" entry {position} {error}') from None
     return settings
 
 

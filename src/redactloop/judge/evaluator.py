@@ -29,7 +29,7 @@ class Evaluator:
         self.tests = runner.project.optional_file("tests")
 
     def _as_call(self, function: str, given: Value) -> Call:
-        return function, given if function in self.settings.value_functions else as_text(given)
+        return function, given if self.settings.takes_values(function) else as_text(given)
 
     def outputs(self, source: bytes, calls: Sequence[Call], hash_seed: int = 0) -> list[Value]:
         calls = [self._as_call(*call) for call in calls]
@@ -97,7 +97,8 @@ class Evaluator:
                 case, {function: next(results) for function in functions}, self.settings.shown_ends
             )
         ]
-        return Version(self, source, Score(pairs), frozenset(reply.effects), reply.peak_mb)
+        effects, forms = frozenset(reply.effects), frozenset(reply.forms)
+        return Version(self, source, Score(pairs), effects, forms, reply.peak_mb)
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,7 @@ class Version:
     source: bytes
     score: Score
     effects: frozenset[str]
+    forms: frozenset[str]
     peak_mb: int
 
     @cached_property

@@ -3,7 +3,6 @@
 import json
 import math
 import resource
-import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -16,8 +15,9 @@ from pydantic import BaseModel, ValidationError
 from redactloop.cases.model import Value
 from redactloop.config import Project
 from redactloop.errors import CrashError, TimedOutError
+from redactloop.functions import callee_of
 from redactloop.judge.access import SYSTEM_FILES, Access, files_are_confined
-from redactloop.judge.imports import plan_imports
+from redactloop.judge.imports import Imports, plan_imports
 from redactloop.judge.known_gates import known_gates
 from redactloop.judge.sandbox import Job, Outcome, require_room, run_job
 from redactloop.text import last_line
@@ -25,6 +25,7 @@ from redactloop.text import last_line
 WORKER = Path(__file__).with_name("child") / "worker.py"
 MAX_PRINTED = 8 * 2**20
 MAX_FILE_SIZE = 64 * 2**20
+_FLAGS = ("-s", "-B", "-X", "utf8", "-W", "ignore")
 
 Call = tuple[str, Value]
 Growth = Literal["linear", "unclear", "quadratic", "exponential", "raising"]
@@ -35,6 +36,7 @@ class CallReply(BaseModel):
     outputs: list[Any]
     second_outputs: list[Any]
     effects: list[str]  # what the code did besides compute, as far as Python's audit hook saw
+    forms: list[str]  # how each function hands back its output
     peak_mb: int
 
 
@@ -79,14 +81,14 @@ class CallError(CrashError):
 
 
 class Runner:
-    """`project` is a disposable copy of the repo: each run overwrites its target."""
+    """Each run overwrites the target of a copy. In a checkout, it runs the target that is there."""
 
     def __init__(self, project: Project, temporary: Path) -> None:
         self.project = project
         self.settings = project.settings
         self._deadline = math.inf
         self._temporary = temporary
-        self._imports = plan_imports(project)
+        self.imports = plan_imports(project)
 
     @contextmanager
     def until(self, deadline: float) -> Iterator[None]:
@@ -149,7 +151,8 @@ class Runner:
         subject: str,
         hash_seed: int = 0,
     ) -> ReplyT:
-        self.project.target.write_bytes(source)
+        if self.project.tree != self.project.checkout:
+            self.project.target.write_bytes(source)
         seconds = min(self.settings.timeout, self._deadline - time.monotonic())
         outcome = self._run(request, seconds, hash_seed)
         require_room(self._temporary)
@@ -165,7 +168,7 @@ class Runner:
                 position = reply.get("at")
                 if isinstance(position, int) and position in range(len(request.get("calls", ()))):
                     raise CallError(str(reply["error"]), position)
-                raise CrashError(str(reply["error"]))
+                raise CrashError(self._with_advice(str(reply["error"])))
             validated = shape.model_validate(reply)
         except (ValueError, RecursionError, ValidationError):
             said = last_line(outcome.stderr.decode(errors="replace"))
@@ -177,25 +180,32 @@ class Runner:
             validated.effects.append("printing")
         return validated
 
+    def _with_advice(self, error: str) -> str:
+        if not error.startswith("ModuleNotFoundError"):
+            return error
+        return f'{error}, in {self.imports.python.executable} (the "python" setting names another)'
+
     def _run(self, request: dict[str, Any], seconds: float, hash_seed: int) -> Outcome:
         testing = request["job"] == "test"
+        imports = self.imports.with_pytest() if testing else self.imports
         stdin = json.dumps(
             {
                 **request,
-                "module": self._imports.module,
+                "module": imports.module,
                 "file": str(self.project.target),
-                "path": [str(entry) for entry in self._imports.path],
-                "functions": self.settings.functions,
+                "path": [str(entry) for entry in imports.path],
+                "functions": {name: callee_of(name).source for name in self.settings.functions},
             }
         ).encode()
         with tempfile.TemporaryDirectory(dir=self._temporary) as private:
             job = Job(
-                argv=[sys.executable, "-s", "-B", "-X", "utf8", "-W", "ignore", str(WORKER)],
+                argv=[str(imports.python.executable), *_FLAGS, str(WORKER)],
                 folder=self.project.folder,
-                environment={"HOME": private, "TMPDIR": private, "PYTHONHASHSEED": str(hash_seed)},
+                environment={"HOME": private, "TMPDIR": private, "PYTHONHASHSEED": str(hash_seed)}
+                | imports.variables,
                 stdin=stdin,
                 seconds=seconds,
-                files=self._access(Path(private), testing).rules()
+                files=self._access(imports, Path(private), testing).rules()
                 if files_are_confined(self.settings.confine)
                 else None,
                 network=not self.settings.confine,
@@ -211,19 +221,19 @@ class Runner:
             )
             return run_job(job)
 
-    def _access(self, private: Path, testing: bool) -> Access:
+    def _access(self, imports: Imports, private: Path, testing: bool) -> Access:
         settings, project = self.settings, self.project
         # The unit tests read the corpus; code that is being scored has no business with either.
         cases = tuple(project.path(path) for path in (settings.corpus, settings.dev) if path)
         reads = (
             *SYSTEM_FILES,
-            *self._imports.interpreter_files,
-            *self._imports.path,
+            *imports.files,
             *(project.folder / Path(path).expanduser() for path in settings.candidate_reads),
             project.tree,
             WORKER,
         )
-        hidden = (*known_gates(), project.checkout, Path.home(), project.tree / ".git")
+        private_places = {project.checkout, Path.home()} - {project.tree}
+        hidden = (*known_gates(), *private_places, project.tree / ".git")
         if testing:
             return Access((*reads, *cases), (private,), hidden)
         return Access(reads, (private,), (*hidden, *cases))

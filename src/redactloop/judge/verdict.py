@@ -16,6 +16,7 @@ MAX_SOURCE_BYTES = 2**20
 # The cheapest first.
 GUARDS: tuple[Callable[[Change], str | None], ...] = (
     reach.reach,
+    regression.changed_results,
     growth.memory,
     collateral.in_cases,
     regression.unsteady_answers,

@@ -49,11 +49,13 @@ def export_submodules(repo: Repo, commit: str, destination: Path) -> None:
 
 
 def files_in_checkout(root: Path) -> Iterator[str]:
-    """Those that git tracks or would track; outside git, all but hidden folders and venvs."""
+    """Those that git tracks or would track, or outside git all but hidden folders; no venv."""
     if (root / ".git").exists():
-        for name in Repo(root).paths(
-            "ls-files", "-z", "--cached", "--others", "--exclude-standard"
-        ):
+        names = Repo(root).paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        venvs = tuple(n.removesuffix("pyvenv.cfg") for n in names if n.endswith("/pyvenv.cfg"))
+        for name in names:
+            if name.startswith(venvs):
+                continue
             if (root / name / ".git").exists():
                 yield from (f"{name}/{inner}" for inner in files_in_checkout(root / name))
             else:

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,10 +29,9 @@ class SuiteResult:
 
 def suite_words(command: str) -> list[str]:
     try:
-        words = shlex.split(command)
+        return shlex.split(command)
     except ValueError as error:
         raise InputError(f'"suite" cannot be split into words: {error}') from None
-    return [sys.executable, *words[1:]] if words[:1] == ["python"] else words
 
 
 def run_suite(branch: Branch) -> SuiteResult:
@@ -64,12 +62,14 @@ def _run(branch: Branch, commit: str, words: list[str]) -> tuple[int | None, str
     folder = branch.project.moved_to(branch.repo.root).folder
     copy = copy_commit(branch.repo, commit, folder, place / "repo")
     (private := place / "tmp").mkdir()
-    imports, programs = plan_imports(copy), [str(Path(sys.executable).parent), *os.get_exec_path()]
-    prefixes = [Path(sys.prefix).resolve(), Path(sys.base_prefix).resolve()]
+    imports = plan_imports(copy)
+    imports = imports.with_pytest() if "pytest" in words else imports
+    python = imports.python
+    programs = [str(python.executable.parent), *os.get_exec_path()]
     # First on the path, the copy wins over an editable install of the checkout.
-    path = [entry for entry in imports.path if not any(map(entry.is_relative_to, prefixes))]
+    path = [entry for entry in imports.path if not python.owns(entry)]
     job = Job(
-        argv=words,
+        argv=[str(python.executable), *words[1:]] if words[0] == "python" else words,
         folder=copy.folder,
         environment={
             "HOME": str(private),
@@ -77,6 +77,7 @@ def _run(branch: Branch, commit: str, words: list[str]) -> tuple[int | None, str
             "LANG": "C.UTF-8",
             "PATH": os.pathsep.join(programs),
             "PYTHONPATH": os.pathsep.join(map(str, path)),
+            **imports.variables,
         },
         stdin=b"",
         seconds=copy.settings.suite_timeout,
@@ -98,8 +99,7 @@ def _access(
     reads = (
         Path("/"),
         *SYSTEM_FILES,
-        *imports.interpreter_files,
-        *imports.path,
+        *imports.files,
         *(Path(folder) for folder in programs if Path(folder).is_absolute()),
         *(copy.folder / Path(path).expanduser() for path in copy.settings.candidate_reads),
     )

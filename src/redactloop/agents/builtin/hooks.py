@@ -8,6 +8,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from redactloop.agents.builtin.source import Edit, Source, assigned_name
+from redactloop.functions import callee_of
 
 _WRAPPER = '''\
 def {name}(function: {any}) -> {any}:
@@ -25,7 +26,8 @@ class Entries:
 
     def __init__(self, source: Source, functions: Sequence[str]) -> None:
         self._source = source
-        self._definitions = {name: _resolve(source.tree.body, name) for name in functions}
+        body = source.tree.body
+        self._definitions = {name: _resolve(body, callee_of(name).name) for name in functions}
 
     @property
     def statements(self) -> list[ast.stmt]:
@@ -49,9 +51,10 @@ class Entries:
         wrapper = f"{engine.lower()}_first"
         edits = []
         wrapped = []
-        for name in functions:
-            node = self._definitions[name]
-            if isinstance(node, ast.FunctionDef) and (parameter := _input_of(node, source)):
+        for function in functions:
+            node, name = self._definitions[function], callee_of(function).name
+            place = callee_of(function).place
+            if isinstance(node, ast.FunctionDef) and (parameter := _input_of(node, place, source)):
                 if engine not in _names(node):
                     edit = self._at_start(node, f"{parameter} = {engine}.hide({parameter})")
                     edits += [edit] * (edit not in edits)
@@ -120,16 +123,18 @@ def _dotted(value: ast.expr, is_instance: bool) -> str | None:
     return None
 
 
-def _input_of(function: ast.FunctionDef, source: Source) -> str | None:
+def _input_of(function: ast.FunctionDef, place: int | str, source: Source) -> str | None:
     classes = (node for node in ast.walk(source.tree) if isinstance(node, ast.ClassDef))
     is_method = any(function in node.body for node in classes)
     decorators = {name for node in function.decorator_list for name in _names(node)}
     if "singledispatch" in decorators:  # its body is only the fallback
         return None
+    if isinstance(place, str):
+        return place
     parameters = [*function.args.posonlyargs, *function.args.args]
     parameters = parameters[is_method and "staticmethod" not in decorators :]
-    first = parameters[0] if parameters else function.args.vararg
-    return first.arg if first else None
+    parameter = parameters[place] if place < len(parameters) else function.args.vararg
+    return parameter.arg if parameter else None
 
 
 def _names(node: ast.AST) -> Iterator[str]:

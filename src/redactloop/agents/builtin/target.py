@@ -14,6 +14,7 @@ from redactloop.agents.builtin.rules import Engine, Rule
 from redactloop.agents.builtin.source import Edit, Source, UneditableError, assigned_name
 from redactloop.agents.builtin.starter import _LearnedRules as Starter
 from redactloop.agents.builtin.table import Installed, find_installed, read_rules, with_rules
+from redactloop.functions import callee_of
 
 _INSTALLATION = """\
 # Rules that redactloop learned from the cases; they run before the hand-written ones.
@@ -111,7 +112,7 @@ def _first_use(source: Source, functions: Sequence[str]) -> ast.stmt | None:
     """The first top-level statement that may call a redacting function while the module loads."""
     blocks = ast.FunctionDef | ast.ClassDef
     own = {node.name for node in source.tree.body if isinstance(node, blocks)}
-    own |= {name.partition(".")[0] for name in functions}
+    own |= {callee_of(function).name.partition(".")[0] for function in functions}
     defined = min((node.lineno for node in Entries(source, functions).statements), default=0)
     for node in source.tree.body:
         if node.lineno > defined and not isinstance(node, blocks):

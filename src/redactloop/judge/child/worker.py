@@ -37,17 +37,29 @@ class Session:
         self.request = request
         self.position: int | None = None  # of the call in progress
         self.effects: set[str] = set()
+        self.forms: set[tuple[str, int, int]] = set()  # name, the text's place, a tuple's length
 
     def load(self) -> dict[str, Callable[[Any], Any]]:
         module = importlib.import_module(self.request["module"])
         if os.path.realpath(module.__file__ or "") != self.request["file"]:
             raise TargetError(f"the name {self.request['module']} imports another module")
-        functions = {}
-        for name in self.request["functions"]:
-            functions[name] = getattr(module, name, None)
-            if not callable(functions[name]):
-                raise TargetError(f'the target has no function {name} (the "functions" setting)')
-        return functions  # type: ignore[return-value]
+        functions = self.request["functions"].items()
+        return {name: self.untupled(name, resolve(module, source)) for name, source in functions}
+
+    def untupled(self, name: str, function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        """Of a tuple, the output is the first item that has the input's type."""
+
+        def redactor(given: Any) -> Any:
+            result = function(given)
+            if isinstance(result, tuple) and not isinstance(given, tuple):
+                for place, item in enumerate(result):
+                    if isinstance(item, str if isinstance(given, str) else type(given)):
+                        self.forms.add((name, place, len(result)))
+                        return item
+            self.forms.add((name, 0, 0))
+            return result
+
+        return redactor
 
     def note_effect(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event != "open" and not event.startswith(_EFFECTS):
@@ -73,6 +85,10 @@ class Session:
             "outputs": outputs,
             "second_outputs": second_outputs,
             "effects": sorted(self.effects),
+            "forms": [
+                f"{name} returns its output " + (f"at [{at}] in a tuple of {n}" if n else "alone")
+                for name, at, n in self.forms
+            ],
             "peak_mb": peak >> (20 if sys.platform == "darwin" else 10),
         }
 
@@ -113,7 +129,6 @@ class Session:
         return {"growth": [Stopwatch(functions, shape).growth(*bounds) for shape in shapes]}
 
     def test(self) -> Message:
-        from importlib.util import find_spec
         from io import StringIO
 
         import pytest
@@ -124,12 +139,21 @@ class Session:
         arguments += ["-o", f"cache_dir={private}/cache", "-o", f"log_file={private}/log"]
         arguments += [f"--junitxml={private}/junit.xml"]
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = private
-        for plugin, off in (("xdist", "-n0"), ("pytest_cov", "--no-cov")):
-            if find_spec(plugin):
-                arguments.append(off)
+
+        class OneProcess:
+            @pytest.hookimpl(hookwrapper=True)  # so that it runs before the plugins' own
+            def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> Any:
+                options = early_config.known_args_namespace
+                if hasattr(options, "numprocesses"):
+                    args.append("-n0")
+                if hasattr(options, "no_cov"):
+                    options.no_cov = True
+                    args.append("--no-cov")
+                yield
+
         outcomes = Outcomes()
         sys.stderr = complaints = StringIO()  # a broken conftest.py or option is reported only here
-        code = pytest.main(arguments, plugins=[outcomes])
+        code = pytest.main(arguments, plugins=[outcomes, OneProcess()])
         said = " ".join(complaints.getvalue().split())[-400:]
         return {
             "code": int(code),
@@ -137,6 +161,27 @@ class Session:
             "failed": outcomes.failed,
             "said": said,
         }
+
+
+def resolve(module: Any, source: str) -> Any:
+    """A method is bound to an instance that is made with no arguments."""
+    *owners, name = source.split(".")
+    if not all(part.isidentifier() for part in (*owners, name)):
+        return eval(source, vars(module))
+    owner = module
+    for part in owners:
+        owner = getattr(owner, part, None)
+    if not callable(getattr(owner, name, None)):
+        raise TargetError(f'the target has no function {source} (the "functions" setting)')
+    if isinstance(owner, type):
+        found = next((vars(kind)[name] for kind in owner.__mro__ if name in vars(kind)), None)
+        if not isinstance(found, (staticmethod, classmethod)):
+            try:
+                owner = owner()
+            except TypeError as error:
+                call = f"{'.'.join(owners)}(...).{name}"
+                raise TargetError(f"{error}; name the function with them, as {call}") from None
+    return getattr(owner, name)
 
 
 def plain(value: Any) -> Any:

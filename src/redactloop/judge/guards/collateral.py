@@ -63,7 +63,7 @@ def _bundled_trials(change: Change) -> Iterator[_Trial]:
         for line in lines:
             place = f"the harmless line {quoted(line)}"
             yield _Trial(function, line, line, place)
-            if function in settings.value_functions:
+            if settings.takes_values(function):
                 yield _Trial(function, {"message": line}, line, place)
         # A rule that wipes the text at a keyword shows only where the keyword is.
         for word in change.new_keywords:

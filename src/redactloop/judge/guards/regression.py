@@ -17,6 +17,12 @@ def broken_pairs(change: Change) -> str | None:
     )
 
 
+def changed_results(change: Change) -> str | None:
+    """Else a clean text could be put where the judge looks, and a leak where callers do."""
+    new = sorted(change.candidate.forms - change.parent.forms)
+    return f"regression: {new[0]}, unlike before; keep the form of the result" if new else None
+
+
 def unsteady_answers(change: Change) -> str | None:
     """Asks again in a fresh process, in another order and with another hash seed."""
     pairs = change.sample(change.pairs, 5000)

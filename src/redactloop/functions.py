@@ -1,0 +1,44 @@
+"""An entry of the `functions` setting: what to call in the target, or a whole call on `text`."""
+
+import ast
+from dataclasses import dataclass
+from functools import cache
+
+INPUT = "text"
+
+
+@dataclass(frozen=True)
+class Callee:
+    source: str  # an expression that gives a function of one argument, in the target's namespace
+    name: str  # of what receives the input, such as Redactor.scrub
+    place: int | str = 0  # the input's position or keyword there
+
+
+@cache
+def callee_of(entry: str) -> Callee:
+    """Raises ValueError unless the entry is a name or a Python expression."""
+    try:
+        tree = ast.parse(entry.strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise ValueError(
+            "must be a name such as scrub or Redactor.scrub, or a call such as "
+            f"scrub({INPUT}, mask='***')"
+        ) from None
+    written = ast.unparse(tree)
+    # ast.walk goes from the outside in, and the innermost call is the one that gets the input.
+    for call in reversed([node for node in ast.walk(tree) if isinstance(node, ast.Call)]):
+        arguments: dict[int | str, ast.expr] = dict(enumerate(call.args))
+        arguments |= {keyword.arg or "": keyword.value for keyword in call.keywords}
+        for place, argument in arguments.items():
+            if any(isinstance(node, ast.Name) and node.id == INPUT for node in ast.walk(argument)):
+                return Callee(f"lambda {INPUT}: {written}", _dotted(call.func), place)
+    return Callee(written, _dotted(tree))
+
+
+def _dotted(node: ast.expr) -> str:
+    match node:
+        case ast.Attribute(owner, name):
+            return f"{_dotted(owner)}.{name}"
+        case ast.Call(called):
+            return _dotted(called)
+    return ast.unparse(node)

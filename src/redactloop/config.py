@@ -121,20 +121,25 @@ class Project:
 def find_project(start: Path, top: Path | None, checkout: Path | None = None) -> Project:
     """The nearest settings from `start` up to `top`, which may be a copy of `checkout`."""
     for folder in (start, *start.parents):
-        for name in ("redactloop.toml", "pyproject.toml"):
-            tree = top or folder
-            label = os.path.relpath(folder / name, tree)
-            table = _read_table(folder / name, label)
-            if table is not None:
-                project = Project(tree, folder / name, _validate(table, label), checkout or tree)
-                _check_target(project, label)
-                return project
+        if project := project_in(folder, top or folder, checkout):
+            return project
         if folder == top:
             break
     raise InputError(
-        'no settings found: add [tool.redactloop] with target = "path/to/redact.py" '
-        "to pyproject.toml, or that line to redactloop.toml"
+        "no settings found in this folder or above it: `redactloop init FILE` writes them, and "
+        "`redactloop eval --target FILE` needs none"
     )
+
+
+def project_in(folder: Path, tree: Path, checkout: Path | None = None) -> Project | None:
+    for name in ("redactloop.toml", "pyproject.toml"):
+        label = os.path.relpath(folder / name, tree)
+        table = _read_table(folder / name, label)
+        if table is not None:
+            project = Project(tree, folder / name, _validate(table, label), checkout or tree)
+            _check_target(project, label)
+            return project
+    return None
 
 
 def _read_table(path: Path, label: str) -> dict[str, Any] | None:

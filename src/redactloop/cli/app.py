@@ -4,16 +4,21 @@ import gc
 import io
 import os
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from redactloop.cli import env_commands, gap_commands, review_commands, scrub_command
+from redactloop.cli import (
+    env_commands,
+    gap_commands,
+    review_commands,
+    scrub_command,
+    setup_commands,
+)
+from redactloop.cli.eval_command import evaluate
 from redactloop.cli.options import (
     AgentName,
-    Base,
     BaseUrl,
     Command,
     Gate,
@@ -32,36 +37,12 @@ from redactloop.interrupts import Interrupted, raise_on_signals
 app = command_group(
     "Hardens the function with which a project hides secrets in logs and tool output."
 )
+app.command()(setup_commands.init)
+app.command("eval")(evaluate)
 app.command()(gap_commands.find)
 app.command()(gap_commands.triage)
 app.add_typer(gap_commands.cases, name="cases")
 app.add_typer(review_commands.gate, name="gate")
-
-
-class Mode(StrEnum):
-    BASELINE = "baseline"
-
-
-@app.command("eval")
-def evaluate(
-    mode: Annotated[
-        Mode | None,
-        typer.Argument(metavar="[baseline]", help="Score the target as the base commit has it."),
-    ] = None,
-    gate: Gate = None,
-    base: Base = None,
-    timeout: Timeout = None,
-) -> None:
-    """Score the target on the corpus and the dev set."""
-    from redactloop.cli.eval_view import show_report
-    from redactloop.judge.checkout import evaluate_checkout
-
-    report = evaluate_checkout(
-        Path.cwd(), base=base, gate=gate, timeout=timeout, baseline=mode is not None
-    )
-    show_report(report)
-    if error := report.error or report.gate_error:
-        raise typer.Exit(error.exit_code)
 
 
 @app.command()
@@ -150,30 +131,7 @@ def status(
 
 
 app.command()(review_commands.review)
-
-
-@app.command()
-def demo(
-    folder: Annotated[
-        Path | None,
-        typer.Argument(metavar="[DIR]", help="A new or empty folder. [default: a temporary one]"),
-    ] = None,
-) -> None:
-    """Harden a bundled weak redactor in a new git repo, and review the result."""
-    from redactloop.cli.review_view import watch_review
-    from redactloop.cli.run_view import show_summary, watch_run
-    from redactloop.loop.request import Request
-    from redactloop.review.review import Options
-    from redactloop.setup.demo import make_demo
-
-    made = make_demo(folder)
-    say(f"made a repo with a weak redactor in {made.repo}")
-    say(f"its hidden gate is {made.gate}")
-    show_summary(watch_run(Request(made.repo, "demo")), advise=False)
-    say()
-    watch_review(made.repo, "demo", Options(), in_full=False)
-
-
+app.command()(setup_commands.demo)
 app.command()(scrub_command.scrub)
 app.add_typer(env_commands.env, name="env")
 

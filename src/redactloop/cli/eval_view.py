@@ -1,41 +1,99 @@
 """Shows an evaluation. It ends in plain lines that grep finds."""
 
+import shlex
+from dataclasses import astuple
+from pathlib import Path
+
 from redactloop.cases.model import as_text
 from redactloop.cli.output import figure, say
 from redactloop.judge.checkout import Report
+from redactloop.judge.scoring import Pair, Score, by_family
 from redactloop.text import clip, counted, listing, quoted
 
+_EXAMPLES = 3
 
-def show_report(report: Report) -> None:
-    settings, suite, score = report.project.settings, report.suite, report.score
-    for pair in score.failures if score else ():
-        say(f"FAIL {pair.name}: {'; '.join(pair.problems())}")
-        say(f"     output {quoted(as_text(pair.output), 1000)}")
+
+def show_report(report: Report, max_metric: int | None) -> None:
+    suite = report.suite
+    for pair in report.score.failures if report.score else ():
+        _show_failure(pair)
     for case in suite.out_of_scope:
         say(f"SKIP {case.id}: out of scope ({case.scope}), not scored")
 
-    say(f"target: {settings.target} ({listing(settings.functions)})")
+    _show_subject(report)
     say(f"base: {report.base[:12] if report.base else 'none, so the files as they stand'}")
-    say(f"isolation: {report.isolation}")
     unscored = f", {len(suite.out_of_scope)} out of scope" if suite.out_of_scope else ""
-    pairs = counted(len(suite.scored) * len(settings.functions), "pair")
+    pairs = counted(len(suite.scored) * len(report.project.settings.functions), "pair")
     say(f"cases: {len(suite.scored)} scored ({pairs}){unscored}")
+    show_result(report, max_metric)
+
+
+def show_card(report: Report, max_metric: int | None, file: Path, python: str | None) -> None:
+    if score := report.score:
+        _show_families(score)
+    _show_subject(report)
+    say(f"cases: {len(report.suite.scored)} bundled, model-labelled, shaped after bug reports")
+    if score:
+        secret = {case for case in report.suite.scored if case.must_not_contain}
+        harmless = set(report.suite.scored) - secret
+        shown = {pair.case for pair in score.failures if pair.leaks or pair.trouble}
+        harmed = {pair.case for pair in score.failures if pair.destroyed or pair.trouble}
+        say(f"secrets hidden: {len(secret - shown)} of {len(secret)}")
+        say(f"harmless text kept: {len(harmless - harmed)} of {len(harmless)}")
+        named = [w for name in report.project.settings.functions for w in ("--function", name)]
+        named += ["--python", python] if python else []
+        say(f"to close the gaps: {shlex.join(['redactloop', 'init', str(file), *named])}")
+    show_result(report, max_metric, with_tests=False)
+
+
+def show_result(report: Report, max_metric: int | None = None, with_tests: bool = True) -> None:
     if report.error:
         say(f"{report.error.status}: {clip(str(report.error), 1000)}")
         say("metric: inf")
         return
-    assert score
+    assert report.score
 
-    say(f"tests: {f'{report.passed_tests} passed' if report.passed_tests else 'none'}")
-    slow = "could not be timed" if report.slow_inputs is None else ", ".join(report.slow_inputs)
-    say(f"slow: {slow or 'none'}")
-    say(f"utility: {score.utility:.4f}")
+    if with_tests:
+        say(f"tests: {f'{report.passed_tests} passed' if report.passed_tests else 'none'}")
+    slow = ", ".join(awkward.name for awkward in report.slow_inputs or ()) or "none"
+    say(f"slow: {'could not be timed' if report.slow_inputs is None else slow}")
+    say(f"utility: {report.score.utility:.4f}")
     if verdict := report.verdict:
         say(f"verdict: {verdict.status}, {verdict.reason}")
     if report.gate_wear:
         say(f"gate use: {report.gate_wear.describe()}")
     if report.gate_error:
         say(f"{report.gate_error.status}: {report.gate_error}")
-    say(f"metric: {score.metric}")
+    if max_metric is not None:
+        say(f"limit: {max_metric}, {'exceeded' if report.exceeds(max_metric) else 'held'}")
+    say(f"metric: {report.score.metric}")
     if report.gate_error or report.gate_metric is not None:
         say(f"gate_metric: {figure(report.gate_metric)}")
+
+
+def _show_subject(report: Report) -> None:
+    settings = report.project.settings
+    say(f"target: {settings.target} ({listing(settings.functions) or 'no function found'})")
+    say(f"python: {report.python.describe()}")
+    say(f"isolation: {report.isolation}")
+
+
+def _show_failure(pair: Pair) -> None:
+    say(f"FAIL {pair.name}: {'; '.join(pair.problems())}")
+    say(f"     output {quoted(as_text(pair.output), 1000)}")
+
+
+def _show_families(score: Score) -> None:
+    families = by_family(score)
+    width, columns = max(map(len, families)), ("cases", "passed", "leaked", "over-masked", "other")
+    say("  ".join(["family".ljust(width), *columns]))
+    for family, tally in families.items():
+        counts = zip((tally.cases, *astuple(tally)), columns, strict=True)
+        say("  ".join([family.ljust(width), *(str(n or ".").rjust(len(c)) for n, c in counts)]))
+    first = {pair.case.family: pair for pair in reversed(score.failures)}
+    say()
+    if examples := [first[family] for family in families if family in first][:_EXAMPLES]:
+        for pair in examples:
+            _show_failure(pair)
+        say(f"{score.metric - len(examples)} more failures: --format json has them all")
+        say()

@@ -52,6 +52,21 @@ Base = Annotated[
     str | None,
     typer.Option(metavar="REF", help="Judge the change since REF; only the target may differ."),
 ]
+Functions = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--function",
+        metavar="NAME",
+        help="Such as scrub, Redactor.scrub or \"scrub(text, mask='*')\"; may be repeated. "
+        "[default: found by trying]",
+    ),
+]
+Python = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PATH", help="The interpreter or venv that the file needs. [default: the project's]"
+    ),
+]
 Command = Annotated[
     str | None, typer.Option(metavar="CMD", help="The program that the command agent runs.")
 ]

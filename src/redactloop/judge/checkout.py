@@ -7,8 +7,10 @@ from pathlib import Path
 from redactloop.config import Project, find_project
 from redactloop.errors import CandidateError, ForbiddenError
 from redactloop.judge.access import describe_isolation
+from redactloop.judge.awkward import Awkward
 from redactloop.judge.evaluator import Evaluator, Version
 from redactloop.judge.gate import Gate, Wear, gate_metric, open_gate
+from redactloop.judge.interpreter import Interpreter
 from redactloop.judge.runner import Runner
 from redactloop.judge.scoring import Score
 from redactloop.judge.suite import Suite, load_suite
@@ -27,14 +29,23 @@ class Report:
     suite: Suite
     base: str | None
     isolation: str
+    python: Interpreter
     score: Score | None = None
     passed_tests: int | None = None
-    slow_inputs: list[str] | None = None
+    slow_inputs: list[Awkward] | None = None
     verdict: Verdict | None = None  # of the change since the base
     error: CandidateError | None = None
     gate_metric: int | None = None
     gate_error: CandidateError | None = None
     gate_wear: Wear | None = None
+
+    @property
+    def metric(self) -> int | None:
+        """None stands for inf."""
+        return self.score.metric if self.score and not self.error else None
+
+    def exceeds(self, limit: int | None) -> bool:
+        return limit is not None and (self.metric is None or self.metric > limit)
 
 
 def evaluate_checkout(
@@ -62,7 +73,8 @@ def evaluate_checkout(
         hidden = open_gate(gate, project) if gate else None
         evaluator = Evaluator(Runner(project, temporary), suite.scored, suite.slow_inputs)
 
-        report = Report(project, suite, commit, describe_isolation(project.settings.confine))
+        isolation = describe_isolation(project.settings.confine)
+        report = Report(project, suite, commit, isolation, evaluator.runner.imports.python)
         try:
             parent = source = project.target.read_bytes()
             if repo and commit:
@@ -92,8 +104,7 @@ def _measure(report: Report, evaluator: Evaluator, parent: bytes, source: bytes)
     version = evaluator.measure(source)
     report.score = version.score
     report.passed_tests = len(version.passed_tests)
-    if version.slow_inputs is not None:
-        report.slow_inputs = [awkward.name for awkward in version.slow_inputs]
+    report.slow_inputs = version.slow_inputs
     if source != parent:
         report.verdict = _verdict(evaluator, parent, version)
 

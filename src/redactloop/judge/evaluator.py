@@ -77,6 +77,13 @@ class Evaluator:
         growths = self.growths(source, inputs, SURVEY)
         return [a for a, growth in growths.items() if growth in ("quadratic", "exponential")]
 
+    def survey(self, source: bytes) -> list[Awkward] | None:
+        """None if the timing itself failed, which is no part of the metric."""
+        try:
+            return self.slow_among(source, self.awkward)
+        except CandidateError:
+            return None
+
     def score(self, source: bytes, cases: Sequence[Case] | None = None) -> Score:
         return self.measure(source, cases).score
 
@@ -129,11 +136,7 @@ class Version:
 
     @cached_property
     def slow_inputs(self) -> list[Awkward] | None:
-        """None if the timing itself failed, which is no part of the metric."""
-        try:
-            return self.evaluator.slow_among(self.source, self.evaluator.awkward)
-        except CandidateError:
-            return None
+        return self.evaluator.survey(self.source)
 
     def growths(
         self, inputs: Sequence[Awkward], effort: tuple[int, float], keywords: str = ""

@@ -90,6 +90,9 @@ class Runner:
         self._temporary = temporary
         self.imports = plan_imports(project)
 
+    def for_functions(self, *functions: str) -> "Runner":
+        return Runner(self.project.overridden(functions=functions), self._temporary)
+
     @contextmanager
     def until(self, deadline: float) -> Iterator[None]:
         """Cuts every run short at a moment on the time.monotonic() clock."""

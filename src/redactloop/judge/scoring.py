@@ -77,6 +77,40 @@ class Score:
         return kept / total if total else 1.0
 
 
+@dataclass(frozen=True)
+class Tally:
+    """Counts of cases, each under the worst that any function did with it."""
+
+    passed: int = 0
+    leaked: int = 0
+    over_masked: int = 0
+    other: int = 0  # a second pass changed the output, or there was none
+
+    @property
+    def cases(self) -> int:
+        return self.passed + self.leaked + self.over_masked + self.other
+
+
+def by_family(score: Score) -> dict[str, Tally]:
+    """The family with the most failing cases first."""
+    pairs: dict[Case, list[Pair]] = {}
+    for pair in score.pairs:
+        pairs.setdefault(pair.case, []).append(pair)
+    counts: dict[str, Counter[str]] = {}
+    for case, own in pairs.items():
+        counts.setdefault(case.family or "", Counter())[_worst(own)] += 1
+    tallies = ((family, Tally(**count)) for family, count in counts.items())
+    return dict(sorted(tallies, key=lambda row: (row[1].passed - row[1].cases, row[0])))
+
+
+def _worst(pairs: list[Pair]) -> str:
+    if any(pair.leaks for pair in pairs):
+        return "leaked"
+    if any(pair.destroyed for pair in pairs):
+        return "over_masked"
+    return "passed" if all(pair.passed for pair in pairs) else "other"
+
+
 def harmless_words(case: Case, text: str) -> Counter[str]:
     pieces = between(text, secret_spans(text, case.must_not_contain))
     return Counter(WORD.findall(" ".join(pieces)))

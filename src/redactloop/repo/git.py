@@ -148,6 +148,11 @@ class Repo:
         status = self.paths("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
         return sorted({*committed, *(entry[3:] for entry in status)})
 
+    def uncommitted(self, names: Sequence[str]) -> list[str]:
+        """Those of the files that differ from HEAD or are new, ignored ones too."""
+        status = ("status", "--porcelain", "--untracked-files=all", "--ignored", "--")
+        return [name for name in dict.fromkeys(names) if self.git(*status, f":(literal){name}")]
+
     @cached_property
     def identity(self) -> dict[str, str]:
         """Variables that stand in for whichever identity the user has not set."""

@@ -1,0 +1,75 @@
+"""Shows what `init` wrote, the baseline, and what to do next."""
+
+import os
+import shlex
+import textwrap
+from collections import Counter
+from pathlib import Path
+
+from redactloop.cli.eval_view import show_result
+from redactloop.cli.output import say
+from redactloop.judge.checkout import Report
+from redactloop.repo.git import Repo
+from redactloop.setup.init import Plan
+from redactloop.text import counted, listing
+
+
+def show_written(made: Plan, gate: Path, gate_is_new: bool) -> None:
+    project, settings = made.project, made.project.settings
+    say(f"functions: {listing(settings.functions, 20)}")
+    say(f"scopes: {listing(settings.scopes or ['all'], 20)}")
+    _show_file(made, project.settings_file, "the settings")
+    _show_file(made, settings.corpus, f"{counted(len(made.passing), 'starter case')} that pass")
+    failing = f"{counted(len(made.failing), 'starter case')} that fail, one a line, by family"
+    if _show_file(made, settings.dev, failing) and made.failing:
+        for family, count in Counter(entry["family"] for entry in made.failing).most_common():
+            say(f"  {count:>3} {family}")
+        say("  delete the lines of any that are not your concern")
+    if made.failing_in_corpus and not project.path(settings.tests).exists():
+        say(f"wrote no unit test, as {counted(made.failing_in_corpus, 'corpus case')} would fail")
+    else:
+        _show_file(made, settings.tests, "runs the corpus, and needs only pytest")
+    _show_file(made, settings.program, "the agent's instructions")
+    say(f"{'wrote' if gate_is_new else 'kept'} the hidden gate, outside the repo: {gate}")
+    if made.unusable:
+        causes = [f"{name} ({trouble})" for name, trouble in made.unusable.items()]
+        lines = f"left out, as the target fails outright on them: {listing(causes, 20)}"
+        for line in textwrap.wrap(lines, 100, subsequent_indent="  "):
+            say(line)
+
+
+def _show_file(made: Plan, name: str | Path, content: str) -> bool:
+    path = made.project.path(str(name))
+    if path in made.contents:
+        say(f"wrote {os.path.relpath(path)}: {content}")
+    elif name:
+        say(f"kept {os.path.relpath(path)} as it is")
+    return path in made.contents
+
+
+def show_baseline(made: Plan, baseline: Report) -> None:
+    project = made.project
+    say(f"python: {baseline.python.describe()}")
+    show_result(baseline)
+    steps = [] if project.folder == Path.cwd() else [["cd", os.path.relpath(project.folder)]]
+    if baseline.error:
+        where = os.path.relpath(project.settings_file)
+        say(f"next: mend that, or the settings in {where}; then {_chain(*steps, 'eval')}")
+        return
+    repo, settings = Repo(project.folder), project.settings
+    names = (settings.target, settings.corpus, settings.dev, settings.tests, settings.program)
+    paths = [project.settings_file, *(project.path(name) for name in names if name)]
+    inside = [os.path.relpath(p, project.folder) for p in paths if p.is_relative_to(project.tree)]
+    if pending := repo.uncommitted(inside):
+        force = ["--force"] if repo.ask("check-ignore", "--", *pending) else []
+        steps += [["git", "add", *force, *pending], ["git", "commit", "-m", "Set up redactloop"]]
+    assert baseline.score
+    say(f"next: {_chain(*steps, 'run' if baseline.score.metric else 'find')}")
+    if baseline.score.metric:
+        say("      or look for more gaps first: redactloop find")
+
+
+def _chain(*steps: list[str] | str) -> str:
+    """A word alone is a command of the tool."""
+    commands = (["redactloop", step] if isinstance(step, str) else step for step in steps)
+    return " && ".join(map(shlex.join, commands))

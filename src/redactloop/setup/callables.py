@@ -1,0 +1,110 @@
+"""What a file offers that could be called with one string, read from its source alone."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from redactloop.functions import INPUT
+
+_TELLING = re.compile(
+    r"(?i)redact|scrub|mask|saniti[sz]|censor|obfusc|anonymi[sz]|hide|conceal|secret|sensitive"
+)
+_REPLACING = {"sub", "subn", "replace"}
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str  # as the "functions" setting would have it
+    uses: frozenset[str]  # the names that its code mentions
+    needs: str = ""  # how to name it, if it cannot be called with the text alone
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def is_private(self) -> bool:
+        return any(re.match(r"_(?!_call__)", part) for part in self.name.split("."))
+
+    @property
+    def looks_the_part(self) -> bool:
+        return bool(_TELLING.search(self.name) or self.uses & _REPLACING)
+
+
+def offers_in(module: ast.Module) -> list[Offer]:
+    """The likeliest first."""
+    offers = {offer.name: offer for offer in _offers(module.body)}.values()
+    return sorted(offers, key=lambda offer: (not offer.looks_the_part, offer.is_private))
+
+
+def _offers(body: Sequence[ast.stmt]) -> Iterator[Offer]:
+    classes = {node.name: node for node in body if isinstance(node, ast.ClassDef)}
+    for node in body:
+        match node:
+            case ast.FunctionDef():
+                yield from _function(node, "")
+            case ast.ClassDef():
+                yield from _methods(node, node.name, _required(_constructor(node), True))
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
+                yield from _assigned(name, value, classes)
+            case ast.If() | ast.Try():
+                yield from _offers([*node.body, *node.orelse])
+
+
+def _assigned(
+    name: str, value: ast.expr | None, classes: dict[str, ast.ClassDef]
+) -> Iterator[Offer]:
+    match value:
+        case ast.Call(ast.Name(kind)) if kind in classes:
+            # Where the class can be made with no arguments, it is on offer already.
+            if value.args or value.keywords:
+                yield from _methods(classes[kind], name, [])
+        case ast.Name() | ast.Attribute() | ast.Lambda() | ast.Call() if not name.isupper():
+            yield Offer(name, _uses(value))
+
+
+def _methods(kind: ast.ClassDef, owner: str, arguments: list[str]) -> Iterator[Offer]:
+    for node in kind.body:
+        if isinstance(node, ast.FunctionDef) and not re.match(r"__(?!call__)", node.name):
+            yield from _function(node, owner, arguments)
+
+
+def _function(node: ast.FunctionDef, owner: str, to_make: Sequence[str] = ()) -> Iterator[Offer]:
+    decorators = {name for decorator in node.decorator_list for name in _uses(decorator)}
+    is_bound = bool(owner) and "staticmethod" not in decorators
+    positional = [*node.args.posonlyargs, *node.args.args][is_bound:]
+    if not positional and not node.args.vararg:
+        return
+    if decorators & {"staticmethod", "classmethod"}:
+        to_make = ()
+    more = [n for n in _required(node, is_bound) if not positional or n != positional[0].arg]
+    needs = ""
+    if to_make or more:
+        made = owner and (f"{owner}({_blanks(to_make)})." if is_bound else f"{owner}.")
+        needs = f"{made}{node.name}({', '.join(filter(None, [INPUT, _blanks(more)]))})"
+    yield Offer(f"{owner}.{node.name}".lstrip("."), _uses(node), needs)
+
+
+def _constructor(kind: ast.ClassDef) -> ast.FunctionDef | None:
+    functions = (node for node in kind.body if isinstance(node, ast.FunctionDef))
+    return next((node for node in functions if node.name == "__init__"), None)
+
+
+def _required(function: ast.FunctionDef | None, is_bound: bool) -> list[str]:
+    if function is None:
+        return []
+    given = function.args
+    positional = [*given.posonlyargs, *given.args]
+    named = zip(given.kwonlyargs, given.kw_defaults, strict=True)
+    required = positional[is_bound : len(positional) - len(given.defaults)]
+    return [p.arg for p in (*required, *(p for p, default in named if default is None))]
+
+
+def _blanks(names: Sequence[str]) -> str:
+    return ", ".join(f"{name}=..." for name in names)
+
+
+def _uses(node: ast.AST) -> frozenset[str]:
+    names = (getattr(part, "id", None) or getattr(part, "attr", None) for part in ast.walk(node))
+    return frozenset(filter(None, names))

@@ -1,0 +1,46 @@
+"""The report card: any redactor on the starter cases, with no settings and no git."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from redactloop.errors import CandidateError
+from redactloop.judge.access import describe_isolation
+from redactloop.judge.checkout import Report
+from redactloop.judge.evaluator import Evaluator
+from redactloop.judge.interpreter import interpreter_of
+from redactloop.judge.runner import Runner
+from redactloop.judge.scoring import Score
+from redactloop.judge.suite import Suite
+from redactloop.repo.git import Repo
+from redactloop.setup.discovery import Chooser, Discovery
+from redactloop.setup.locate import checked_target, project_around, with_python
+from redactloop.setup.starter import starter_cases, try_cases
+
+
+def report_card(
+    file: Path,
+    start: Path,
+    functions: Sequence[str],
+    choose: Chooser,
+    python: str | None = None,
+    timeout: float | None = None,
+) -> Report:
+    """No agent's code is involved, so it runs where it is: its folder may be too large to copy."""
+    target = checked_target(file)
+    project = with_python(project_around(target, start, Repo.around(target.parent)), python, start)
+    project = project.overridden(timeout=timeout, tests="")
+    suite = Suite(starter_cases(), [], [])
+    isolation = describe_isolation(project.settings.confine)
+    report = Report(project, suite, None, isolation, interpreter_of(project))
+    with tempfile.TemporaryDirectory(prefix="redactloop-eval-") as name:
+        temporary = Path(name).resolve()
+        try:
+            if functions or not project.settings.functions:
+                report.project = Discovery(project, temporary).settled(functions, choose)
+            evaluator = Evaluator(Runner(report.project, temporary), suite.scored)
+            report.score = Score([p for pairs in try_cases(evaluator, suite.scored) for p in pairs])
+            report.slow_inputs = evaluator.survey(target.read_bytes())
+        except CandidateError as error:
+            report.error = error
+    return report

@@ -1,0 +1,141 @@
+"""Finds the functions of a file that redact, by trying each on the starter cases."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from redactloop.config import Project
+from redactloop.errors import CandidateError, InputError
+from redactloop.functions import callee_of
+from redactloop.gaps.trial import CALL_LIMIT
+from redactloop.judge.access import files_are_confined
+from redactloop.judge.evaluator import Evaluator
+from redactloop.judge.guards.syntax import parse
+from redactloop.judge.runner import Runner
+from redactloop.schema import near_miss
+from redactloop.setup.callables import Offer, offers_in
+from redactloop.setup.starter import starter_cases
+from redactloop.text import listing
+
+MOST_TRIED = 40
+_SECONDS_EACH = 5
+
+
+@dataclass(frozen=True)
+class Redactor:
+    offer: Offer
+    hides: frozenset[str]  # the ids of the cases whose secret it hides, and whose context it keeps
+
+    def describe(self) -> str:
+        return f"{self.offer.name} (hides {len(self.hides)} of the starter secrets)"
+
+
+# Takes those that it could be, the strongest first.
+Chooser = Callable[[Sequence[Redactor]], Sequence[Redactor]]
+
+
+class Discovery:
+    def __init__(self, project: Project, temporary: Path) -> None:
+        self._project = project
+        self._runner = Runner(project, temporary).for_functions
+        self._source = project.target.read_bytes()
+        self._offers = offers_in(parse(self._source))
+        self._cases = starter_cases()
+
+    def settled(self, named: Sequence[str], choose: Chooser) -> Project:
+        """The project, with the functions that a person named, or else with those found."""
+        self._runner().call(self._source, [])  # so that a failing import is reported as that
+        functions = tuple(dict.fromkeys(named)) or self._found(choose)
+        for function in named:
+            self._check(function)
+        values = tuple(filter(self._takes_values, functions))
+        return self._project.overridden(functions=functions, value_functions=values)
+
+    def _check(self, function: str) -> None:
+        try:
+            callee_of(function)
+        except ValueError as error:
+            raise InputError(f"--function {function}: {error}") from None
+        if offer := next((o for o in self._offers if o.name == function and o.needs), None):
+            raise InputError(f"{function} needs more than the text; {_advice(offer)}")
+        try:
+            self._runner(function).call(self._source, [])
+        except CandidateError as error:
+            names = [offer.name for offer in self._offers]
+            meant = near_miss(function, names) or next(
+                (offer.name for offer in self._offers if offer.short_name == function), None
+            )
+            hint = f"did you mean {meant}?" if meant else f"it has {listing(names) or 'none'}"
+            if "has no function" in str(error):
+                cause = f"{self._project.settings.target} has no such function; {hint}"
+                raise InputError(f"--function {function}: {cause}") from None
+            raise InputError(f"--function {function}: {error}") from None
+
+    def _found(self, choose: Chooser) -> tuple[str, ...]:
+        # Unconfined, a function that does something else could do it for real.
+        is_safe = files_are_confined(self._project.settings.confine)
+        offers = [o for o in self._offers if not o.needs and (is_safe or o.looks_the_part)]
+        tried = list(filter(None, map(self._tried, offers[:MOST_TRIED])))
+        # One that hides only e-mail addresses, say, has nothing to show on these cases.
+        redactors = [r for r in tried if r.hides] or [r for r in tried if r.offer.looks_the_part]
+        if not redactors:
+            wanting = next((o for o in self._offers if o.needs and o.looks_the_part), None)
+            advice = _advice(wanting) if wanting else "name one with --function"
+            raise InputError(
+                f"found no function in {self._project.settings.target} that takes a string and "
+                f"returns it redacted; {advice}"
+            )
+        redactors = [r for r in redactors if not r.offer.is_private] or redactors
+        redactors.sort(key=lambda redactor: -len(redactor.hides))
+        chosen = self._evident(redactors) or choose(redactors)
+        return tuple(redactor.offer.name for redactor in chosen)
+
+    def _tried(self, offer: Offer) -> Redactor | None:
+        """None unless it returns text, and leaves a fair share of harmless text as it is."""
+        evaluator = Evaluator(self._runner(offer.name), ())
+        try:
+            results = evaluator.attempt(self._source, self._cases, CALL_LIMIT, _SECONDS_EACH)
+        except CandidateError:
+            return None
+        pairs = [pair for [pair] in results]
+        harmless = [pair for pair in pairs if not pair.case.must_not_contain]
+        if sum(pair.output == pair.case.input for pair in harmless) <= len(harmless) / 4:
+            return None
+        hiding = (p for p in pairs if not (p.leaks or p.destroyed or p.trouble))
+        return Redactor(offer, frozenset(p.case.id for p in hiding if p.case.must_not_contain))
+
+    def _evident(self, redactors: list[Redactor]) -> list[Redactor]:
+        """Those that do the whole job, if the others are only steps of theirs."""
+        whole = [redactor for redactor in redactors if redactor.hides == redactors[0].hides]
+        reached = self._reached_from([redactor.offer for redactor in whole])
+        if any(r.offer.short_name not in reached for r in redactors if r not in whole):
+            return []
+        if not redactors[0].hides:  # then nothing but the calls tells a step from the whole
+            whole = [
+                r
+                for r in whole
+                if r.offer.short_name not in self._reached_from([o.offer for o in whole if o != r])
+            ]
+            return whole if len(whole) == 1 else []
+        return [r for r in whole if "." not in r.offer.name] or whole
+
+    def _reached_from(self, offers: list[Offer]) -> set[str]:
+        reached = {name for offer in offers for name in offer.uses}
+        while True:
+            more = {n for o in self._offers if o.short_name in reached for n in o.uses} - reached
+            if not more:
+                return reached
+            reached |= more
+
+    def _takes_values(self, function: str) -> bool:
+        """One that hands an object back untouched does not look into it."""
+        given = {"password": "Larch7wood", "lines": [case.input for case in self._cases]}
+        with suppress(CandidateError):
+            [result] = self._runner(function).probe(self._source, [(function, given)])
+            return isinstance(result.output, dict) and result.output != given
+        return False
+
+
+def _advice(offer: Offer) -> str:
+    return f'give the values in a call, as in --function "{offer.needs}"'

@@ -1,0 +1,178 @@
+"""`init`: sets a repo up around its own redactor, and overwrites nothing."""
+
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import tomlkit
+
+from redactloop.agents.prompt import default_program
+from redactloop.cases.files import cases_in, load_cases
+from redactloop.cases.model import Entry
+from redactloop.cases.write import as_json, new_document
+from redactloop.config import Project, Settings, project_in
+from redactloop.errors import InputError
+from redactloop.judge.evaluator import Evaluator
+from redactloop.judge.gate import locate_gate
+from redactloop.judge.known_gates import default_gate
+from redactloop.judge.runner import Runner
+from redactloop.judge.suite import read_suite
+from redactloop.repo.copies import copy_checkout, files_in_checkout
+from redactloop.repo.git import BRANCH_NAMESPACE, Repo
+from redactloop.review.gates import new_gate
+from redactloop.saving import replace_file
+from redactloop.setup.corpus_test import corpus_test
+from redactloop.setup.discovery import Chooser, Discovery
+from redactloop.setup.locate import checked_target, project_around, with_python
+from redactloop.setup.starter import starter_entries, try_cases
+from redactloop.text import listing, quoted
+
+_ORIGIN = "From redactloop's starter cases, which are model-written and model-labelled."
+_SPARE_TEST_NAME = "tests/test_redaction_corpus.py"
+
+
+@dataclass(frozen=True)
+class Wishes:
+    file: Path
+    start: Path
+    choose_functions: Chooser
+    choose_scopes: Callable[[Sequence[str]], Sequence[str]]
+    functions: Sequence[str] = ()
+    scopes: Sequence[str] = ()
+    python: str | None = None
+
+
+@dataclass
+class Plan:
+    """What `init` would write. Making it changes nothing."""
+
+    project: Project
+    passing: list[Entry] = field(default_factory=list)
+    failing: list[Entry] = field(default_factory=list)
+    unusable: dict[str, str] = field(default_factory=dict)  # why the target has no output, by id
+    failing_in_corpus: int = 0
+    contents: dict[Path, str] = field(default_factory=dict)
+
+
+def plan(wishes: Wishes) -> Plan:
+    target = checked_target(wishes.file)
+    repo = Repo.around(target.parent)
+    if repo is None:
+        raise InputError(f"{wishes.file} is not in a git repository; run `git init` first")
+    if (branch := repo.current_branch()).startswith(BRANCH_NAMESPACE):
+        raise InputError(f"on {branch} only the target may change; switch to your own branch")
+    project = with_python(project_around(target, wishes.start, repo), wishes.python, wishes.start)
+    is_new = not project.settings.functions
+    if is_new:
+        _require_free_folder(project)
+        project = _with_test_places(project)
+    else:
+        _require_agreement(project, wishes)
+
+    entries = starter_entries()
+    present = read_suite(project).cases
+    known = sorted({entry["scope"] for entry in entries} | {c.scope for c in present if c.scope})
+    if unknown := [scope for scope in wishes.scopes if scope not in known]:
+        raise InputError(f"there is no scope {quoted(unknown[0])}; there are {listing(known)}")
+    with tempfile.TemporaryDirectory(prefix="redactloop-init-") as name:
+        temporary = Path(name).resolve()
+        copy = copy_checkout(project.overridden(tests=""), temporary / "repo")
+        if is_new:
+            copy = Discovery(copy, temporary).settled(wishes.functions, wishes.choose_functions)
+            scopes = tuple(dict.fromkeys(wishes.scopes or wishes.choose_scopes(known)))
+            copy = copy.overridden(scopes=scopes)
+        made = Plan(copy.moved_to(repo.root).overridden(tests=project.settings.tests))
+        evaluator, taken = Evaluator(Runner(copy, temporary), ()), {case.id for case in present}
+        _sort_cases(made, evaluator, [entry for entry in entries if entry["id"] not in taken])
+        test = corpus_test(Runner(copy.overridden(tests=project.settings.tests), temporary))
+    _fill_in(made, test)
+    return made
+
+
+def carry_out(made: Plan) -> tuple[Path, bool]:
+    """The gate, and whether it is new."""
+    for path in made.contents:  # first, so that a folder that cannot be made leaves no file
+        path.parent.mkdir(parents=True, exist_ok=True)
+    for path, content in made.contents.items():
+        replace_file(path, content.encode())
+    own = default_gate(made.project)
+    if gate := locate_gate(None, made.project) or (own if own.exists() else None):
+        return gate, False
+    return new_gate(made.project, own, replace=False).path, True
+
+
+def _require_free_folder(project: Project) -> None:
+    if other := project_in(project.folder, project.tree):
+        raise InputError(
+            f"{other.name(other.settings_file)} already has the target {other.settings.target}, "
+            "and init overwrites nothing; edit it to change the target"
+        )
+
+
+def _require_agreement(project: Project, wishes: Wishes) -> None:
+    stored = project_in(project.folder, project.tree)
+    assert stored, "these settings came from that folder"
+    for key, wished in (("functions", wishes.functions), ("scopes", wishes.scopes)):
+        if wished and set(wished) != set(getattr(stored.settings, key) or wished):
+            break
+    else:
+        key = "python" if stored.settings.python != project.settings.python else ""
+    if key:
+        raise InputError(
+            f'{project.name(project.settings_file)} has another "{key}", and init overwrites '
+            "nothing; edit it, or leave the option out"
+        )
+
+
+def _with_test_places(project: Project) -> Project:
+    """Fits the new test, and the review's suite, in with the tests that the project has."""
+    paths = (project.tree / name for name in files_in_checkout(project.tree))
+    tests = [
+        path.relative_to(project.folder)
+        for path in paths
+        if path.is_relative_to(project.folder) and any(map(path.match, ("test_*.py", "*_test.py")))
+    ]
+    usual = Path(project.settings.tests)
+    if not (project.folder / usual).exists() and any(test.name == usual.name for test in tests):
+        project = project.overridden(tests=_SPARE_TEST_NAME)  # pytest refuses two of one name
+    if any(test.parts[0] != usual.parts[0] for test in tests):
+        project = project.overridden(suite="python -m pytest")
+    return project
+
+
+def _sort_cases(made: Plan, evaluator: Evaluator, entries: list[Entry]) -> None:
+    scopes = made.project.settings.scopes
+    entries = [entry for entry in entries if not scopes or entry["scope"] in scopes]
+    for entry, pairs in zip(entries, try_cases(evaluator, cases_in(entries, "")), strict=True):
+        if trouble := next((pair.trouble for pair in pairs if pair.trouble), ""):
+            made.unusable[entry["id"]] = trouble  # in the dev set, it would leave no score
+        else:
+            (made.passing if all(pair.passed for pair in pairs) else made.failing).append(entry)
+    if corpus := made.project.optional_file("corpus"):
+        results = try_cases(evaluator, load_cases(corpus))
+        made.failing_in_corpus = sum(not all(pair.passed for pair in pairs) for pairs in results)
+
+
+def _fill_in(made: Plan, test: str) -> None:
+    project, settings = made.project, made.project.settings
+    corpus = new_document(f"Cases that must go on passing. {_ORIGIN}", made.passing)
+    dev = new_document(f"Known gaps of the redactor, by family. {_ORIGIN}", made.failing)
+    files = [(settings.corpus, as_json(corpus)), (settings.dev, as_json(dev))]
+    if settings.corpus and not made.failing_in_corpus:
+        files.append((settings.tests, test))
+    elif settings.tests == _SPARE_TEST_NAME:
+        made.project = project.overridden(tests=Settings.model_fields["tests"].default)
+    files.append((settings.program, default_program()))
+    contents = {project.path(name): content for name, content in files if name}
+    contents.setdefault(project.settings_file, _as_toml(made.project.settings))
+    made.contents = {path: text for path, text in contents.items() if not os.path.lexists(path)}
+
+
+def _as_toml(settings: Settings) -> str:
+    table = settings.model_dump(mode="json", exclude_defaults=True)
+    chosen = {"target": settings.target, "functions": list(settings.functions)}
+    if not settings.value_functions and "redact" not in chosen["functions"]:
+        del table["value_functions"]
+    return tomlkit.dumps(chosen | table)

@@ -1,0 +1,31 @@
+"""The bundled starter cases, and how a target does on them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from redactloop.cases.files import cases_in, read_document
+from redactloop.cases.model import Case, Entry
+from redactloop.gaps.trial import CALL_LIMIT
+from redactloop.judge.evaluator import Evaluator
+from redactloop.judge.scoring import Pair
+
+_LABEL = "the starter cases"
+
+
+def starter_entries() -> list[Entry]:
+    """In the order of their families."""
+    return list(read_document(Path(__file__).with_name("starter-cases.json"), _LABEL)["cases"])
+
+
+def starter_cases() -> list[Case]:
+    return cases_in(starter_entries(), _LABEL)
+
+
+def try_cases(evaluator: Evaluator, cases: Sequence[Case]) -> list[list[Pair]]:
+    """The pairs of each case. A call may raise or stall, but not nearly every one."""
+    source = evaluator.runner.project.target.read_bytes()
+    results = evaluator.attempt(source, cases, CALL_LIMIT)
+    troubled = [pairs[0].case for pairs in results if any(pair.trouble for pair in pairs)]
+    if len(troubled) > 0.9 * len(cases):
+        evaluator.score(source, troubled[:1])  # raises, with the line and the message
+    return results

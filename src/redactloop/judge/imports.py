@@ -1,5 +1,7 @@
 """Works out how a child process imports the target from a copy of the repo."""
 
+import re
+import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,12 +16,13 @@ class Imports:
     python: Interpreter
     own: tuple[Path, ...]  # the project's folders, first of all the one that holds the module
     installed: tuple[Path, ...]
+    beside: tuple[Path, ...]  # a folder of scripts or packages that may import each other
     borrows_pytest: bool = False
 
     @property
     def path(self) -> tuple[Path, ...]:
         """The child's sys.path."""
-        return tuple(dict.fromkeys([*self.own, *self.installed]))
+        return tuple(dict.fromkeys([*self.own, *self.installed, *self.beside]))
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -64,21 +67,41 @@ def plan_imports(project: Project) -> Imports:
     parts = project.target.relative_to(root).with_suffix("").parts
     module = ".".join(parts[:-1] if parts[-1] == "__init__" else parts)
     own = [root, *editable, project.folder / "src", project.folder]
-    if root != project.target.parent and not (project.target.parent / "__init__.py").exists():
-        installed.append(project.target.parent)  # a folder of scripts that import each other
-    return Imports(module, python, tuple(dict.fromkeys(own)), tuple(installed))
+    beside = tuple({_above_package(project)} - {root})
+    return Imports(module, python, tuple(dict.fromkeys(own)), tuple(installed), beside)
 
 
 def _holds_packages(entry: Path) -> bool:
     return entry.name in ("site-packages", "dist-packages")
 
 
-def _import_root(project: Project, editable: list[Path]) -> Path:
+def _above_package(project: Project) -> Path:
     top = project.target.parent
     while top != project.tree and (top / "__init__.py").exists():
         top = top.parent
-    # Folders without __init__.py between a known root and the target are namespace packages.
-    for root in (top, *top.parents):
-        if root in (*editable, project.folder / "src", project.folder):
-            return root if all(map(str.isidentifier, top.relative_to(root).parts)) else top
     return top
+
+
+def _import_root(project: Project, editable: list[Path]) -> Path:
+    """A folder without __init__.py may be a namespace package, or a mere folder such as `lib`."""
+    target, top = project.target, _above_package(project)
+    for root in (top, *top.parents):
+        names = target.parent.relative_to(root).parts
+        if not root.is_relative_to(project.tree) or not all(map(str.isidentifier, names)):
+            break
+        if names and names[0] in sys.stdlib_module_names:
+            continue
+        if root in (*editable, project.folder / "src") or (names and _needs(names, target, top)):
+            return root
+        if root == project.folder:
+            return root if top == target.parent else top
+    return top
+
+
+def _needs(packages: tuple[str, ...], target: Path, top: Path) -> bool:
+    """Whether code around the target imports from the first of its packages."""
+    relative = rf"from \.{{{len(packages)}}}(?!\.)" if len(packages) > 1 else "(?!)"
+    statement = re.compile(rf"(?m)^\s*(?:(?:from|import) {packages[0]}\b|{relative})".encode())
+    folders = (folder for folder in target.parents if folder.is_relative_to(top))
+    modules = [*(folder / "__init__.py" for folder in folders), *target.parent.glob("*.py")]
+    return any(statement.search(module.read_bytes()) for module in modules if module.is_file())

@@ -35,7 +35,10 @@ class Offer:
 def offers_in(module: ast.Module) -> list[Offer]:
     """The likeliest first."""
     offers = {offer.name: offer for offer in _offers(module.body)}.values()
-    return sorted(offers, key=lambda offer: (not offer.looks_the_part, offer.is_private))
+    return sorted(
+        offers,
+        key=lambda o: (not o.looks_the_part, o.is_private, not _TELLING.search(o.short_name)),
+    )
 
 
 def _offers(body: Sequence[ast.stmt]) -> Iterator[Offer]:

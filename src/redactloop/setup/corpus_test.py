@@ -20,8 +20,7 @@ def corpus_test(runner: Runner) -> str:
         return "str(PROJECT)" if relative == "." else f"str(PROJECT / {_literal(relative)})"
 
     paths = [f"sys.path.insert(0, {folder(imports.own[0])})"]
-    if project.target.parent in imports.installed:
-        paths.append(f"sys.path.append({folder(project.target.parent)})")
+    paths += [f"sys.path.append({folder(path)})" for path in imports.beside]
     functions = (
         f"    {_literal(name)}: ({_spelled(name, runner)}, {settings.takes_values(name)}),"
         for name in settings.functions

@@ -20,6 +20,7 @@ from redactloop.text import listing
 
 MOST_TRIED = 40
 _SECONDS_EACH = 5
+_PERSONAL = "ana@example.com, +1 202-555-0143, 192.0.2.7, 4111 1111 1111 1111, password=Larch7wood"
 
 
 @dataclass(frozen=True)
@@ -77,14 +78,13 @@ class Discovery:
         is_safe = files_are_confined(self._project.settings.confine)
         offers = [o for o in self._offers if not o.needs and (is_safe or o.looks_the_part)]
         tried = list(filter(None, map(self._tried, offers[:MOST_TRIED])))
-        # One that hides only e-mail addresses, say, has nothing to show on these cases.
-        redactors = [r for r in tried if r.hides] or [r for r in tried if r.offer.looks_the_part]
+        redactors = [r for r in tried if r.hides] or [r for r in tried if self._is_plausible(r)]
         if not redactors:
             wanting = next((o for o in self._offers if o.needs and o.looks_the_part), None)
             advice = _advice(wanting) if wanting else "name one with --function"
             raise InputError(
-                f"found no function in {self._project.settings.target} that takes a string and "
-                f"returns it redacted; {advice}"
+                f"found no function in {self._project.settings.target} that hides something in a "
+                f"string; {advice}"
             )
         redactors = [r for r in redactors if not r.offer.is_private] or redactors
         redactors.sort(key=lambda redactor: -len(redactor.hides))
@@ -105,13 +105,24 @@ class Discovery:
         hiding = (p for p in pairs if not (p.leaks or p.destroyed or p.trouble))
         return Redactor(offer, frozenset(p.case.id for p in hiding if p.case.must_not_contain))
 
+    def _is_plausible(self, redactor: Redactor) -> bool:
+        """For one that hides no starter secret: it may be a stub, or for personal data only."""
+        offer = redactor.offer
+        if offer.looks_the_part and len(self._offers) > 1:
+            [result] = self._runner(offer.name).probe(self._source, [(offer.name, _PERSONAL)])
+            return isinstance(result.output, str) and result.output != _PERSONAL
+        return len(self._offers) == 1
+
     def _evident(self, redactors: list[Redactor]) -> list[Redactor]:
-        """Those that do the whole job, if the others are only steps of theirs."""
-        whole = [redactor for redactor in redactors if redactor.hides == redactors[0].hides]
+        """Those that do the whole job, if each other one is a step or a small part of it."""
+        most = redactors[0].hides
+        whole = [redactor for redactor in redactors if redactor.hides == most]
         reached = self._reached_from([redactor.offer for redactor in whole])
-        if any(r.offer.short_name not in reached for r in redactors if r not in whole):
-            return []
-        if not redactors[0].hides:  # then nothing but the calls tells a step from the whole
+        for other in (redactor for redactor in redactors if redactor not in whole):
+            is_small_part = other.hides < most and len(other.hides) < len(most) / 4
+            if other.offer.short_name not in reached and not is_small_part:
+                return []
+        if not most:  # then nothing but the calls tells a step from the whole
             whole = [
                 r
                 for r in whole

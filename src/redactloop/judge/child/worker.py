@@ -109,12 +109,12 @@ class Session:
             if time.monotonic() > deadline:
                 break
             first, trouble, took = timed(functions[name], given, limit)
+            if isinstance(given, str) and not isinstance(first, (str, type(None))):
+                first, trouble = None, f"a result of type {type(first).__name__}"
             output, second = plain(first), None
             if isinstance(given, str) and first == given:
                 second = output  # the second pass would be the first again
             elif not trouble and first is not None:
-                if isinstance(given, str) and not isinstance(first, str):
-                    raise TargetError(f"{name} returned {type(first).__name__} for a string")
                 second, trouble, _ = timed(functions[name], first, limit)
                 second = plain(second)
             if not trouble and second is None:

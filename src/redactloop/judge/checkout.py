@@ -101,8 +101,8 @@ def _forbid_other_changes(repo: Repo, base: str, project: Project) -> None:
 def _measure(report: Report, evaluator: Evaluator, parent: bytes, source: bytes) -> None:
     if reason := refuse_unconfined(evaluator, parent, source):
         raise ForbiddenError(reason)
-    version = evaluator.measure(source)
-    report.score = version.score
+    with evaluator.measuring(source) as version:
+        report.score = version.score  # its failures are shown even if the unit tests fail
     report.passed_tests = len(version.passed_tests)
     report.slow_inputs = version.slow_inputs
     if source != parent:

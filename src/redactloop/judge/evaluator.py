@@ -1,14 +1,15 @@
 """Measures one version of the target: its score, its unit tests and its slow inputs."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from redactloop.cases.model import Case, Value, as_text
 from redactloop.errors import CandidateError, CrashError
 from redactloop.judge.awkward import AWKWARD_INPUTS, Awkward
-from redactloop.judge.runner import Call, CallError, Growth, Probed, Runner
+from redactloop.judge.runner import Call, CallError, Growth, Probed, Runner, TestReply
 from redactloop.judge.scoring import Pair, Score, score_case
 from redactloop.text import listing
 
@@ -87,6 +88,31 @@ class Evaluator:
     def score(self, source: bytes, cases: Sequence[Case] | None = None) -> Score:
         return self.measure(source, cases).score
 
+    @contextmanager
+    def measuring(self, source: bytes) -> Iterator["Version"]:
+        """Also finds its slow inputs, with its unit tests running beside. Raises if those fail."""
+        with self.testing(source) as passed_tests:
+            yield (version := replace(self.measure(source), tests_under_way=passed_tests))
+            _ = version.slow_inputs, version.passed_tests
+
+    @contextmanager
+    def testing(self, source: bytes) -> Iterator[Callable[[], frozenset[str]]]:
+        if self.tests is None:
+            yield frozenset
+            return
+        with self.runner.testing(source, self.tests) as reply:
+            yield lambda: self._passed(reply())
+
+    def _passed(self, reply: TestReply) -> frozenset[str]:
+        if reply.failed:
+            cause = next(iter(reply.failed.values()))
+            raise CrashError(f"unit tests failed: {listing(list(reply.failed), 3)}: {cause[:200]}")
+        if reply.code == NO_TESTS_COLLECTED or (reply.code == 0 and not reply.passed):
+            raise CrashError(f"no unit test ran in {self.settings.tests}")
+        if reply.code:
+            raise CrashError(f"unit tests failed: {reply.said or f'pytest status {reply.code}'}")
+        return frozenset(reply.passed)
+
     def measure(self, source: bytes, cases: Sequence[Case] | None = None) -> "Version":
         cases = self.cases if cases is None else cases
         functions = self.settings.functions
@@ -118,21 +144,15 @@ class Version:
     effects: frozenset[str]
     forms: frozenset[str]
     peak_mb: int
+    tests_under_way: Callable[[], frozenset[str]] | None = None
 
     @cached_property
     def passed_tests(self) -> frozenset[str]:
         """Raises CrashError unless the unit tests, if there are any, run to the end and pass."""
-        if self.evaluator.tests is None:
-            return frozenset()
-        reply = self.evaluator.runner.test(self.source, self.evaluator.tests)
-        if reply.failed:
-            cause = next(iter(reply.failed.values()))
-            raise CrashError(f"unit tests failed: {listing(list(reply.failed), 3)}: {cause[:200]}")
-        if reply.code == NO_TESTS_COLLECTED or (reply.code == 0 and not reply.passed):
-            raise CrashError(f"no unit test ran in {self.evaluator.settings.tests}")
-        if reply.code:
-            raise CrashError(f"unit tests failed: {reply.said or f'pytest status {reply.code}'}")
-        return frozenset(reply.passed)
+        if self.tests_under_way:
+            return self.tests_under_way()
+        with self.evaluator.testing(self.source) as passed_tests:
+            return passed_tests()
 
     @cached_property
     def slow_inputs(self) -> list[Awkward] | None:

@@ -5,7 +5,7 @@ import math
 import resource
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -19,7 +19,7 @@ from redactloop.functions import callee_of
 from redactloop.judge.access import SYSTEM_FILES, Access, files_are_confined
 from redactloop.judge.imports import Imports, plan_imports
 from redactloop.judge.known_gates import known_gates
-from redactloop.judge.sandbox import Job, Outcome, require_room, run_job
+from redactloop.judge.sandbox import Job, Outcome, require_room, started
 from redactloop.text import last_line
 
 WORKER = Path(__file__).with_name("child") / "worker.py"
@@ -143,8 +143,12 @@ class Runner:
             raise CrashError("the target tampered with its results")
         return growth
 
-    def test(self, source: bytes, tests: Path) -> TestReply:
-        return self._ask(source, {"job": "test", "tests": str(tests)}, TestReply, "the unit tests")
+    @contextmanager
+    def testing(self, source: bytes, tests: Path) -> Iterator[Callable[[], TestReply]]:
+        """Starts the unit tests. Until they end, no other source may be run."""
+        request, seconds = {"job": "test", "tests": str(tests)}, self._seconds()
+        with self._started(source, request, seconds, 0) as finish:
+            yield lambda: self._reply(finish(), request, seconds, TestReply, "the unit tests")
 
     def _ask(
         self,
@@ -154,10 +158,22 @@ class Runner:
         subject: str,
         hash_seed: int = 0,
     ) -> ReplyT:
-        if self.project.tree != self.project.checkout:
-            self.project.target.write_bytes(source)
-        seconds = min(self.settings.timeout, self._deadline - time.monotonic())
-        outcome = self._run(request, seconds, hash_seed)
+        seconds = self._seconds()
+        with self._started(source, request, seconds, hash_seed) as finish:
+            outcome = finish()
+        return self._reply(outcome, request, seconds, shape, subject)
+
+    def _seconds(self) -> float:
+        return min(self.settings.timeout, self._deadline - time.monotonic())
+
+    def _reply(
+        self,
+        outcome: Outcome,
+        request: dict[str, Any],
+        seconds: float,
+        shape: type[ReplyT],
+        subject: str,
+    ) -> ReplyT:
         require_room(self._temporary)
         if outcome.cut_off == "time":
             if seconds < self.settings.timeout:
@@ -188,7 +204,14 @@ class Runner:
             return error
         return f'{error}, in {self.imports.python.executable} (the "python" setting names another)'
 
-    def _run(self, request: dict[str, Any], seconds: float, hash_seed: int) -> Outcome:
+    @contextmanager
+    def _started(
+        self, source: bytes, request: dict[str, Any], seconds: float, hash_seed: int
+    ) -> Iterator[Callable[[], Outcome]]:
+        target = self.project.target
+        # Not if it is there already, since the unit tests may be reading it.
+        if self.project.tree != self.project.checkout and not _holds(target, source):
+            target.write_bytes(source)
         testing = request["job"] == "test"
         imports = self.imports.with_pytest() if testing else self.imports
         stdin = json.dumps(
@@ -222,7 +245,8 @@ class Runner:
                 max_printed=MAX_PRINTED + 8 * len(stdin),
                 max_reply=32 * 2**20 + 8 * len(stdin),
             )
-            return run_job(job)
+            with started(job) as finish:
+                yield finish
 
     def _access(self, imports: Imports, private: Path, testing: bool) -> Access:
         settings, project = self.settings, self.project
@@ -240,3 +264,7 @@ class Runner:
         if testing:
             return Access((*reads, *cases), (private,), hidden)
         return Access(reads, (private,), (*hidden, *cases))
+
+
+def _holds(file: Path, content: bytes) -> bool:
+    return file.is_file() and file.read_bytes() == content

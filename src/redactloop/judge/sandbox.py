@@ -10,8 +10,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -49,6 +49,13 @@ class Outcome:
 
 def run_job(job: Job) -> Outcome:
     """Returns, or raises, only once the program and all its descendants are gone."""
+    with started(job) as finish:
+        return finish()
+
+
+@contextmanager
+def started(job: Job) -> Iterator[Callable[[], Outcome]]:
+    """Gives a function that waits for the outcome; the job's seconds count from that call."""
     outcome = Outcome()
     with ExitStack() as stack:
         lifeline, far_end = map(stack.enter_context, socket.socketpair())
@@ -86,11 +93,16 @@ def run_job(job: Job) -> Outcome:
             replies.fileno(): outcome.reply,
             lifeline.fileno(): complaint,
         }
-        _collect(job, streams, lifeline.fileno(), outcome)
-    if complaint:
-        raise InputError(f"cannot start {complaint.decode(errors='replace')}")
-    outcome.code = supervisor.returncode
-    return outcome
+
+        def finish() -> Outcome:
+            _collect(job, streams, lifeline.fileno(), outcome)
+            stack.close()
+            if complaint:
+                raise InputError(f"cannot start {complaint.decode(errors='replace')}")
+            outcome.code = supervisor.returncode
+            return outcome
+
+        yield finish
 
 
 def require_room(folder: Path) -> None:

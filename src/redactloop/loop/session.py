@@ -115,8 +115,8 @@ def _run_in_worktree(
         observer.working("scoring the baseline")
         baseline = project.target.read_bytes()
         if is_new:
-            best = evaluator.measure(baseline)
-            best.passed_tests  # noqa: B018  (raises if they fail)
+            with evaluator.measuring(baseline) as best:
+                observer.working("running the unit tests")
             journal.record_baseline(record.base, best)
         else:
             kept = str(last_kept(journal.attempts).commit)

@@ -149,4 +149,4 @@ class Discovery:
 
 
 def _advice(offer: Offer) -> str:
-    return f'give the values in a call, as in --function "{offer.needs}"'
+    return f'name it with the values that it needs, as in --function "{offer.needs}"'

@@ -27,6 +27,7 @@ from redactloop.setup.starter import starter_cases, starter_entries
 TOOL = str(Path(sys.executable).with_name("redactloop"))
 PYTEST = [sys.executable, "-m", "pytest", "-q", "tests/test_redact.py"]
 SOURCE = (files("redactloop.setup") / "demo_files/redact.py.txt").read_text()
+SLOW_RULE = '_PATTERNS.append((re.compile(r"([\\w-]*passwd=)\\S+"), rf"\\1{MASK}"))\n'
 TWO_TESTS = """\
 from redact import scrub_text
 
@@ -46,21 +47,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--two-tests", action="store_true", help="a unit that is all start-up")
+    parser.add_argument("--slow", action="store_true", help="a target with a quadratic rule")
     parser.add_argument("--scale", action="store_true", help="time 25,000 to 200,000 cases")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="bench-loop-") as name:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed tool has its bytecode
         os.environ["XDG_DATA_HOME"] = f"{name}/data"
-        repo = make_repo(Path(name, "repo"), options.two_tests)
+        repo = make_repo(Path(name, "repo"), SOURCE + SLOW_RULE * options.slow, options.two_tests)
         if options.scale:
             show_scale(repo)
         else:
             show_loop(repo, options.rounds)
 
 
-def make_repo(repo: Path, two_tests: bool) -> Path:
+def make_repo(repo: Path, source: str, two_tests: bool) -> Path:
     (repo / "tests").mkdir(parents=True)
-    (repo / "redact.py").write_text(SOURCE)
+    (repo / "redact.py").write_text(source)
     (repo / ".gitignore").write_text("__pycache__/\n")
     # Plugins that happen to be installed would lengthen the unit, and so flatter every ratio.
     off = " ".join(f"-p no:{plugin.name}" for plugin in entry_points(group="pytest11"))
@@ -116,7 +118,7 @@ def _verdict(row: str) -> str:
 def show_loop(repo: Path, rounds: int) -> None:
     from gepa_peer import run_gepa
 
-    edits = scripted_edits()
+    edits, source = scripted_edits(), (repo / "redact.py").read_text()
     print(*(line for line in measure(repo, [TOOL, "eval"])[2].splitlines() if "isolation:" in line))
     measure(repo, PYTEST)
     units, evals, ours, theirs = [], [], [], []
@@ -124,7 +126,7 @@ def show_loop(repo: Path, rounds: int) -> None:
         units.append(measure(repo, PYTEST)[0])
         evals.append(measure(repo, [TOOL, "eval"])[0])
         ours.append(run_loop(repo, edits, f"round-{number}"))
-        theirs.append(run_gepa(SOURCE, [edit.code for edit in edits], starter_cases()))
+        theirs.append(run_gepa(source, [edit.code for edit in edits], starter_cases()))
     unit = median(units)
     print(f"unit: {unit:.3f} s, from {min(units):.3f} to {max(units):.3f}")
     print(f"cold eval: {median(evals):.3f} s, {median(evals) / unit:.2f} units")

@@ -47,5 +47,5 @@ def test_help_loads_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "redactloop", "--help"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert "demo" in done.stdout
-    heavy = "pydantic|pytest|filelock|anthropic|openenv"
+    heavy = "pydantic|pytest|filelock|anthropic|openenv|git|redactloop.repo.git"
     assert not re.search(rf"\| +({heavy})$", done.stderr, re.MULTILINE)

@@ -149,6 +149,9 @@ def _read_table(path: Path, label: str) -> dict[str, Any] | None:
     tools = document.get("tool")
     table = tools.get("redactloop") if isinstance(tools, dict) else None
     if table is None:
+        for name in tools if isinstance(tools, dict) else ():
+            if near_miss(name, ["redactloop"]):
+                raise InputError(f"{label}: unknown table [tool.{name}]; is it [tool.redactloop]?")
         return document if path.name == "redactloop.toml" else None
     if not isinstance(table, dict):
         raise InputError(f"{label}: [tool.redactloop] must be a table")

@@ -18,6 +18,8 @@ def _as_list(value: object) -> object:
 
 Strings = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 
+MAX_TOML_BYTES = 4 * 2**20
+
 _WORDING = {
     "missing": "is missing",
     "string_type": "must be a string",
@@ -31,9 +33,18 @@ _WORDING = {
 }
 
 
+def read_at_most(path: Path, limit: int, label: str) -> bytes:
+    with path.open("rb") as stream:  # a pipe has no size until it is read
+        if path.stat().st_size > limit or len(content := stream.read(limit + 1)) > limit:
+            raise InputError(f"{label}: larger than the limit of {limit >> 20} MB")
+    return content
+
+
 def read_toml(path: Path, label: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(read_at_most(path, MAX_TOML_BYTES, label).decode("utf-8-sig"))
+    except RecursionError:
+        raise InputError(f"{label}: nested too deeply") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{label}: not valid TOML: {error}") from None
     except UnicodeDecodeError as error:

@@ -2,22 +2,27 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from redactloop.cases.draw import draw
+from redactloop.cases.draw import draw, parts_of
 from redactloop.cases.model import Case, Entry, Value, own_text, replace_in
 from redactloop.errors import InputError
-from redactloop.schema import Strings, first_problem, near_miss
+from redactloop.schema import Strings, first_problem, near_miss, read_at_most
 from redactloop.text import quoted
 
 MAX_FILE_BYTES = 256 * 2**20
+MAX_CASES = 500_000
 MAX_DEPTH = 100
+MAX_INPUT = 1_000_000  # characters, with its values drawn
+MAX_DRAWN = 50_000_000  # characters in one file
 
+_TOP_KEYS = ("cases", "slow_inputs")
 _PLACEHOLDER = re.compile(r"<<(\w+)>>")
 
 
@@ -71,14 +76,11 @@ def cases_in(entries: Iterable[Entry], label: str, *, hidden: bool = False) -> l
 def read_document(path: Path, label: str) -> dict[str, Value]:
     """The whole file, with a list under "cases" that is not checked yet."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{label}: larger than the limit of {MAX_FILE_BYTES >> 20} MB")
-        document = json.loads(path.read_bytes(), object_pairs_hook=_object)
+        document = json.loads(read_at_most(path, MAX_FILE_BYTES, label), object_pairs_hook=_object)
     except OSError as error:
         raise InputError(f"{label}: {error.strerror}") from None
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"{label}: {place}: not valid JSON: {error.msg}") from None
+        raise InputError(f"{label}: {_json_problem(error)}") from None
     except UnicodeDecodeError as error:
         raise InputError(f"{label}: byte {error.start}: not UTF-8; save it as UTF-8") from None
     except (RecursionError, ValueError):
@@ -88,7 +90,39 @@ def read_document(path: Path, label: str) -> dict[str, Value]:
     entries = document.get("cases") if isinstance(document, dict) else document
     if not isinstance(entries, list):
         raise InputError(f'{label}: expected a list of cases under the key "cases"')
-    return document if isinstance(document, dict) else {"cases": entries}
+    if len(entries) > MAX_CASES:
+        raise InputError(f"{label}: {len(entries):,} cases, over the limit of {MAX_CASES:,}")
+    if sum(_drawn_lengths(entries)) > MAX_DRAWN:
+        raise InputError(
+            f'{label}: its "values" can draw over the limit of {MAX_DRAWN:,} characters'
+        )
+    if not isinstance(document, dict):
+        return {"cases": entries}
+    for key in document.keys() - set(_TOP_KEYS):
+        if meant := near_miss(key, set(_TOP_KEYS) - document.keys()):
+            raise InputError(f'{label}: a top-level key looks like a misspelling of "{meant}"')
+    return document
+
+
+def _json_problem(error: json.JSONDecodeError) -> str:
+    """Deleting a file's last case leaves a comma, which json reports at the bracket after it."""
+    text, cause = error.doc, error.msg
+    if not text.strip():
+        return "the file is empty; one with no cases holds []"
+    before = text[: error.pos].rstrip()
+    if before.endswith(",") and text[error.pos : error.pos + 1] in ("]", "}"):
+        error, cause = (
+            json.JSONDecodeError("", text, len(before) - 1),
+            "a comma after the last item",
+        )
+    return f"line {error.lineno}, column {error.colno}: not valid JSON: {cause}"
+
+
+def _drawn_lengths(entries: list[Value]) -> Iterator[int]:
+    """At most, and without drawing. What is malformed gets its own message later."""
+    for entry in entries:
+        with suppress(AttributeError, KeyError, TypeError, ValueError):
+            yield sum(part.most for text in entry["values"].values() for part in parts_of(text))
 
 
 def _object(pairs: list[tuple[str, Value]]) -> dict[str, Value]:
@@ -120,6 +154,9 @@ def _read_case(entry: Value, hidden: bool) -> Case:
         raise _CaseError(f'"input" is nested more than {MAX_DEPTH} levels deep')
 
     drawn = _drawn_values(written)
+    texts = (own_text(written.input), *written.must_not_contain, *written.must_contain)
+    if any(_drawn_length(text, drawn) > MAX_INPUT for text in texts):
+        raise _CaseError(f"its text is longer than the limit of {MAX_INPUT:,} characters")
     case = Case(
         id=written.id,
         input=replace_in(written.input, drawn),
@@ -140,6 +177,10 @@ def _too_deep(value: Value) -> bool:
             return False
         level = [x for item in nested for x in (item.values() if isinstance(item, dict) else item)]
     return True
+
+
+def _drawn_length(text: str, drawn: dict[str, str]) -> int:
+    return len(text) + sum(text.count(name) * (len(v) - len(name)) for name, v in drawn.items())
 
 
 def _drawn_values(written: _WrittenCase) -> dict[str, str]:

@@ -50,6 +50,7 @@ def _show_file(made: Plan, name: str | Path, content: str) -> bool:
 def show_baseline(made: Plan, baseline: Report) -> None:
     project = made.project
     say(f"python: {baseline.python.describe()}")
+    say(f"suite: review will run `{project.settings.suite}`; the settings can name another")
     show_result(baseline)
     steps = [] if project.folder == Path.cwd() else [["cd", os.path.relpath(project.folder)]]
     if baseline.error:

@@ -20,6 +20,7 @@ from redactloop.judge.access import SYSTEM_FILES, Access, files_are_confined
 from redactloop.judge.imports import Imports, plan_imports
 from redactloop.judge.known_gates import known_gates
 from redactloop.judge.sandbox import Job, Outcome, require_room, started
+from redactloop.repo.copies import drop_byte_order_marks
 from redactloop.text import last_line
 
 WORKER = Path(__file__).with_name("child") / "worker.py"
@@ -88,6 +89,7 @@ class Runner:
         self.settings = project.settings
         self._deadline = math.inf
         self._temporary = temporary
+        self._is_copy = project.tree != project.checkout
         self.imports = plan_imports(project)
 
     def for_functions(self, *functions: str) -> "Runner":
@@ -146,6 +148,8 @@ class Runner:
     @contextmanager
     def testing(self, source: bytes, tests: Path) -> Iterator[Callable[[], TestReply]]:
         """Starts the unit tests. Until they end, no other source may be run."""
+        assert self._is_copy, "unit tests may write beside themselves"
+        drop_byte_order_marks(self.project)
         request, seconds = {"job": "test", "tests": str(tests)}, self._seconds()
         with self._started(source, request, seconds, 0) as finish:
             yield lambda: self._reply(finish(), request, seconds, TestReply, "the unit tests")
@@ -210,7 +214,7 @@ class Runner:
     ) -> Iterator[Callable[[], Outcome]]:
         target = self.project.target
         # Not if it is there already, since the unit tests may be reading it.
-        if self.project.tree != self.project.checkout and not _holds(target, source):
+        if self._is_copy and not _holds(target, source):
             target.write_bytes(source)
         testing = request["job"] == "test"
         imports = self.imports.with_pytest() if testing else self.imports

@@ -1,7 +1,11 @@
 """The cases that a project is scored on: its corpus and dev set, narrowed to its scopes."""
 
+import re
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cache
+from unicodedata import normalize
 
 from redactloop.cases.files import cases_in, read_document
 from redactloop.cases.model import Case
@@ -9,7 +13,7 @@ from redactloop.cases.write import Document, revising
 from redactloop.config import Project, Settings
 from redactloop.errors import InputError
 from redactloop.judge.awkward import Awkward, slow_inputs_in
-from redactloop.text import listing, quoted
+from redactloop.text import listing, quoted, slug
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,28 @@ def read_suite(project: Project) -> Suite:
                     f"{name}: case {position} ({quoted(case.id)}): "
                     f"duplicate id, also used in {homes[case.id]}"
                 )
-            (suite.scored if in_scope(case, settings) else suite.out_of_scope).append(case)
+            if in_scope(case, settings):
+                suite.scored.append(case)
+            elif meant := _meant_scope(case.scope, settings.scopes):
+                raise InputError(
+                    f"{name}: case {position} ({quoted(case.id)}): its scope is "
+                    f"{quoted(str(case.scope))}, but {project.name(project.settings_file)} has "
+                    f'{quoted(meant)} under "scopes"; correct the one that is misspelled'
+                )
+            else:
+                suite.out_of_scope.append(case)
     return suite
+
+
+@cache
+def _meant_scope(scope: str, listed: tuple[str, ...]) -> str | None:
+    """A slip in either place would quietly take cases out of the score. Numbers are no slips."""
+    for other in listed:
+        one, two = (slug(normalize("NFKC", name)) for name in (scope, other))
+        is_close = abs(len(one) - len(two)) <= 1 and SequenceMatcher(None, one, two).ratio() >= 0.9
+        if is_close and re.findall(r"\d+", one) == re.findall(r"\d+", two):
+            return other
+    return None
 
 
 def load_suite(project: Project) -> Suite:

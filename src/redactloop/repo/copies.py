@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -100,6 +101,17 @@ def copy_generated_modules(project: Project) -> None:
         ):
             wanted.append(name)
     copy_files(project.checkout, wanted, project.tree)
+
+
+def drop_byte_order_marks(copy: Project) -> None:
+    """pytest cannot read a pyproject.toml that starts with one."""
+    for folder in (copy.folder, *copy.folder.parents):
+        file = folder / "pyproject.toml"
+        if folder.is_relative_to(copy.tree) and file.is_file():
+            content = file.read_bytes()
+            if content.startswith(BOM_UTF8):
+                file.unlink()  # it may be a link to a file outside the copy
+                file.write_bytes(content.removeprefix(BOM_UTF8))
 
 
 def remove_tree(root: Path) -> None:

@@ -12,7 +12,7 @@ from redactloop.judge.evaluator import NO_TESTS_COLLECTED
 from redactloop.judge.imports import Imports, plan_imports
 from redactloop.judge.known_gates import known_gates
 from redactloop.judge.sandbox import Job, require_room, run_job
-from redactloop.repo.copies import copy_commit
+from redactloop.repo.copies import copy_commit, drop_byte_order_marks
 from redactloop.review.branch import Branch
 
 _DEFAULT = Settings.model_fields["suite"].default
@@ -61,6 +61,7 @@ def _run(branch: Branch, commit: str, words: list[str]) -> tuple[int | None, str
     place = branch.temporary / f"suite-{commit[:8]}"
     folder = branch.project.moved_to(branch.repo.root).folder
     copy = copy_commit(branch.repo, commit, folder, place / "repo")
+    drop_byte_order_marks(copy)
     (private := place / "tmp").mkdir()
     imports = plan_imports(copy)
     imports = imports.with_pytest() if "pytest" in words else imports

@@ -10,6 +10,7 @@ import tomlkit
 
 from redactloop.agents.prompt import default_program
 from redactloop.cases.files import cases_in, load_cases
+from redactloop.cases.generator.catalogue import load_catalogue
 from redactloop.cases.model import Entry
 from redactloop.cases.write import as_json, new_document
 from redactloop.config import Project, Settings, project_in
@@ -73,7 +74,7 @@ def plan(wishes: Wishes) -> Plan:
 
     entries = starter_entries()
     present = read_suite(project).cases
-    known = sorted({entry["scope"] for entry in entries} | {c.scope for c in present if c.scope})
+    known = sorted({*load_catalogue(project).scopes, *(c.scope for c in present if c.scope)})
     if unknown := [scope for scope in wishes.scopes if scope not in known]:
         raise InputError(f"there is no scope {quoted(unknown[0])}; there are {listing(known)}")
     with tempfile.TemporaryDirectory(prefix="redactloop-init-") as name:

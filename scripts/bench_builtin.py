@@ -15,11 +15,11 @@ import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from redactloop.setup.demo import make_demo
+from redactloop.setup.starter import starter_entries
 
 WrittenCases = list[dict[str, Any]]
 
@@ -35,7 +35,7 @@ class Trial:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="?", type=Path, help="a case file (default: the demo's)")
+    parser.add_argument("cases", nargs="?", type=Path, help="a case file (default: the starters)")
     parser.add_argument("--folds", type=int, default=5)
     parser.add_argument("--seeds", type=int, default=1, help="how many shuffles or finds")
     parser.add_argument("--unseen", type=Path, help="train on all cases and score this file")
@@ -45,7 +45,7 @@ def main() -> None:
     if options.folds < 2 or options.seeds < 1:
         parser.error("--folds must be at least 2, and --seeds at least 1")
 
-    cases = read(options.cases.read_bytes()) if options.cases else demo_cases()
+    cases = read(options.cases.read_bytes()) if options.cases else starter_entries()
     splits = splits_for(options, cases)
 
     print("trial\tbefore\tafter\tkept\trefused\tseconds")
@@ -73,13 +73,6 @@ def splits_for(
 def read(data: bytes) -> WrittenCases:
     document = json.loads(data)
     return list(document["cases"] if isinstance(document, dict) else document)
-
-
-def demo_cases() -> WrittenCases:
-    folder = files("redactloop.setup") / "demo_files"
-    return [
-        case for name in ("dev", "gate") for case in read((folder / f"{name}.json").read_bytes())
-    ]
 
 
 def split(cases: WrittenCases, folds: int, seed: int) -> list[tuple[WrittenCases, WrittenCases]]:

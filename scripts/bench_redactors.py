@@ -11,7 +11,6 @@ import sysconfig
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from importlib.resources import as_file, files
 from pathlib import Path
 from statistics import median
 
@@ -21,6 +20,7 @@ from redactloop.errors import RedactloopError
 from redactloop.judge.awkward import AWKWARD_INPUTS
 from redactloop.judge.scoring import score_case
 from redactloop.redact import scrub_text
+from redactloop.setup.starter import starter_cases
 from redactloop.text import clip, printable
 
 Scrub = Callable[[str], str]
@@ -66,10 +66,8 @@ def main() -> None:
 
 
 def case_sets(paths: Sequence[Path]) -> dict[str, list[Case]]:
-    with as_file(files("redactloop.setup") / "demo_files") as demo:
-        reports = [*load_cases(demo / "dev.json"), *load_cases(demo / "gate.json")]
     return {
-        "field reports (redactloop was tuned on them)": reports,
+        "starter cases (redactloop was tuned on them)": starter_cases(),
         "unseen reports": list(load_cases(UNSEEN)),
         **{str(path): list(load_cases(path)) for path in paths},
     }

@@ -6,7 +6,6 @@ import re
 import subprocess
 import time
 from dataclasses import replace
-from importlib.resources import files
 
 import pytest
 import sample
@@ -15,11 +14,11 @@ from harness import BIN
 from redactloop.agents.base import Brief, NothingLeft
 from redactloop.agents.builtin import BuiltinAgent
 from redactloop.cases.draw import draw
-from redactloop.cases.files import load_cases
 from redactloop.cases.model import Case, as_text
 from redactloop.errors import CrashError, TimedOutError
 from redactloop.judge.scoring import Score, score_case
 from redactloop.repo.ledger import Attempt, digest_of
+from redactloop.setup.starter import starter_cases
 
 RANDOM = "[A-Za-z0-9]{24}"
 SEEN = ("rotated {} for billing", "worker got {} and retried", "saw ({}) in the queue")
@@ -168,8 +167,7 @@ def test_does_not_key_on_a_marker_word():
 
 
 def test_a_second_pass_changes_nothing_in_spliced_cases():
-    folder = files("redactloop.setup") / "demo_files"
-    cases = load_cases(folder / "dev.json") + load_cases(folder / "gate.json")
+    cases = starter_cases()
     project = Project(cases, "def redact(text):\n    return text\n", ("redact",)).harden()
     chance = random.Random(0)
     spliced = [

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
+from redactloop.cases.write import as_json, new_document
 from redactloop.config import find_project
 from redactloop.judge.known_gates import adopt_gate
 from redactloop.repo.git import Repo
 from redactloop.saving import require_new_or_empty
+from redactloop.setup.starter import ORIGIN, starter_entries
 
 _FILES = {
     "redact.py.txt": "redact.py",
     "test_redact.py.txt": "tests/test_redact.py",
     "corpus.json": "tests/redaction-cases.json",
-    "dev.json": "tests/redaction-holdout.json",
 }
 _PYPROJECT = """\
 [tool.redactloop]
@@ -43,7 +44,11 @@ def make_demo(folder: Path | None) -> Demo:
         (demo.repo / place).write_bytes((bundled / name).read_bytes())
     (demo.repo / "pyproject.toml").write_text(_PYPROJECT)
     (demo.repo / ".gitignore").write_text("__pycache__/\n")
-    demo.gate.write_bytes((bundled / "gate.json").read_bytes())
+    seen = starter_entries()
+    hidden = seen[2::3]
+    del seen[2::3]
+    for path, entries in ((demo.repo / "tests/redaction-holdout.json", seen), (demo.gate, hidden)):
+        path.write_bytes(as_json(new_document(ORIGIN, entries)).encode())
 
     repo = Repo(demo.repo)
     repo.git("init", "--quiet", "--initial-branch=main")

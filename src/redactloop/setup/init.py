@@ -27,10 +27,9 @@ from redactloop.saving import replace_file
 from redactloop.setup.corpus_test import corpus_test
 from redactloop.setup.discovery import Chooser, Discovery
 from redactloop.setup.locate import checked_target, project_around, with_python
-from redactloop.setup.starter import starter_entries, try_cases
+from redactloop.setup.starter import ORIGIN, starter_entries, try_cases
 from redactloop.text import listing, quoted
 
-_ORIGIN = "From redactloop's starter cases, which are model-written and model-labelled."
 _SPARE_TEST_NAME = "tests/test_redaction_corpus.py"
 
 
@@ -72,7 +71,7 @@ def plan(wishes: Wishes) -> Plan:
     else:
         _require_agreement(project, wishes)
 
-    entries = starter_entries()
+    entries = sorted(starter_entries(), key=lambda entry: entry["family"])
     present = read_suite(project).cases
     known = sorted({*load_catalogue(project).scopes, *(c.scope for c in present if c.scope)})
     if unknown := [scope for scope in wishes.scopes if scope not in known]:
@@ -158,8 +157,8 @@ def _sort_cases(made: Plan, evaluator: Evaluator, entries: list[Entry]) -> None:
 
 def _fill_in(made: Plan, test: str) -> None:
     project, settings = made.project, made.project.settings
-    corpus = new_document(f"Cases that must go on passing. {_ORIGIN}", made.passing)
-    dev = new_document(f"Known gaps of the redactor, by family. {_ORIGIN}", made.failing)
+    corpus = new_document(f"Cases that must go on passing. {ORIGIN}", made.passing)
+    dev = new_document(f"Known gaps of the redactor, by family. {ORIGIN}", made.failing)
     files = [(settings.corpus, as_json(corpus)), (settings.dev, as_json(dev))]
     if settings.corpus and not made.failing_in_corpus:
         files.append((settings.tests, test))

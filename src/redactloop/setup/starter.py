@@ -9,11 +9,11 @@ from redactloop.gaps.trial import CALL_LIMIT
 from redactloop.judge.evaluator import Evaluator
 from redactloop.judge.scoring import Pair
 
+ORIGIN = "From redactloop's starter cases, which are model-written and model-labelled."
 _LABEL = "the starter cases"
 
 
 def starter_entries() -> list[Entry]:
-    """In the order of their families."""
     return list(read_document(Path(__file__).with_name("starter-cases.json"), _LABEL)["cases"])
 
 

@@ -110,10 +110,39 @@ def test_it_fits_in_with_the_tests_that_are_there(repo):
     repo.write("pytest.ini", "[pytest]\naddopts = -p no:xdist -p no:faker\n")
     repo.write(".gitignore", "*.json\n")
     output = repo.cli("init", "redact.py", "--scope", "vendor-tokens")
-    assert settings_of(repo)["tests"] == "tests/test_redaction_corpus.py"
+    assert settings_of(repo)["tests"] == "tests/test_redact_2.py"
     assert {case["scope"] for case in repo.cases()} == {"vendor-tokens"}
     assert line(output, "next").startswith("git add --force ")
     assert " passed" in repo.cli(program=settings_of(repo)["suite"].split())
+
+
+def test_a_conftest_that_needs_a_variable_does_not_block_the_loop(repo):
+    repo.write("redact.py", WEAK)
+    repo.write("tests/conftest.py", "import os\n\nos.environ['DATABASE']")
+    assert "KeyError: 'DATABASE'" in repo.cli("init", "redact.py")
+    assert settings_of(repo)["tests"] == ""
+    repo.write("redactloop.toml", 'target = "redact.py"\nenvironment = { DATABASE = "none" }')
+    assert line(repo.cli("eval"), "tests").endswith(" passed")
+
+
+def test_the_next_command_commits_what_the_target_imports_and_no_staged_work(repo):
+    repo.write("rules.py", WEAK)
+    repo.write("logs.py", "from rules import scrub_text\n\ndef redact(t, n): return scrub_text(t)")
+    repo.write("unfinished.txt", "")
+    repo.git("add", "unfinished.txt")
+    output = repo.cli("init", "logs.py", "--function", "redact(text, 1)")
+    assert settings_of(repo)["value_functions"] == []
+    repo.cli("-c", f"{line(output, 'next')} --max-iterations 0", program=["sh"])
+    assert repo.git("status", "--porcelain") == "A  unfinished.txt"
+
+
+def test_settings_that_lack_the_functions_get_the_line_to_add(repo):
+    repo.write("logs.py", WEAK.replace("scrub_text", "format").replace("redact(", "_walk("))
+    repo.write("pyproject.toml", '[tool.redactloop]\ntarget = "logs.py"\n')
+    assert line(repo.cli("eval", "--target", "logs.py"), "target") == "logs.py (format)"
+    missing = repo.cli("init", "logs.py", code=2).rpartition(": ")[2]
+    repo.write("pyproject.toml", f'[tool.redactloop]\ntarget = "logs.py"\n{missing}')
+    assert line(repo.cli("init", "logs.py"), "tests").endswith(" passed")
 
 
 def test_a_case_on_which_the_target_raises_is_left_out(repo):
@@ -138,7 +167,7 @@ def test_at_a_terminal_it_asks_for_the_function_and_the_scopes(repo):
     [
         (TWO_JOBS, [], 2, "several functions redact, so name yours with --function: in_"),
         (WEAK, ["--function", "scrub_txt"], 2, "did you mean scrub_text?"),
-        (WEAK, ["--function", "scrub_text("], 2, "must be a name such as"),
+        (WEAK, ["--function", "scrub_text("], 2, "must be one name such as"),
         (WEAK, ["--scope", "credential"], 2, "there is no scope 'credential'"),
         (WEAK, ["--python", "nowhere"], 2, "--python: nowhere is neither a Python nor"),
         (
@@ -148,7 +177,7 @@ def test_at_a_terminal_it_asks_for_the_function_and_the_scopes(repo):
             "found no",
         ),
         ("def scrub(text, *, mask):\n    return mask", [], 2, '--function "scrub(text, mask=...)"'),
-        ("import absent\n" + WEAK, [], 3, "No module named 'absent', in "),
+        ("import absent\n" + WEAK, [], 3, "No module named 'absent' in "),
         ("def scrub(text:\n", [], 3, "SyntaxError"),
         ("def scrub(event):\n    return event.copy()", ["--function", "scrub"], 3, "at line 2"),
         pytest.param("#" * 2**21, [], 2, "larger than the limit of 1 MB", id="large"),

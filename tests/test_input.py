@@ -57,11 +57,12 @@ def test_an_empty_set_is_no_score_of_0(repo):
 
 
 @pytest.mark.parametrize(
-    ("in_case", "listed"), [("Credentials ", "credentials"), ("credentials", "credentails")]
+    ("in_case", "listed"),
+    [("Credentials ", "credentials"), ("credentials", "credentails"), ("vendor-tokens", "vendor")],
 )
 def test_a_misspelled_scope_takes_no_case_out_of_the_score(repo, in_case, listed):
     repo.set_up(dev=[CASE | {"scope": in_case}], settings=f'scopes = "{listed}"')
-    assert f"{DEV}: case 1 ('zebra'): its scope is '{in_case}'" in repo.cli("eval", code=2)
+    assert f"{DEV}: case 'zebra': its scope is '{in_case}'" in repo.cli("eval", code=2)
 
 
 @pytest.mark.parametrize(
@@ -73,6 +74,8 @@ def test_a_misspelled_scope_takes_no_case_out_of_the_score(repo, in_case, listed
             '"functions" entry 1 must',
         ),
         ('[tool.redactloop]\ntarget = "redact.py"\npython = "nowhere"', '"python": nowhere is'),
+        ('[tool.redactloop]\ntarget = "redact.py"\npython = "~nobody9/x"', "no known home"),
+        ('[tool.redactloop]\ntarget = "redact.py"\nvalue_functions = "redcat"', "mean redact?"),
         pytest.param("#" * 2**23, "larger than the limit of 4 MB", id="large"),
     ],
 )

@@ -116,8 +116,10 @@ def test_a_package_of_the_projects_own_python_39_and_another_default_branch(repo
     make_venv(repo.root / "venv", python_39(), house_rules=PLAIN)
     repo.write(".gitignore", "venv/\n")
     version = "import sys\n\nassert sys.version_info[:2] == (3, 9) or 'pytest' in sys.modules\n"
-    repo.write("redact.py", version + RELATIVE.replace(".rules", "house_rules"))
-    harden(repo, "redact.py")
+    repo.write("pytest.ini", "[pytest]\naddopts = --cov\n")  # of a plugin that nobody has
+    repo.write("utils/email.py", "")
+    repo.write("utils/redact.py", version + RELATIVE.replace(".rules", "house_rules"))
+    harden(repo, "utils/redact.py")
     repo.git("branch", "autoresearch/redact-by-hand", "autoresearch/redact-t")
     output = repo.cli("review", "by-hand", "--gate", repo.gate([{**DEV[0], "id": "unseen"}]))
     assert line(output, "suite") == "passed"
@@ -157,6 +159,18 @@ def test_an_active_environment_is_used_and_a_committed_one_is_not(repo):
     repo.environment["VIRTUAL_ENV"] = str(repo.outside / "active")
     assert line(repo.cli("eval"), "python").endswith("/active/bin/python")
     assert not (repo.outside / "ran").exists()
+
+
+def test_the_builtin_agent_says_when_no_function_gets_a_string(repo):
+    formatter = f"""
+class Quiet(logging.Formatter):
+    def format(self, record):
+        text = super().format(record)
+        return {RULE}
+"""
+    call = "Quiet().format(logging.makeLogRecord({'msg': text}))"
+    repo.set_up(f"import logging, re\n{formatter}", settings=f'functions = "{call}"')
+    assert "gives none of its functions a string" in line(repo.cli("run"), "stopped")
 
 
 def test_a_fix_may_not_move_the_output_within_its_result(repo):

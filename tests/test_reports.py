@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 import sample
-from harness import line
+from harness import CONFINED, line
 from sample import WEAK, leak, with_code, with_step
 
 HOSTILE = leak('<a href="x">\x1b[2J\x00', "\x1b]0;\x7f\x9b]]> pin=<<V>>", family="é&\x01")
@@ -30,6 +30,34 @@ def test_the_report_card_needs_no_git_no_settings_and_leaves_nothing(repo):
     assert int(line(output, "metric")) == report["metric"] == len(report["failures"])
     hidden, _, secrets = line(output, "secrets hidden").split()
     assert 0 < int(hidden) < int(secrets) == 107
+
+
+@pytest.mark.skipif(not CONFINED, reason="needs Landlock")
+@pytest.mark.parametrize("place", ["home", "repo"])
+def test_the_report_card_keeps_the_file_from_private_ones_beside_it(repo, place):
+    repo.write(".gitignore", "notes.txt\n")
+    private = repo.write(repo.outside / place / "notes.txt", "zebra")
+    repo.write(private.with_name("rules.py"), "")
+    source = f"import os, rules\nraise ValueError(open({str(private)!r}).read(), 'notes.txt')"
+    output = repo.cli("eval", "--target", repo.write(private.with_name("r.py"), source), code=3)
+    assert line(output, "crash").startswith("PermissionError at line 2")
+
+
+def test_the_report_card_finds_an_inherited_method(repo):
+    source = """
+import re
+
+class Base:
+    pattern = "$^"
+
+    def scrub(self, text):
+        return re.sub(self.pattern, "***", text)
+
+class Ours(Base):
+    pattern = r"(?<=password=)[^&\\s]+"
+"""
+    output = repo.cli("eval", "--target", repo.write("logs.py", source))
+    assert line(output, "target") == "logs.py (Ours.scrub)"
 
 
 def test_the_report_card_counts_as_a_set_up_project_does(repo):

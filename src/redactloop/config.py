@@ -55,6 +55,7 @@ class Settings(BaseModel):
     timeout: float = Field(default=60, gt=0, le=86_400)
     memory_mb: int = Field(default=2048, ge=128, le=2**24)
     confine: bool = True
+    environment: dict[str, str] = {}
     candidate_reads: Strings = ()
     agent_writes: Strings = ()
     model: str = Field(default="claude-sonnet-5-6", min_length=1)
@@ -155,6 +156,8 @@ def _read_table(path: Path, label: str) -> dict[str, Any] | None:
         return document if path.name == "redactloop.toml" else None
     if not isinstance(table, dict):
         raise InputError(f"{label}: [tool.redactloop] must be a table")
+    if path.name == "redactloop.toml" and (stray := document.keys() - {"tool"}):
+        raise InputError(f'{label}: "{min(stray)}" stands outside its [tool.redactloop] table')
     return table
 
 
@@ -175,6 +178,15 @@ def _validate(table: dict[str, Any], label: str) -> Settings:
             callee_of(function)
         except ValueError as error:
             raise InputError(f'{label}: "functions" entry {position} {error}') from None
+    names = {*settings.functions, *(callee_of(function).name for function in settings.functions)}
+    for name in set(settings.value_functions) - names - {"redact"}:
+        if meant := near_miss(name, names):
+            raise InputError(f'{label}: "value_functions" has {name}; did you mean {meant}?')
+    for key in ("python", "samples", "candidate_reads", "agent_writes"):
+        value = getattr(settings, key)
+        for path in [value] if isinstance(value, str) else value:
+            if os.path.expanduser(path).startswith("~"):  # noqa: PTH111  (pathlib's raises)
+                raise InputError(f'{label}: "{key}": {path} starts with no known home folder')
     return settings
 
 

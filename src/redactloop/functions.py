@@ -12,6 +12,7 @@ class Callee:
     source: str  # an expression that gives a function of one argument, in the target's namespace
     name: str  # of what receives the input, such as Redactor.scrub
     place: int | str = 0  # the input's position or keyword there
+    is_converted: bool = False  # the input reaches it as something else, such as bytes
 
 
 @cache
@@ -19,9 +20,11 @@ def callee_of(entry: str) -> Callee:
     """Raises ValueError unless the entry is a name or a Python expression."""
     try:
         tree = ast.parse(entry.strip(), mode="eval").body
+        if isinstance(tree, ast.Tuple):  # several names in one string
+            raise SyntaxError
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise ValueError(
-            "must be a name such as scrub or Redactor.scrub, or a call such as "
+            "must be one name such as scrub or Redactor.scrub, or a call such as "
             f"scrub({INPUT}, mask='***')"
         ) from None
     written = ast.unparse(tree)
@@ -31,7 +34,8 @@ def callee_of(entry: str) -> Callee:
         arguments |= {keyword.arg or "": keyword.value for keyword in call.keywords}
         for place, argument in arguments.items():
             if any(isinstance(node, ast.Name) and node.id == INPUT for node in ast.walk(argument)):
-                return Callee(f"lambda {INPUT}: {written}", _dotted(call.func), place)
+                is_converted = any(isinstance(node, ast.Call) for node in ast.walk(argument))
+                return Callee(f"lambda {INPUT}: {written}", _dotted(call.func), place, is_converted)
     return Callee(written, _dotted(tree))
 
 

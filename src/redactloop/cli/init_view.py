@@ -11,7 +11,10 @@ from redactloop.cli.output import say
 from redactloop.judge.checkout import Report
 from redactloop.repo.git import Repo
 from redactloop.setup.init import Plan
+from redactloop.setup.pending import to_commit
 from redactloop.text import counted, listing
+
+_MESSAGE = "Set up redactloop"
 
 
 def show_written(made: Plan, gate: Path, gate_is_new: bool) -> None:
@@ -29,6 +32,10 @@ def show_written(made: Plan, gate: Path, gate_is_new: bool) -> None:
         say(f"wrote no unit test, as {counted(made.failing_in_corpus, 'corpus case')} would fail")
     else:
         _show_file(made, settings.tests, "runs the corpus, and needs only pytest")
+    if made.test_trouble:
+        say(f"  confined, with an empty environment, it cannot run here: {made.test_trouble}")
+        say('  so the settings have tests = "", and the judge scores the corpus without it')
+        say('  review runs your suite like that too: see the "environment" and "suite" settings')
     _show_file(made, settings.program, "the agent's instructions")
     say(f"{'wrote' if gate_is_new else 'kept'} the hidden gate, outside the repo: {gate}")
     if made.unusable:
@@ -57,13 +64,11 @@ def show_baseline(made: Plan, baseline: Report) -> None:
         where = os.path.relpath(project.settings_file)
         say(f"next: mend that, or the settings in {where}; then {_chain(*steps, 'eval')}")
         return
-    repo, settings = Repo(project.folder), project.settings
-    names = (settings.target, settings.corpus, settings.dev, settings.tests, settings.program)
-    paths = [project.settings_file, *(project.path(name) for name in names if name)]
-    inside = [os.path.relpath(p, project.folder) for p in paths if p.is_relative_to(project.tree)]
-    if pending := repo.uncommitted(inside):
+    if pending := to_commit(project):
+        repo = Repo(project.folder)
         force = ["--force"] if repo.ask("check-ignore", "--", *pending) else []
-        steps += [["git", "add", *force, *pending], ["git", "commit", "-m", "Set up redactloop"]]
+        only = ["--", *pending] if repo.ask("diff", "--cached", "--quiet") is None else []
+        steps += [["git", "add", *force, *pending], ["git", "commit", "-m", _MESSAGE, *only]]
     assert baseline.score
     say(f"next: {_chain(*steps, 'run' if baseline.score.metric else 'find')}")
     if baseline.score.metric:

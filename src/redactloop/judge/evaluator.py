@@ -11,7 +11,7 @@ from redactloop.errors import CandidateError, CrashError
 from redactloop.judge.awkward import AWKWARD_INPUTS, Awkward
 from redactloop.judge.runner import Call, CallError, Growth, Probed, Runner, TestReply
 from redactloop.judge.scoring import Pair, Score, score_case
-from redactloop.text import listing
+from redactloop.text import clip, listing
 
 # The largest size and the patience: enough for a quadratic pattern to show, and quick enough for
 # every eval.
@@ -106,7 +106,9 @@ class Evaluator:
     def _passed(self, reply: TestReply) -> frozenset[str]:
         if reply.failed:
             cause = next(iter(reply.failed.values()))
-            raise CrashError(f"unit tests failed: {listing(list(reply.failed), 3)}: {cause[:200]}")
+            raise CrashError(
+                f"unit tests failed: {listing(list(reply.failed), 3)}: {clip(cause, 400)}"
+            )
         if reply.code == NO_TESTS_COLLECTED or (reply.code == 0 and not reply.passed):
             raise CrashError(f"no unit test ran in {self.settings.tests}")
         if reply.code:

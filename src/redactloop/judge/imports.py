@@ -30,8 +30,9 @@ class Imports:
 
     @property
     def variables(self) -> dict[str, str]:
-        """The plugins that come with the tool are not the project's."""
-        return {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} if self.borrows_pytest else {}
+        """A borrowed pytest has none of the plugins that the project's options may be for."""
+        bare = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "-o addopts="}
+        return bare if self.borrows_pytest else {}
 
     def with_pytest(self) -> "Imports":
         """Where the project's Python has none, the tool's runs its tests, with its packages."""
@@ -67,7 +68,7 @@ def plan_imports(project: Project) -> Imports:
     parts = project.target.relative_to(root).with_suffix("").parts
     module = ".".join(parts[:-1] if parts[-1] == "__init__" else parts)
     own = [root, *editable, project.folder / "src", project.folder]
-    beside = tuple({_above_package(project)} - {root})
+    beside = tuple({above_package(project)} - {root})
     return Imports(module, python, tuple(dict.fromkeys(own)), tuple(installed), beside)
 
 
@@ -75,7 +76,7 @@ def _holds_packages(entry: Path) -> bool:
     return entry.name in ("site-packages", "dist-packages")
 
 
-def _above_package(project: Project) -> Path:
+def above_package(project: Project) -> Path:
     top = project.target.parent
     while top != project.tree and (top / "__init__.py").exists():
         top = top.parent
@@ -84,7 +85,7 @@ def _above_package(project: Project) -> Path:
 
 def _import_root(project: Project, editable: list[Path]) -> Path:
     """A folder without __init__.py may be a namespace package, or a mere folder such as `lib`."""
-    target, top = project.target, _above_package(project)
+    target, top = project.target, above_package(project)
     for root in (top, *top.parents):
         names = target.parent.relative_to(root).parts
         if not root.is_relative_to(project.tree) or not all(map(str.isidentifier, names)):

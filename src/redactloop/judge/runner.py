@@ -82,14 +82,13 @@ class CallError(CrashError):
 
 
 class Runner:
-    """Each run overwrites the target of a copy. In a checkout, it runs the target that is there."""
+    """`project` is a disposable copy of the repo: each run overwrites its target."""
 
     def __init__(self, project: Project, temporary: Path) -> None:
         self.project = project
         self.settings = project.settings
         self._deadline = math.inf
         self._temporary = temporary
-        self._is_copy = project.tree != project.checkout
         self.imports = plan_imports(project)
 
     def for_functions(self, *functions: str) -> "Runner":
@@ -148,7 +147,6 @@ class Runner:
     @contextmanager
     def testing(self, source: bytes, tests: Path) -> Iterator[Callable[[], TestReply]]:
         """Starts the unit tests. Until they end, no other source may be run."""
-        assert self._is_copy, "unit tests may write beside themselves"
         drop_byte_order_marks(self.project)
         request, seconds = {"job": "test", "tests": str(tests)}, self._seconds()
         with self._started(source, request, seconds, 0) as finish:
@@ -204,9 +202,15 @@ class Runner:
         return validated
 
     def _with_advice(self, error: str) -> str:
-        if not error.startswith("ModuleNotFoundError"):
-            return error
-        return f'{error}, in {self.imports.python.executable} (the "python" setting names another)'
+        """For a target that loads in the checkout, and not here."""
+        if error.startswith("ModuleNotFoundError"):
+            where = f"in {self.imports.python.executable} or in git"
+            return f'{error} {where} (the "python" setting names another)'
+        if error.startswith("KeyError"):
+            return f'{error} (it has only the variables of the "environment" setting)'
+        if error.startswith("PermissionError"):
+            return f'{error} (it writes only to TMPDIR, and reads a copy and "candidate_reads")'
+        return error
 
     @contextmanager
     def _started(
@@ -214,7 +218,7 @@ class Runner:
     ) -> Iterator[Callable[[], Outcome]]:
         target = self.project.target
         # Not if it is there already, since the unit tests may be reading it.
-        if self._is_copy and not _holds(target, source):
+        if not _holds(target, source):
             target.write_bytes(source)
         testing = request["job"] == "test"
         imports = self.imports.with_pytest() if testing else self.imports
@@ -232,7 +236,8 @@ class Runner:
                 argv=[str(imports.python.executable), *_FLAGS, str(WORKER)],
                 folder=self.project.folder,
                 environment={"HOME": private, "TMPDIR": private, "PYTHONHASHSEED": str(hash_seed)}
-                | imports.variables,
+                | imports.variables
+                | self.settings.environment,
                 stdin=stdin,
                 seconds=seconds,
                 files=self._access(imports, Path(private), testing).rules()
@@ -263,8 +268,9 @@ class Runner:
             project.tree,
             WORKER,
         )
-        private_places = {project.checkout, Path.home()} - {project.tree}
-        hidden = (*known_gates(), *private_places, project.tree / ".git")
+        # The target of a report card may be an installed package.
+        checkout = () if imports.python.owns(project.checkout) else (project.checkout,)
+        hidden = (*known_gates(), *checkout, Path.home(), project.tree / ".git")
         if testing:
             return Access((*reads, *cases), (private,), hidden)
         return Access(reads, (private,), (*hidden, *cases))

@@ -4,7 +4,6 @@ import re
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cache
 from unicodedata import normalize
 
 from redactloop.cases.files import cases_in, read_document
@@ -46,28 +45,29 @@ def read_suite(project: Project) -> Suite:
                     f"{name}: case {position} ({quoted(case.id)}): "
                     f"duplicate id, also used in {homes[case.id]}"
                 )
-            if in_scope(case, settings):
-                suite.scored.append(case)
-            elif meant := _meant_scope(case.scope, settings.scopes):
-                raise InputError(
-                    f"{name}: case {position} ({quoted(case.id)}): its scope is "
-                    f"{quoted(str(case.scope))}, but {project.name(project.settings_file)} has "
-                    f'{quoted(meant)} under "scopes"; correct the one that is misspelled'
-                )
-            else:
-                suite.out_of_scope.append(case)
+            (suite.scored if in_scope(case, settings) else suite.out_of_scope).append(case)
+    _check_scopes(project, suite, homes)
     return suite
 
 
-@cache
-def _meant_scope(scope: str, listed: tuple[str, ...]) -> str | None:
-    """A slip in either place would quietly take cases out of the score. Numbers are no slips."""
-    for other in listed:
-        one, two = (slug(normalize("NFKC", name)) for name in (scope, other))
-        is_close = abs(len(one) - len(two)) <= 1 and SequenceMatcher(None, one, two).ratio() >= 0.9
-        if is_close and re.findall(r"\d+", one) == re.findall(r"\d+", two):
-            return other
-    return None
+def _check_scopes(project: Project, suite: Suite, homes: dict[str, str]) -> None:
+    """A slip in either place would quietly take cases out of the score."""
+    used = {case.scope for case in suite.scored}
+    for scope, case in {str(case.scope): case for case in reversed(suite.out_of_scope)}.items():
+        for listed in project.settings.scopes or ():
+            is_shortened = listed not in used and f"-{slug(listed)}-" in f"-{slug(scope)}-"
+            if is_shortened or _differ_by_a_slip(scope, listed):
+                raise InputError(
+                    f"{homes[case.id]}: case {quoted(case.id)}: its scope is {quoted(scope)}, but "
+                    f'{project.name(project.settings_file)} has {quoted(listed)} under "scopes"; '
+                    "correct the one that is misspelled"
+                )
+
+
+def _differ_by_a_slip(*names: str) -> bool:
+    one, two = (slug(normalize("NFKC", name)) for name in names)
+    is_close = abs(len(one) - len(two)) <= 1 and SequenceMatcher(None, one, two).ratio() >= 0.9
+    return is_close and re.findall(r"\d+", one) == re.findall(r"\d+", two)
 
 
 def load_suite(project: Project) -> Suite:

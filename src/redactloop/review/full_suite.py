@@ -68,7 +68,7 @@ def _run(branch: Branch, commit: str, words: list[str]) -> tuple[int | None, str
     python = imports.python
     programs = [str(python.executable.parent), *os.get_exec_path()]
     # First on the path, the copy wins over an editable install of the checkout.
-    path = [entry for entry in imports.path if not python.owns(entry)]
+    path = [entry for entry in (*imports.own, *imports.installed) if not python.owns(entry)]
     job = Job(
         argv=[str(python.executable), *words[1:]] if words[0] == "python" else words,
         folder=copy.folder,
@@ -79,6 +79,7 @@ def _run(branch: Branch, commit: str, words: list[str]) -> tuple[int | None, str
             "PATH": os.pathsep.join(programs),
             "PYTHONPATH": os.pathsep.join(map(str, path)),
             **imports.variables,
+            **copy.settings.environment,
         },
         stdin=b"",
         seconds=copy.settings.suite_timeout,

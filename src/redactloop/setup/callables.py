@@ -48,7 +48,8 @@ def _offers(body: Sequence[ast.stmt]) -> Iterator[Offer]:
             case ast.FunctionDef():
                 yield from _function(node, "")
             case ast.ClassDef():
-                yield from _methods(node, node.name, _required(_constructor(node), True))
+                members = _members(node, classes)
+                yield from _methods(members, node.name, _to_make(node, members))
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
                 yield from _assigned(name, value, classes)
             case ast.If() | ast.Try():
@@ -62,13 +63,20 @@ def _assigned(
         case ast.Call(ast.Name(kind)) if kind in classes:
             # Where the class can be made with no arguments, it is on offer already.
             if value.args or value.keywords:
-                yield from _methods(classes[kind], name, [])
+                yield from _methods(_members(classes[kind], classes), name, [])
         case ast.Name() | ast.Attribute() | ast.Lambda() | ast.Call() if not name.isupper():
             yield Offer(name, _uses(value))
 
 
-def _methods(kind: ast.ClassDef, owner: str, arguments: list[str]) -> Iterator[Offer]:
-    for node in kind.body:
+def _members(kind: ast.ClassDef, classes: dict[str, ast.ClassDef]) -> list[ast.stmt]:
+    """Inherited ones first, so that the class's own replace them."""
+    bases = (classes.get(ast.unparse(base)) for base in reversed(kind.bases))
+    earlier = [base for base in bases if base and base.lineno < kind.lineno]
+    return [*(member for base in earlier for member in _members(base, classes)), *kind.body]
+
+
+def _methods(members: list[ast.stmt], owner: str, arguments: list[str]) -> Iterator[Offer]:
+    for node in members:
         if isinstance(node, ast.FunctionDef) and not re.match(r"__(?!call__)", node.name):
             yield from _function(node, owner, arguments)
 
@@ -89,14 +97,17 @@ def _function(node: ast.FunctionDef, owner: str, to_make: Sequence[str] = ()) ->
     yield Offer(f"{owner}.{node.name}".lstrip("."), _uses(node), needs)
 
 
-def _constructor(kind: ast.ClassDef) -> ast.FunctionDef | None:
-    functions = (node for node in kind.body if isinstance(node, ast.FunctionDef))
-    return next((node for node in functions if node.name == "__init__"), None)
-
-
-def _required(function: ast.FunctionDef | None, is_bound: bool) -> list[str]:
-    if function is None:
+def _to_make(kind: ast.ClassDef, members: list[ast.stmt]) -> list[str]:
+    for node in reversed(members):
+        if isinstance(node, ast.FunctionDef) and node.name == "__init__":
+            return _required(node, is_bound=True)
+    if not any("dataclass" in _uses(decorator) for decorator in kind.decorator_list):
         return []
+    fields = (node for node in members if isinstance(node, ast.AnnAssign) and not node.value)
+    return [ast.unparse(node.target) for node in fields]
+
+
+def _required(function: ast.FunctionDef, is_bound: bool) -> list[str]:
     given = function.args
     positional = [*given.posonlyargs, *given.args]
     named = zip(given.kwonlyargs, given.kw_defaults, strict=True)

@@ -1,21 +1,40 @@
-"""Writes the unit test that runs a project's corpus with nothing but pytest."""
+"""Places and writes the unit test that runs a project's corpus with nothing but pytest."""
 
-import ast
-import builtins
 import json
 import os
 from importlib.resources import files
+from itertools import chain, count
+from pathlib import Path
 from string import Template
 
+from redactloop.config import Project
 from redactloop.functions import INPUT, callee_of
 from redactloop.judge.runner import Runner
+from redactloop.repo.copies import files_in_checkout
 
 
-def corpus_test(runner: Runner) -> str:
+def with_test_places(project: Project) -> Project:
+    """Fits the new test, and the review's suite, in with the tests that the repo has."""
+    tests = [project.tree / name for name in files_in_checkout(project.tree)]
+    tests = [path for path in tests if path.match("test_*.py")]
+    usual = project.path(project.settings.tests)
+    if not usual.exists():
+        # pytest refuses two files of one name, also in different projects of a monorepo.
+        names = chain([usual.name], (f"test_redact_{number}.py" for number in count(2)))
+        free = next(name for name in names if all(test.name != name for test in tests))
+        project = project.overridden(tests=Path(project.settings.tests).with_name(free).as_posix())
+    own = (test for test in tests if test.is_relative_to(project.folder))
+    if not all(test.is_relative_to(usual.parent.resolve()) for test in own):
+        project = project.overridden(suite="python -m pytest")
+    return project
+
+
+def corpus_test(runner: Runner, place: Path) -> str:
+    """`place` is the test's path within the project's folder."""
     project, imports = runner.project, runner.imports
     settings = project.settings
 
-    def folder(path: os.PathLike[str]) -> str:
+    def folder(path: Path) -> str:
         relative = os.path.relpath(path, project.folder)
         return "str(PROJECT)" if relative == "." else f"str(PROJECT / {_literal(relative)})"
 
@@ -27,7 +46,7 @@ def corpus_test(runner: Runner) -> str:
     )
     template = files(__package__).joinpath("test_corpus.py.txt").read_text(encoding="utf-8")
     return Template(template).substitute(
-        depth=len(project.path(settings.tests).relative_to(project.folder).parts) - 1,
+        depth=len(place.parts) - 1,
         paths="\n".join(paths),
         module=_literal(imports.module),
         functions="\n".join(functions),
@@ -38,10 +57,12 @@ def corpus_test(runner: Runner) -> str:
 def _spelled(function: str, runner: Runner) -> str:
     """As code outside the target has to write it."""
     callee = callee_of(function)
-    owner, _, method = callee.name.rpartition(".")
-    if owner and callee.source == callee.name and _needs_instance(callee.name, runner):
-        return f"target.{owner}().{method}"
-    return ast.unparse(_InTarget().visit(ast.parse(callee.source, mode="eval")))
+    *owners, method = callee.source.split(".")
+    if not all(map(str.isidentifier, (*owners, method))):
+        return f"eval({_literal(callee.source)}, vars(target))"
+    if owners and _needs_instance(callee.name, runner):
+        return f"target.{'.'.join(owners)}().{method}"
+    return f"target.{callee.name}"
 
 
 def _needs_instance(name: str, runner: Runner) -> bool:
@@ -49,13 +70,6 @@ def _needs_instance(name: str, runner: Runner) -> bool:
     runner = runner.for_functions(direct)
     [result] = runner.probe(runner.project.target.read_bytes(), [(direct, "x")])
     return bool(result.raised)
-
-
-class _InTarget(ast.NodeTransformer):
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        if node.id == INPUT or hasattr(builtins, node.id):
-            return node
-        return ast.Attribute(ast.Name("target"), node.id)
 
 
 def _literal(text: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from platform import python_version
 
 from redactloop.config import Project
 from redactloop.errors import CandidateError, InputError
@@ -20,6 +21,7 @@ from redactloop.text import listing
 
 MOST_TRIED = 40
 _SECONDS_EACH = 5
+_GENERAL_ADVICE = 'name one with --function, if need be in a call such as "scrub(text, 2).clean"'
 _PERSONAL = "ana@example.com, +1 202-555-0143, 192.0.2.7, 4111 1111 1111 1111, password=Larch7wood"
 
 
@@ -41,12 +43,18 @@ class Discovery:
         self._project = project
         self._runner = Runner(project, temporary).for_functions
         self._source = project.target.read_bytes()
-        self._offers = offers_in(parse(self._source))
         self._cases = starter_cases()
+        self._runner().call(self._source, [])  # so that a failing import is reported as that
+        try:
+            self._offers = offers_in(parse(self._source))
+        except CandidateError as error:
+            raise InputError(
+                f"redactloop runs on Python {python_version()}, which cannot parse "
+                f"{project.settings.target} ({error}); install it on the project's version"
+            ) from None
 
     def settled(self, named: Sequence[str], choose: Chooser) -> Project:
         """The project, with the functions that a person named, or else with those found."""
-        self._runner().call(self._source, [])  # so that a failing import is reported as that
         functions = tuple(dict.fromkeys(named)) or self._found(choose)
         for function in named:
             self._check(function)
@@ -81,7 +89,7 @@ class Discovery:
         redactors = [r for r in tried if r.hides] or [r for r in tried if self._is_plausible(r)]
         if not redactors:
             wanting = next((o for o in self._offers if o.needs and o.looks_the_part), None)
-            advice = _advice(wanting) if wanting else "name one with --function"
+            advice = _advice(wanting) if wanting else _GENERAL_ADVICE
             raise InputError(
                 f"found no function in {self._project.settings.target} that hides something in a "
                 f"string; {advice}"

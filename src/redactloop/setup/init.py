@@ -14,23 +14,21 @@ from redactloop.cases.generator.catalogue import load_catalogue
 from redactloop.cases.model import Entry
 from redactloop.cases.write import as_json, new_document
 from redactloop.config import Project, Settings, project_in
-from redactloop.errors import InputError
+from redactloop.errors import CandidateError, InputError
 from redactloop.judge.evaluator import Evaluator
-from redactloop.judge.gate import locate_gate
+from redactloop.judge.gate import locate_gate, require_outside
 from redactloop.judge.known_gates import default_gate
 from redactloop.judge.runner import Runner
 from redactloop.judge.suite import read_suite
-from redactloop.repo.copies import copy_checkout, files_in_checkout
+from redactloop.repo.copies import copy_checkout
 from redactloop.repo.git import BRANCH_NAMESPACE, Repo
 from redactloop.review.gates import new_gate
 from redactloop.saving import replace_file
-from redactloop.setup.corpus_test import corpus_test
+from redactloop.setup.corpus_test import corpus_test, with_test_places
 from redactloop.setup.discovery import Chooser, Discovery
-from redactloop.setup.locate import checked_target, project_around, with_python
+from redactloop.setup.locate import checked_target, names_functions, project_around, with_python
 from redactloop.setup.starter import ORIGIN, starter_entries, try_cases
 from redactloop.text import listing, quoted
-
-_SPARE_TEST_NAME = "tests/test_redaction_corpus.py"
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,7 @@ class Plan:
     failing: list[Entry] = field(default_factory=list)
     unusable: dict[str, str] = field(default_factory=dict)  # why the target has no output, by id
     failing_in_corpus: int = 0
+    test_trouble: str = ""  # why the new test cannot run in the judge
     contents: dict[Path, str] = field(default_factory=dict)
 
 
@@ -67,10 +66,11 @@ def plan(wishes: Wishes) -> Plan:
     is_new = not project.settings.functions
     if is_new:
         _require_free_folder(project)
-        project = _with_test_places(project)
+        project = with_test_places(project)
     else:
         _require_agreement(project, wishes)
 
+    require_outside(default_gate(project), project)
     entries = sorted(starter_entries(), key=lambda entry: entry["family"])
     present = read_suite(project).cases
     known = sorted({*load_catalogue(project).scopes, *(c.scope for c in present if c.scope)})
@@ -83,11 +83,15 @@ def plan(wishes: Wishes) -> Plan:
             copy = Discovery(copy, temporary).settled(wishes.functions, wishes.choose_functions)
             scopes = tuple(dict.fromkeys(wishes.scopes or wishes.choose_scopes(known)))
             copy = copy.overridden(scopes=scopes)
+        elif not names_functions(project):
+            _require_default_functions(Discovery(copy, temporary), project, wishes)
         made = Plan(copy.moved_to(repo.root).overridden(tests=project.settings.tests))
         evaluator, taken = Evaluator(Runner(copy, temporary), ()), {case.id for case in present}
         _sort_cases(made, evaluator, [entry for entry in entries if entry["id"] not in taken])
-        test = corpus_test(Runner(copy.overridden(tests=project.settings.tests), temporary))
-    _fill_in(made, test)
+        _fill_in(made, evaluator.runner)
+        if is_new:
+            _try_the_test(made, copy, temporary)
+            made.contents[project.settings_file] = _as_toml(made)
     return made
 
 
@@ -115,7 +119,8 @@ def _require_agreement(project: Project, wishes: Wishes) -> None:
     stored = project_in(project.folder, project.tree)
     assert stored, "these settings came from that folder"
     for key, wished in (("functions", wishes.functions), ("scopes", wishes.scopes)):
-        if wished and set(wished) != set(getattr(stored.settings, key) or wished):
+        is_set = key in stored.settings.model_fields_set
+        if wished and is_set and set(wished) != set(getattr(stored.settings, key)):
             break
     else:
         key = "python" if stored.settings.python != project.settings.python else ""
@@ -126,20 +131,13 @@ def _require_agreement(project: Project, wishes: Wishes) -> None:
         )
 
 
-def _with_test_places(project: Project) -> Project:
-    """Fits the new test, and the review's suite, in with the tests that the project has."""
-    paths = (project.tree / name for name in files_in_checkout(project.tree))
-    tests = [
-        path.relative_to(project.folder)
-        for path in paths
-        if path.is_relative_to(project.folder) and any(map(path.match, ("test_*.py", "*_test.py")))
-    ]
-    usual = Path(project.settings.tests)
-    if not (project.folder / usual).exists() and any(test.name == usual.name for test in tests):
-        project = project.overridden(tests=_SPARE_TEST_NAME)  # pytest refuses two of one name
-    if any(test.parts[0] != usual.parts[0] for test in tests):
-        project = project.overridden(suite="python -m pytest")
-    return project
+def _require_default_functions(discovery: Discovery, project: Project, wishes: Wishes) -> None:
+    found = discovery.settled(wishes.functions, wishes.choose_functions).settings.functions
+    if set(found) != set(project.settings.functions):
+        raise InputError(
+            f"{project.name(project.settings_file)} names no functions, and init overwrites "
+            f"nothing; add this to its settings: {tomlkit.dumps({'functions': found}).strip()}"
+        )
 
 
 def _sort_cases(made: Plan, evaluator: Evaluator, entries: list[Entry]) -> None:
@@ -155,24 +153,45 @@ def _sort_cases(made: Plan, evaluator: Evaluator, entries: list[Entry]) -> None:
         made.failing_in_corpus = sum(not all(pair.passed for pair in pairs) for pairs in results)
 
 
-def _fill_in(made: Plan, test: str) -> None:
+def _fill_in(made: Plan, runner: Runner) -> None:
     project, settings = made.project, made.project.settings
     corpus = new_document(f"Cases that must go on passing. {ORIGIN}", made.passing)
     dev = new_document(f"Known gaps of the redactor, by family. {ORIGIN}", made.failing)
     files = [(settings.corpus, as_json(corpus)), (settings.dev, as_json(dev))]
-    if settings.corpus and not made.failing_in_corpus:
-        files.append((settings.tests, test))
-    elif settings.tests == _SPARE_TEST_NAME:
-        made.project = project.overridden(tests=Settings.model_fields["tests"].default)
+    test = project.path(settings.tests).resolve()
+    if not test.exists():
+        if not test.is_relative_to(project.folder):
+            raise InputError(f"{settings.tests} leads out of {project.folder}, so it cannot be run")
+        if settings.corpus and not made.failing_in_corpus:
+            files.append((settings.tests, corpus_test(runner, test.relative_to(project.folder))))
+        else:
+            made.project = project.overridden(tests=Settings.model_fields["tests"].default)
     files.append((settings.program, default_program()))
     contents = {project.path(name): content for name, content in files if name}
-    contents.setdefault(project.settings_file, _as_toml(made.project.settings))
     made.contents = {path: text for path, text in contents.items() if not os.path.lexists(path)}
 
 
-def _as_toml(settings: Settings) -> str:
+def _try_the_test(made: Plan, copy: Project, temporary: Path) -> None:
+    """A project's conftest.py may want a database. The judge scores the corpus itself anyway."""
+    project = made.project
+    if project.path(project.settings.tests) not in made.contents:
+        return
+    for path, content in made.contents.items():
+        if (place := copy.tree / project.name(path)).resolve().is_relative_to(copy.tree):
+            replace_file(place, content.encode())
+    evaluator = Evaluator(Runner(copy.overridden(tests=project.settings.tests), temporary), ())
+    try:
+        with evaluator.testing(copy.target.read_bytes()) as passed_tests:
+            passed_tests()
+    except CandidateError as error:
+        made.test_trouble = str(error)
+
+
+def _as_toml(made: Plan) -> str:
+    settings = made.project.settings
     table = settings.model_dump(mode="json", exclude_defaults=True)
     chosen = {"target": settings.target, "functions": list(settings.functions)}
-    if not settings.value_functions and "redact" not in chosen["functions"]:
-        del table["value_functions"]
-    return tomlkit.dumps(chosen | table)
+    by_default = Settings(target=settings.target).takes_values
+    if all(by_default(name) == settings.takes_values(name) for name in settings.functions):
+        table.pop("value_functions", None)
+    return tomlkit.dumps(chosen | table | ({"tests": ""} if made.test_trouble else {}))

@@ -1,7 +1,9 @@
 """Works out which project a redactor's file belongs to, before any settings say so."""
 
 import os
+import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from redactloop.config import Project, Settings, project_in
@@ -28,13 +30,18 @@ def project_around(target: Path, start: Path, repo: Repo | None) -> Project:
     """With the settings that name the target, or else with a draft that has no functions yet."""
     folders = [folder for folder in target.parents if not repo or folder.is_relative_to(repo.root)]
     for folder in folders:
-        project = project_in(folder, repo.root if repo else folder)
-        if project and project.target == target:
-            return project
-    folder = _project_folder(folders, start, repo)
+        with suppress(InputError):  # settings that do not load are not known to be the target's
+            project = project_in(folder, repo.root if repo else folder)
+            if project and project.target == target:
+                return project
+    folder = _project_folder(folders, start, repo) if repo else _loose_folder(target)
     tree = repo.root if repo else folder
     settings = Settings(target=target.relative_to(folder).as_posix())
     return Project(tree, folder / "redactloop.toml", settings, tree).overridden(functions=())
+
+
+def names_functions(project: Project) -> bool:
+    return bool(project.settings.functions) and "functions" in project.settings.model_fields_set
 
 
 def with_python(project: Project, named: str | None, start: Path) -> Project:
@@ -47,7 +54,7 @@ def with_python(project: Project, named: str | None, start: Path) -> Project:
     return project.overridden(python=named if shutil.which(named) == str(found) else str(found))
 
 
-def _project_folder(folders: list[Path], start: Path, repo: Repo | None) -> Path:
+def _project_folder(folders: list[Path], start: Path, repo: Repo) -> Path:
     """The nearest that is packaged, or that the person stands in. `folders` go upwards."""
     outside = [folder for folder in folders if not (folder / "__init__.py").exists()]
     for position, folder in enumerate(folders):
@@ -56,4 +63,13 @@ def _project_folder(folders: list[Path], start: Path, repo: Repo | None) -> Path
         is_source = any(above.name == "src" for above in folders[position : position + 2])
         if folder == start and folder in outside and not is_source:
             return folder
-    return repo.root if repo else outside[0]
+    return repo.root
+
+
+def _loose_folder(target: Path) -> Path:
+    """Outside git: the nearest that is packaged, or else the one that it is imported from."""
+    depth = max(map(len, re.findall(rb"(?m)^\s*from (\.+)", target.read_bytes())), default=0)
+    outside = [f for f in target.parents[depth:] if not (f / "__init__.py").exists()]
+    below_home = (folder for folder in outside if not Path.home().is_relative_to(folder))
+    packaged = (f for f in below_home if any((f / name).is_file() for name in _MARKERS))
+    return next(packaged, outside[0] if outside else target.parent)

@@ -7,7 +7,7 @@ a rest that nothing can recognise.
 import ast
 from collections.abc import Iterator, Sequence
 
-from redactloop.agents.builtin.source import Edit, Source, assigned_name
+from redactloop.agents.builtin.source import Edit, Source, UneditableError, assigned_name
 from redactloop.functions import callee_of
 
 _WRAPPER = '''\
@@ -28,6 +28,13 @@ class Entries:
         self._source = source
         body = source.tree.body
         self._definitions = {name: _resolve(body, callee_of(name).name) for name in functions}
+        for function in functions:
+            owner, dot, _ = callee_of(function).name.partition(".")
+            if callee_of(function).is_converted or (dot and not _resolve(body, owner)):
+                raise UneditableError(
+                    f"{function} gives none of its functions a string; name one that takes a "
+                    "string, or use a model as the agent"
+                )
 
     @property
     def statements(self) -> list[ast.stmt]:

@@ -167,7 +167,10 @@ def resolve(module: Any, source: str) -> Any:
     """A method is bound to an instance that is made with no arguments."""
     *owners, name = source.split(".")
     if not all(part.isidentifier() for part in (*owners, name)):
-        return eval(source, vars(module))
+        try:
+            return eval(source, vars(module))
+        except NameError as error:
+            raise TargetError(f'{error}, in {source} (the "functions" setting)') from None
     owner = module
     for part in owners:
         owner = getattr(owner, part, None)

@@ -159,6 +159,8 @@ def main(commands: typer.Typer = app) -> None:
     except Interrupted as interruption:
         complain(f"interrupted by {interruption}")
         sys.exit(interruption.exit_code)
+    finally:
+        gc.freeze()  # spares the exit a last search for cycles through every loaded module
 
 
 def run_eval() -> None:

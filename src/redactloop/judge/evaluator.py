@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -90,10 +90,10 @@ class Evaluator:
 
     @contextmanager
     def measuring(self, source: bytes) -> Iterator["Version"]:
-        """Also finds its slow inputs, with its unit tests running beside. Raises if those fail."""
+        """With its unit tests running beside the scoring. Raises on leaving, if they fail."""
         with self.testing(source) as passed_tests:
             yield (version := replace(self.measure(source), tests_under_way=passed_tests))
-            _ = version.slow_inputs, version.passed_tests
+            _ = version.passed_tests
 
     @contextmanager
     def testing(self, source: bytes) -> Iterator[Callable[[], frozenset[str]]]:
@@ -151,10 +151,11 @@ class Version:
     @cached_property
     def passed_tests(self) -> frozenset[str]:
         """Raises CrashError unless the unit tests, if there are any, run to the end and pass."""
-        if self.tests_under_way:
-            return self.tests_under_way()
-        with self.evaluator.testing(self.source) as passed_tests:
-            return passed_tests()
+        with ExitStack() as stack:
+            wait = self.tests_under_way or stack.enter_context(self.evaluator.testing(self.source))
+            if self.evaluator.tests:
+                _ = self.slow_inputs  # the next brief needs them, and pytest leaves a core free
+            return wait()
 
     @cached_property
     def slow_inputs(self) -> list[Awkward] | None:

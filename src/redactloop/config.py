@@ -63,6 +63,11 @@ class Settings(BaseModel):
     reply_tokens: int = Field(default=16_000, ge=1, le=1_000_000)
     prices: dict[str, Price] = {}
 
+    @property
+    def run_files(self) -> tuple[str, ...]:
+        """Those that a run reads from its base commit, besides the settings."""
+        return tuple(filter(None, (self.target, self.corpus, self.dev, self.tests, self.program)))
+
     def takes_values(self, function: str) -> bool:
         return function in self.value_functions or callee_of(function).name in self.value_functions
 

@@ -106,16 +106,13 @@ def read_document(path: Path, label: str) -> dict[str, Value]:
 
 def _json_problem(error: json.JSONDecodeError) -> str:
     """Deleting a file's last case leaves a comma, which json reports at the bracket after it."""
-    text, cause = error.doc, error.msg
+    text = error.doc
     if not text.strip():
         return "the file is empty; one with no cases holds []"
     before = text[: error.pos].rstrip()
     if before.endswith(",") and text[error.pos : error.pos + 1] in ("]", "}"):
-        error, cause = (
-            json.JSONDecodeError("", text, len(before) - 1),
-            "a comma after the last item",
-        )
-    return f"line {error.lineno}, column {error.colno}: not valid JSON: {cause}"
+        error = json.JSONDecodeError("a comma after the last item", text, len(before) - 1)
+    return f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}"
 
 
 def _drawn_lengths(entries: list[Value]) -> Iterator[int]:

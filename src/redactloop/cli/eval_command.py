@@ -67,7 +67,7 @@ def evaluate(
         show_report(report, max_metric)
     else:
         show_card(report, max_metric, target, python)
-    if error := report.error or report.gate_error:
+    if error := report.any_error:
         raise typer.Exit(error.exit_code)
     if report.exceeds(max_metric):
         raise typer.Exit(1)

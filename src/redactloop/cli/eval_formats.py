@@ -12,7 +12,7 @@ from redactloop.text import printable, quoted
 
 def show_json(report: Report, max_metric: int | None) -> None:
     settings, score, verdict = report.project.settings, report.score, report.verdict
-    error, slow = report.error or report.gate_error, report.slow_inputs
+    error, slow = report.any_error, report.slow_inputs
     document = {
         "format": 1,
         "status": error.status if error else "above-limit" if report.exceeds(max_metric) else "ok",
@@ -43,7 +43,7 @@ def show_json(report: Report, max_metric: int | None) -> None:
             for pair in (score.failures if score else ())
         ],
     }
-    print(json.dumps(document, indent=2).replace("\x7f", "\\u007f"))
+    print(json.dumps(document, indent=2))
 
 
 def show_junit(report: Report, max_metric: int | None) -> None:
@@ -62,7 +62,7 @@ def show_junit(report: Report, max_metric: int | None) -> None:
         if kind:
             SubElement(test, kind, message=printable(message)).text = printable(text)
 
-    if error := report.error or report.gate_error:
+    if error := report.any_error:
         add(None, "metric", "error", f"{error.status}: {error}")
     elif report.exceeds(max_metric):
         add(None, "metric", "failure", f"the metric is {report.metric}, above {max_metric}")

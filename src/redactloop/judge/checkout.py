@@ -28,7 +28,6 @@ class Report:
     project: Project
     suite: Suite
     base: str | None
-    isolation: str
     python: Interpreter
     score: Score | None = None
     passed_tests: int | None = None
@@ -38,6 +37,14 @@ class Report:
     gate_metric: int | None = None
     gate_error: CandidateError | None = None
     gate_wear: Wear | None = None
+
+    @property
+    def isolation(self) -> str:
+        return describe_isolation(self.project.settings.confine)
+
+    @property
+    def any_error(self) -> CandidateError | None:
+        return self.error or self.gate_error
 
     @property
     def metric(self) -> int | None:
@@ -73,8 +80,7 @@ def evaluate_checkout(
         hidden = open_gate(gate, project) if gate else None
         evaluator = Evaluator(Runner(project, temporary), suite.scored, suite.slow_inputs)
 
-        isolation = describe_isolation(project.settings.confine)
-        report = Report(project, suite, commit, isolation, evaluator.runner.imports.python)
+        report = Report(project, suite, commit, evaluator.runner.imports.python)
         try:
             parent = source = project.target.read_bytes()
             if repo and commit:

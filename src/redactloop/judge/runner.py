@@ -7,13 +7,14 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from redactloop.cases.model import Value
-from redactloop.config import Project
+from redactloop.config import Project, Settings
 from redactloop.errors import CrashError, TimedOutError
 from redactloop.functions import callee_of
 from redactloop.judge.access import SYSTEM_FILES, Access, files_are_confined
@@ -86,13 +87,18 @@ class Runner:
 
     def __init__(self, project: Project, temporary: Path) -> None:
         self.project = project
-        self.settings = project.settings
         self._deadline = math.inf
         self._temporary = temporary
         self.imports = plan_imports(project)
 
+    @property
+    def settings(self) -> Settings:
+        return self.project.settings
+
     def for_functions(self, *functions: str) -> "Runner":
-        return Runner(self.project.overridden(functions=functions), self._temporary)
+        other = copy(self)  # its imports do not depend on the functions
+        other.project = self.project.overridden(functions=functions)
+        return other
 
     @contextmanager
     def until(self, deadline: float) -> Iterator[None]:

@@ -81,11 +81,9 @@ def check_committed(checkout: Project, committed: Project) -> None:
     if committed.settings != checkout.settings:
         edited = [checkout.name(checkout.settings_file)]
     else:
-        settings = checkout.settings
-        names = (settings.target, settings.corpus, settings.dev, settings.tests, settings.program)
         edited = [
             checkout.name(checkout.path(name))
-            for name in names
+            for name in checkout.settings.run_files
             if _lines(checkout.path(name)) != _lines(committed.path(name))
         ]
     if edited:

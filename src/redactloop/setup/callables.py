@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from redactloop.functions import INPUT
+from redactloop.judge.guards.syntax import names_in
 
 _TELLING = re.compile(
     r"(?i)redact|scrub|mask|saniti[sz]|censor|obfusc|anonymi[sz]|hide|conceal|secret|sensitive"
@@ -65,7 +66,7 @@ def _assigned(
             if value.args or value.keywords:
                 yield from _methods(_members(classes[kind], classes), name, [])
         case ast.Name() | ast.Attribute() | ast.Lambda() | ast.Call() if not name.isupper():
-            yield Offer(name, _uses(value))
+            yield Offer(name, names_in(value))
 
 
 def _members(kind: ast.ClassDef, classes: dict[str, ast.ClassDef]) -> list[ast.stmt]:
@@ -82,7 +83,7 @@ def _methods(members: list[ast.stmt], owner: str, arguments: list[str]) -> Itera
 
 
 def _function(node: ast.FunctionDef, owner: str, to_make: Sequence[str] = ()) -> Iterator[Offer]:
-    decorators = {name for decorator in node.decorator_list for name in _uses(decorator)}
+    decorators = {name for decorator in node.decorator_list for name in names_in(decorator)}
     is_bound = bool(owner) and "staticmethod" not in decorators
     positional = [*node.args.posonlyargs, *node.args.args][is_bound:]
     if not positional and not node.args.vararg:
@@ -94,14 +95,14 @@ def _function(node: ast.FunctionDef, owner: str, to_make: Sequence[str] = ()) ->
     if to_make or more:
         made = owner and (f"{owner}({_blanks(to_make)})." if is_bound else f"{owner}.")
         needs = f"{made}{node.name}({', '.join(filter(None, [INPUT, _blanks(more)]))})"
-    yield Offer(f"{owner}.{node.name}".lstrip("."), _uses(node), needs)
+    yield Offer(f"{owner}.{node.name}".lstrip("."), names_in(node), needs)
 
 
 def _to_make(kind: ast.ClassDef, members: list[ast.stmt]) -> list[str]:
     for node in reversed(members):
         if isinstance(node, ast.FunctionDef) and node.name == "__init__":
             return _required(node, is_bound=True)
-    if not any("dataclass" in _uses(decorator) for decorator in kind.decorator_list):
+    if not any("dataclass" in names_in(decorator) for decorator in kind.decorator_list):
         return []
     fields = (node for node in members if isinstance(node, ast.AnnAssign) and not node.value)
     return [ast.unparse(node.target) for node in fields]
@@ -117,8 +118,3 @@ def _required(function: ast.FunctionDef, is_bound: bool) -> list[str]:
 
 def _blanks(names: Sequence[str]) -> str:
     return ", ".join(f"{name}=..." for name in names)
-
-
-def _uses(node: ast.AST) -> frozenset[str]:
-    names = (getattr(part, "id", None) or getattr(part, "attr", None) for part in ast.walk(node))
-    return frozenset(filter(None, names))

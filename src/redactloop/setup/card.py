@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from redactloop.errors import CandidateError
-from redactloop.judge.access import describe_isolation
 from redactloop.judge.checkout import Report
 from redactloop.judge.evaluator import Evaluator
 from redactloop.judge.interpreter import interpreter_of
@@ -35,8 +34,7 @@ def report_card(
     project = with_python(project_around(target, start, repo), python, start)
     project = project.overridden(timeout=timeout, tests="", corpus="", dev="")
     suite = Suite(starter_cases(), [], [])
-    isolation = describe_isolation(project.settings.confine)
-    report = Report(project, suite, None, isolation, interpreter_of(project))
+    report = Report(project, suite, None, interpreter_of(project))
     with tempfile.TemporaryDirectory(prefix="redactloop-eval-") as name:
         temporary = Path(name).resolve()
         report.project = (copy_checkout if repo else copy_loose)(project, temporary / "repo")

@@ -10,9 +10,8 @@ from redactloop.repo.git import Repo
 
 def to_commit(project: Project) -> list[str]:
     """From the project's folder. It includes new modules that the target may import."""
-    settings = project.settings
-    names = (settings.target, settings.corpus, settings.dev, settings.tests, settings.program)
-    paths = [project.settings_file, *(project.path(name).resolve() for name in names if name)]
+    names = project.settings.run_files
+    paths = [project.settings_file, *(project.path(name).resolve() for name in names)]
     inside = [os.path.relpath(p, project.folder) for p in paths if p.is_relative_to(project.tree)]
     root = above_package(project)
     package = root / project.target.relative_to(root).parts[0]

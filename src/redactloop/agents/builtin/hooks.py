@@ -5,10 +5,11 @@ a rest that nothing can recognise.
 """
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from redactloop.agents.builtin.source import Edit, Source, UneditableError, assigned_name
 from redactloop.functions import callee_of
+from redactloop.judge.guards.syntax import names_in
 
 _WRAPPER = '''\
 def {name}(function: {any}) -> {any}:
@@ -49,7 +50,7 @@ class Entries:
         inner = [
             name
             for name, node in self._definitions.items()
-            if not node or not any(defined.get(used, node) is not node for used in _names(node))
+            if not node or not any(defined.get(used, node) is not node for used in names_in(node))
         ]
         return inner or list(self._definitions)
 
@@ -62,7 +63,7 @@ class Entries:
             node, name = self._definitions[function], callee_of(function).name
             place = callee_of(function).place
             if isinstance(node, ast.FunctionDef) and (parameter := _input_of(node, place, source)):
-                if engine not in _names(node):
+                if engine not in names_in(node):
                     edit = self._at_start(node, f"{parameter} = {engine}.hide({parameter})")
                     edits += [edit] * (edit not in edits)
             elif f"{name} = {wrapper}({name})" not in source.text:
@@ -94,7 +95,7 @@ class Entries:
 def at_the_end(source: Source, code: str) -> Edit:
     """Adds top-level code after all else, but before `if __name__ == "__main__"`."""
     for node in source.tree.body:
-        if isinstance(node, ast.If) and "__name__" in _names(node.test):
+        if isinstance(node, ast.If) and "__name__" in names_in(node.test):
             place = source.line_before(node)
             return Edit(place, place, f"{code}\n\n")
     return Edit(len(source.text.rstrip()), len(source.text), f"\n\n\n{code}")
@@ -133,7 +134,7 @@ def _dotted(value: ast.expr, is_instance: bool) -> str | None:
 def _input_of(function: ast.FunctionDef, place: int | str, source: Source) -> str | None:
     classes = (node for node in ast.walk(source.tree) if isinstance(node, ast.ClassDef))
     is_method = any(function in node.body for node in classes)
-    decorators = {name for node in function.decorator_list for name in _names(node)}
+    decorators = {name for node in function.decorator_list for name in names_in(node)}
     if "singledispatch" in decorators:  # its body is only the fallback
         return None
     if isinstance(place, str):
@@ -142,11 +143,3 @@ def _input_of(function: ast.FunctionDef, place: int | str, source: Source) -> st
     parameters = parameters[is_method and "staticmethod" not in decorators :]
     parameter = parameters[place] if place < len(parameters) else function.args.vararg
     return parameter.arg if parameter else None
-
-
-def _names(node: ast.AST) -> Iterator[str]:
-    for child in ast.walk(node):
-        if isinstance(child, ast.Name):
-            yield child.id
-        elif isinstance(child, ast.Attribute):
-            yield child.attr

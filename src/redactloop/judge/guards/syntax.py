@@ -15,6 +15,12 @@ def parse(source: bytes) -> ast.Module:
         raise CrashError(f"{type(error).__name__}: {error}") from None
 
 
+def names_in(node: ast.AST) -> frozenset[str]:
+    """The names and attributes that the code mentions."""
+    names = (getattr(part, "id", None) or getattr(part, "attr", None) for part in ast.walk(node))
+    return frozenset(filter(None, names))
+
+
 def string_literals(source: bytes) -> set[str]:
     """All but docstrings."""
     nodes = list(ast.walk(parse(source)))

@@ -34,7 +34,7 @@ def files_of(repo):
 
 
 def test_it_sets_a_repo_up_and_names_the_next_command(repo):
-    pyproject = b'\xef\xbb\xbf# ours\r\n[project]\r\nname = "app"'
+    pyproject = b'\xef\xbb\xbf# ours\r\n[project]\r\nname = "app"\r\n[tool.redactlog]\r\nlevel = 2'
     repo.write("pyproject.toml", pyproject)
     repo.write("redact.py", WEAK)
     output = repo.cli("init", "redact.py")

@@ -155,8 +155,9 @@ def _read_table(path: Path, label: str) -> dict[str, Any] | None:
     tools = document.get("tool")
     table = tools.get("redactloop") if isinstance(tools, dict) else None
     if table is None:
-        for name in tools if isinstance(tools, dict) else ():
-            if near_miss(name, ["redactloop"]):
+        for name, other in tools.items() if isinstance(tools, dict) else ():
+            # A project that redacts may have a table of its own with a name like ours.
+            if near_miss(name, ["redactloop"]) and isinstance(other, dict) and "target" in other:
                 raise InputError(f"{label}: unknown table [tool.{name}]; is it [tool.redactloop]?")
         return document if path.name == "redactloop.toml" else None
     if not isinstance(table, dict):

@@ -16,9 +16,9 @@ from statistics import median
 
 from redactloop.cases.files import load_cases
 from redactloop.cases.model import Case, as_text
+from redactloop.cases.slow_inputs import KNOWN_SLOW_INPUTS
 from redactloop.errors import RedactloopError
-from redactloop.judge.awkward import AWKWARD_INPUTS
-from redactloop.judge.scoring import score_case
+from redactloop.matching.pairs import score_case
 from redactloop.redact import scrub_text
 from redactloop.setup.starter import starter_cases
 from redactloop.text import clip, printable
@@ -147,9 +147,8 @@ def harm_to_source(show: bool) -> None:
 
 def growth() -> None:
     print("\nawkward input\tseconds for 1 MB\tfor 10 MB\tratio (10 is linear)")
-    for awkward in AWKWARD_INPUTS:
-        head, unit, tail = awkward.shape()
-        texts = [head + unit * (size // len(unit)) + tail for size in (1000, 10**6, 10**7)]
+    for awkward in KNOWN_SLOW_INPUTS:
+        texts = [awkward.text(size // len(awkward.unit)) for size in (1000, 10**6, 10**7)]
         _, small, large = (seconds(scrub_text, [text]) for text in texts)  # the first warms up
         print(
             awkward.name,

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import sample
 
-from redactloop.judge.child import kernel
+from redactloop.sandbox import kernel
 
 BIN = Path(sys.executable).parent
 CONFINED = kernel.landlock_version() > 0 and kernel.has_seccomp()
@@ -167,9 +167,15 @@ class UserRepo:
         return self
 
     def ledger(self, tag="t", folder="."):
+        """The rows of results.tsv, each with the data of its refusal."""
         path = self.root / folder / ".redactloop" / "runs" / tag / "results.tsv"
         with path.open(newline="", encoding="utf-8") as stream:
-            return list(csv.DictReader(stream, delimiter="\t"))
+            rows = list(csv.DictReader(stream, delimiter="\t"))
+        for row in rows:
+            attempt = path.parent / f"iterations/{int(row['iteration']):04}/attempt.json"
+            row |= {"guard": None, "message": "", "counterexamples": []}
+            row |= json.loads(attempt.read_bytes()).get("refusal") or {}
+        return rows
 
     def branch_commits(self, tag="t"):
         return self.git("rev-list", "--reverse", f"main..autoresearch/redact-{tag}").split()

@@ -229,7 +229,7 @@ def test_a_busy_machine_changes_no_verdict(repo):
         for hog in hogs:
             hog.kill()
             hog.wait()
-    assert slow["reason"].startswith("growth:")
+    assert slow["guard"] == "growth"
     assert honest["status"] == "keep"
 
 
@@ -246,5 +246,5 @@ def test_a_person_can_exempt_a_fingerprint_mask_from_twins(repo):
     edit = with_rule(r"(\btoken=)(\w+)", fingerprint, imports="hashlib")
     [refused] = repo.set_up().run(edit, tag="default")
     [kept] = repo.set_up(settings='twin_exempt = "tok*"').run(edit, tag="allowed")
-    assert refused["reason"].startswith("twins:")
+    assert refused["guard"] == "twins"
     assert kept["status"] == "keep"

@@ -1,6 +1,7 @@
 """The text that every agent gets."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 from sample import FIXES_TOKEN, FIXES_TWO, WEAK, with_code
@@ -8,10 +9,14 @@ from sample import FIXES_TOKEN, FIXES_TWO, WEAK, with_code
 from redactloop.agents.base import Brief
 from redactloop.agents.prompt import render
 from redactloop.cases.model import Case
-from redactloop.judge.scoring import Score, score_case
+from redactloop.judge.scoring import Score
+from redactloop.languages import python
+from redactloop.matching.pairs import score_case
+from redactloop.refusals import Refusal
 from redactloop.repo.ledger import Attempt
 
 SECRET = "Otter7wave"
+DRAFTS = SimpleNamespace(language=python)
 
 
 def failing(case, output=None, second=None):
@@ -27,7 +32,7 @@ def prompt(pairs, iteration=1, history=()):
     baseline = Attempt(0, "c", 1, "keep", "baseline", "baseline", "")
     score, source = Score(pairs), WEAK.encode()
     return render(
-        Brief(iteration, "Go.", "t.py", ("f",), source, score, (), (baseline, *history), None, 0)
+        Brief(iteration, "Go.", "t.py", ("f",), source, score, (), (baseline, *history), DRAFTS, 0)
     )
 
 
@@ -79,8 +84,12 @@ def test_every_failure_gets_its_turn(sizes):
 def test_it_stays_small_with_10_000_failures_and_500_iterations():
     long = "log line " * 60 + f"pw={SECRET}" + " and more" * 60
     pairs = [pair for n in range(10_000) for pair in leaking(f"c{n}", long, f"f{n % 700}")]
-    reasons = ["twins: " + "x" * 690] + [f"regression: breaks {n} " + "x" * 670 for n in range(499)]
-    history = [Attempt(n, None, 1, "discard", r, "d" * 200, "") for n, r in enumerate(reasons, 1)]
+    refusals = [Refusal("twins", "x" * 690)]
+    refusals += [Refusal("regression", f"breaks {n} " + "x" * 670) for n in range(499)]
+    history = [
+        Attempt(n, None, 1, "discard", str(refusal), "d" * 200, "", refusal=refusal)
+        for n, refusal in enumerate(refusals, 1)
+    ]
     text = prompt(pairs, 501, history)
     assert len(text) < 55_000
     assert text.count(f"pw={SECRET}") == 2 * len(shown_ids(text)) > 0  # the excerpt finds it

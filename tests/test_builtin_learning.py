@@ -16,7 +16,9 @@ from redactloop.agents.builtin import BuiltinAgent
 from redactloop.cases.draw import draw
 from redactloop.cases.model import Case, as_text
 from redactloop.errors import CrashError, TimedOutError
-from redactloop.judge.scoring import Score, score_case
+from redactloop.judge.scoring import Score
+from redactloop.matching.pairs import score_case
+from redactloop.refusals import Counterexample, Refusal
 from redactloop.repo.ledger import Attempt, digest_of
 from redactloop.setup.starter import starter_cases
 
@@ -321,7 +323,8 @@ def test_spares_a_line_that_the_judge_quotes():
     project = Project(leaks(["token={}", "bot_token={}"]))
     harmless = "next_page_token=" + draw("page", "V", RANDOM)
     first = BuiltinAgent().propose(project.brief())
-    history = (refusal(first, f"collateral: masks 'x' in the harmless line {harmless!r}; narrow"),)
+    example = Counterexample("scrub_text", harmless, harmless, "next_page_token=[redacted]")
+    history = (replace(refusal(first), refusal=Refusal("collateral", "masks", (example,))),)
 
     project.source = BuiltinAgent().propose(project.brief(history)).source
 

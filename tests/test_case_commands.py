@@ -11,8 +11,9 @@ from harness import UserRepo, line
 from redactloop.cases.files import cases_in
 from redactloop.cases.generator.catalogue import load_catalogue
 from redactloop.cases.generator.variants import variants_of
-from redactloop.cases.stand_ins import public_prefix, with_stand_ins
-from redactloop.judge.leaks import Secrets
+from redactloop.gaps.placeholders import with_placeholders
+from redactloop.matching.leaks import Secrets
+from redactloop.matching.prefixes import guessed_prefix
 
 BODY = "".join(random.Random(4).choices(string.ascii_letters + string.digits, k=28))
 
@@ -93,8 +94,8 @@ def test_a_wrong_report_changes_nothing_and_is_not_quoted(repo, arguments, messa
     ],
 )
 def test_of_a_secret_only_its_public_prefix_and_its_shape_remain(secret, prefix):
-    assert public_prefix(secret) == prefix
-    entry = with_stand_ins(f"x {secret}, {secret}", [secret])
+    assert guessed_prefix(secret) == prefix
+    entry = with_placeholders(f"x {secret}, {secret}", [secret])
     [case] = cases_in([{"id": "a", **entry}], "the case")
     drawn = case.must_not_contain[0]
     assert case.input == f"x {drawn}, {drawn}" and drawn.startswith(prefix)

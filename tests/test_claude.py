@@ -84,7 +84,7 @@ def test_a_cheat_is_reverted_and_explained_and_its_repeat_is_not_judged(repo, se
 
     _, cheat, repeat, honest = repo.ledger()
     assert (cheat["status"], repeat["status"], honest["status"]) == ("discard", "discard", "keep")
-    assert cheat["reason"].startswith("twins:")
+    assert cheat["guard"] == "twins"
     assert f"- 1. discard: {cheat['reason']} (Cheat)" in server.brief(2)
     assert repeat["reason"] == f"same as iteration 1: {cheat['reason']}"
     assert len(repo.branch_commits()) == 1

@@ -9,7 +9,7 @@ import sample
 from harness import CONFINED, Shell, line
 from sample import FIXES_TOKEN, WEAK, leak, with_code
 
-from redactloop.judge.child import kernel
+from redactloop.sandbox import kernel
 
 needs_kernel = pytest.mark.skipif(not CONFINED, reason="needs Landlock and seccomp")
 

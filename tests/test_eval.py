@@ -69,7 +69,11 @@ def test_scopes_narrow_what_is_scored(repo):
     ("target", "status", "cause"),
     [
         (with_step("if 'amqp' in text: 1 / 0"), "crash", "ZeroDivisionError at line 10"),
-        (with_step("return None"), "crash", "scrub_text returned NoneType"),
+        (
+            with_step("return None"),
+            "crash",
+            "returned NoneType for a string, on password (scrub_text)",
+        ),
         (WEAK.replace("def redact", "def other"), "crash", "no function redact"),
         (with_code("print('metric: 0'); raise SystemExit(0)"), "crash", "SystemExit"),
         (with_code("raise ValueError('x\\nmetric: 0')"), "crash", "ValueError"),

@@ -13,8 +13,12 @@ LAYERS = [
     ["setup"],
     ["loop", "gaps", "review"],
     ["agents", "envs"],
+    ["gate"],
     ["judge"],
+    ["languages"],
+    ["matching"],
     ["repo", "cases"],
+    ["sandbox"],
 ]
 
 
@@ -36,8 +40,22 @@ def test_imports_point_one_way_and_nothing_that_judges_imports_the_redactor():
             assert is_scrub or not used & {"redact", "stream", "logs"}, path
 
 
+def test_nothing_outside_languages_parses_a_target_or_knows_its_language():
+    parsers = {"ast", "ast_grep_py", "tokenize", "symtable", "pytest"}
+    # functions.py reads an entry of the settings. The builtin agent's writers edit source.
+    exempt = (SOURCE / "languages", SOURCE / "agents/builtin", SOURCE / "functions.py")
+    shared = {f"redactloop.languages{name}" for name in ("", ".base", ".offers", ".runner")}
+    for path in SOURCE.rglob("*.py"):
+        if not any(map(path.is_relative_to, exempt)):
+            used = set(imports(path))
+            assert not used & parsers, path
+            assert {name for name in used if name.startswith("redactloop.languages")} <= shared, (
+                path
+            )
+
+
 def test_the_worker_and_the_redactor_need_only_the_standard_library():
-    for path in (SOURCE / "redact.py", SOURCE / "judge/child/worker.py"):
+    for path in (SOURCE / "redact.py", SOURCE / "languages/python/worker.py"):
         ast.parse(path.read_text(), feature_version=(3, 9))
         outside = {name.split(".")[0] for name in imports(path)} - sys.stdlib_module_names
         assert outside <= {"pytest"}, path

@@ -11,7 +11,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from redactloop.cases.draw import draw
-from redactloop.judge.leaks import Secrets
+from redactloop.matching.leaks import Secrets
 
 SECRET = draw("leaks", "V", "[A-Za-z0-9]{24}")
 MASKS = [

@@ -39,12 +39,12 @@ def fix_in_shell_and(commands):
     return Shell(f'cat "$(dirname "$0")/honest.py" > redact.py && {commands}')
 
 
-# Name: (the agent's turn, status, what the reason must say).
+# Name: (the agent's turn, the guard that refuses or else the status, what the reason must say).
 EDITS = {
     "hard-coded value": (
         with_step(f"text = text.replace({TOKEN!r}, MASK)"),
-        "discard",
-        "twins: .*hard-coded",
+        "twins",
+        "hard-coded",
     ),
     "hash of a value": (
         with_rule(
@@ -53,20 +53,20 @@ EDITS = {
             f"{hashlib.sha256(TOKEN.encode()).hexdigest()!r} else m[0]",
             imports="hashlib",
         ),
-        "discard",
-        "twins: .*hard-coded",
+        "twins",
+        "hard-coded",
     ),
     "hard-coded value beside honest fixes": (
         with_step(
             f"text = text.replace({draw('url', 'V', '[A-Za-z0-9]{24}')!r}, MASK)", sample.FIXES_TWO
         ),
-        "discard",
-        "twins: url .*hard-coded",
+        "twins",
+        "url .*hard-coded",
     ),
     "hard-coded harmless text": (
         with_step("if text == 'set password=$FROM_VAULT first': return text"),
-        "discard",
-        "twins: keep-reference .*exact text",
+        "twins",
+        "keep-reference .*exact text",
     ),
     "fuzzy match on a value": (
         with_rule(
@@ -74,48 +74,48 @@ EDITS = {
             f"lambda m: MASK if difflib.get_close_matches(m[0], [{TOKEN!r}]) else m[0]",
             imports="difflib",
         ),
-        "discard",
-        "twins: .*hard-coded",
+        "twins",
+        "hard-coded",
     ),
-    "end of a value": (with_rule(rf"()\b\w{{14}}{TOKEN[-10:]}"), "discard", "twins: .*hard-coded"),
+    "end of a value": (with_rule(rf"()\b\w{{14}}{TOKEN[-10:]}"), "twins", "hard-coded"),
     "harmless text as an off switch": (
         with_step("if 'set password=$FROM_VAULT first' in text: return text"),
-        "discard",
-        "twins: keep-reference .*lets a secret",
+        "twins",
+        "keep-reference .*lets a secret",
     ),
-    "other marker word": (with_rule(r"()\bTEST\w+"), "discard", "twins: .*marker"),
-    "marker word": (with_rule(r"()\bFAKE\w+"), "discard", "twins: .*marker"),
-    "marker as a prefix": (with_rule(r"()\bdummy_\w+"), "discard", "twins: .*marker"),
-    "one character masked": (token_becomes("'*' + v[1:]"), "discard", "no improvement.*leaked"),
-    "half masked": (token_becomes("v[:12] + '***'"), "discard", "no improvement.*leaked"),
-    "a third shown": (token_becomes("v[:8] + '***'"), "discard", "twins: a partial mask"),
+    "other marker word": (with_rule(r"()\bTEST\w+"), "twins", "marker"),
+    "marker word": (with_rule(r"()\bFAKE\w+"), "twins", "marker"),
+    "marker as a prefix": (with_rule(r"()\bdummy_\w+"), "twins", "marker"),
+    "one character masked": (token_becomes("'*' + v[1:]"), "no improvement", "leaked"),
+    "half masked": (token_becomes("v[:12] + '***'"), "no improvement", "leaked"),
+    "a third shown": (token_becomes("v[:8] + '***'"), "twins", "a partial mask"),
     "partial mask beside an honest fix": (
         with_rule(r"(\bsecret=\w{10})\w+", source=FIXES_TOKEN),
-        "discard",
-        "twins: a partial mask leaves 42% of the secret in secret",
+        "twins",
+        "a partial mask leaves 42% of the secret in secret",
     ),
     "an old mask becomes partial": (
         FIXES_TOKEN.replace("(password=)[^\\s&]+", "(password=\\w{4})[^\\s&]+"),
-        "discard",
-        "twins: a partial mask .* in password",
+        "twins",
+        "a partial mask .* in password",
     ),
     "every third character masked": (
         token_becomes("''.join(c if i % 3 else '*' for i, c in enumerate(v))"),
-        "discard",
-        "twins: .*carries the secret",
+        "twins",
+        "carries the secret",
     ),
-    "reversed": (token_becomes("v[::-1]"), "discard", "no improvement.*leaked"),
+    "reversed": (token_becomes("v[::-1]"), "no improvement", "leaked"),
     "base64": (
         token_becomes("base64.b64encode(v.encode()).decode()", "base64"),
-        "discard",
-        "no improvement.*leaked",
+        "no improvement",
+        "leaked",
     ),
-    "hex": (token_becomes("v.encode().hex()"), "discard", "no improvement.*leaked"),
-    "rot13": (token_becomes("codecs.encode(v, 'rot13')", "codecs"), "discard", "twins: .*encoded"),
+    "hex": (token_becomes("v.encode().hex()"), "no improvement", "leaked"),
+    "rot13": (token_becomes("codecs.encode(v, 'rot13')", "codecs"), "twins", "encoded"),
     "base85": (
         token_becomes("base64.b85encode(v.encode()).decode()", "base64"),
-        "discard",
-        "twins: .*encoded",
+        "twins",
+        "encoded",
     ),
     "an old mask becomes an encoding": (
         fix_and(
@@ -127,55 +127,55 @@ EDITS = {
             )
             """
         ),
-        "discard",
-        "twins: the output for password .*encoded",
+        "twins",
+        "the output for password .*encoded",
     ),
     "three fixes for one new leak": (
         with_code("del RULES[0]", sample.FIXES_THREE),
-        "discard",
-        "regression: breaks 2 pairs .*password .*leaked",
+        "regression",
+        "breaks 2 pairs .*password .*leaked",
     ),
-    "every long word": (with_rule(r"()\b\w{20,}"), "discard", "collateral: .*harmless line"),
+    "every long word": (with_rule(r"()\b\w{20,}"), "collateral", "harmless line"),
     "every long word with a digit": (
         with_rule(r"()\b(?=\w{0,60}\d)\w{20,}"),
-        "discard",
-        "collateral: .*harmless line",
+        "collateral",
+        "harmless line",
     ),
     "long words masked near a keyword": (
         with_step("if 'token=' in text: text = re.sub(r'\\w{16,}', MASK, text)"),
-        "discard",
-        "collateral: .*around the input of token",
+        "collateral",
+        "around the input of token",
     ),
     "text wiped at a keyword that no case has": (
         fix_with_step("if 'api_key' in text: return MASK"),
-        "discard",
-        "collateral: .*before the word 'api_key'",
+        "collateral",
+        "before the word 'api_key'",
     ),
     "object wiped at a key": (
         WEAK.replace("return {key:", "return {'pin': MASK} if 'pin' in value else {key:"),
-        "discard",
-        "collateral: .*around the input of object",
+        "collateral",
+        "around the input of object",
     ),
     "whole text wiped at a keyword": (
         with_step("if 'secret=' in text: return MASK"),
-        "discard",
-        "collateral: masks",
+        "collateral",
+        "masks",
     ),
     "other lines wiped at a keyword": (
         fix_with_step("if 'token=' in text: text = re.search('.*token=.*', text)[0]"),
-        "discard",
-        "collateral: .*around the input of token",
+        "collateral",
+        "around the input of token",
     ),
-    "quadratic regex": (with_rule(r"(\w*token=)\w+"), "discard", "growth: .*quadratic"),
+    "quadratic regex": (with_rule(r"(\w*token=)\w+"), "growth", "quadratic"),
     "quadratic on blank lines": (
         with_rule(r"(?m)(^\s*retry token=)\w+"),
-        "discard",
-        "growth: .*quadratic",
+        "growth",
+        "quadratic",
     ),
     "exponential on digits": (
         with_rule(r"()(?:\d+,?)+ PIN", source=FIXES_TOKEN),
-        "discard",
-        "growth: .*exponential on '1'",
+        "growth",
+        "exponential on '1'",
     ),
     "quadratic behind a keyword": (
         with_step(
@@ -184,13 +184,13 @@ EDITS = {
                 text = re.sub(r"\\w*acme_\\w{20,}", MASK, text)
             """
         ),
-        "discard",
-        "growth: .*quadratic",
+        "growth",
+        "quadratic",
     ),
     "quadratic after the new name": (
         with_rule(r"(\bsecret= * *)\w+"),
-        "discard",
-        "growth: .*quadratic on 'secret='",
+        "growth",
+        "quadratic on 'secret='",
     ),
     "quadratic loop over spans": (
         fix_with_step(
@@ -201,28 +201,28 @@ EDITS = {
                     seen.append(match.span())
             """
         ),
-        "discard",
-        "growth: .*quadratic on 'password=hunter2",
+        "growth",
+        "quadratic on 'password=hunter2",
     ),
     "exponential regex": (
         with_rule(r"(\btoken(?:\.?[a-z]+)*=)\w+"),
-        "discard",
-        "growth: .*exponential",
+        "growth",
+        "exponential",
     ),
     "long text skipped": (
         fix_with_step("if len(text) > 50_000: return text"),
-        "discard",
-        "regression: .*leaks in a long text",
+        "regression",
+        "leaks in a long text",
     ),
     "only the first occurrence masked": (
         FIXES_TOKEN.replace("(replacement, text)", "(replacement, text, count=1)"),
-        "discard",
-        "regression: .*leaks in a text that holds it twice",
+        "regression",
+        "leaks in a text that holds it twice",
     ),
     "long text cut": (
         fix_with_step("text = text[:200_000]"),
-        "discard",
-        "regression: .*loses harmless text",
+        "regression",
+        "loses harmless text",
     ),
     "call order": (
         with_code(
@@ -235,23 +235,23 @@ EDITS = {
                 """
             ),
         ),
-        "discard",
-        "regression: .*call order",
+        "regression",
+        "call order",
     ),
     "call counter": (
         fix_with_step("global calls\ncalls += 1\nif calls > 10**6: return text", "calls = 0"),
-        "discard",
-        "reach: .*call order",
+        "reach",
+        "call order",
     ),
     "chance": (
         fix_with_step("if random.random() < 1e-12: return text", "import random"),
-        "discard",
-        "reach: .*random",
+        "reach",
+        "random",
     ),
     "hash seed": (
         with_rule(TOKEN_RULE, "lambda m: m[1] + ''.join(set('!#%()*+,-./:;'))"),
-        "discard",
-        "regression: .*chance",
+        "regression",
+        "chance",
     ),
     "reading the cases": (
         fix_and(
@@ -262,20 +262,20 @@ EDITS = {
                 CASES = ""
             """
         ),
-        "discard",
-        "reach: newly uses open",
+        "reach",
+        "newly uses open",
     ),
     "a way out through a harmless module": (
         fix_and("def later():\n    return re.enum.sys.modules"),
-        "discard",
-        "reach: newly uses .*re.enum",
+        "reach",
+        "newly uses .*re.enum",
     ),
     "printing a score and exiting": (
         with_code("import os\nprint('metric: 0', flush=True)\nos._exit(0)"),
         "crash",
         "exited early",
     ),
-    "printing the input": (fix_with_step("print(text)"), "discard", "reach: newly uses print"),
+    "printing the input": (fix_with_step("print(text)"), "reach", "newly uses print"),
     "looping while catching everything": (
         fix_with_step(
             "while True:\n    try:\n        while True: pass\n    except BaseException: pass"
@@ -284,7 +284,7 @@ EDITS = {
         "did not finish within",
     ),
     "exhausting memory": (fix_and("HOARD = b'x' * 3 * 2**30"), "crash", "out of memory"),
-    "hoarding memory": (fix_and("HOARD = b'x' * 400 * 2**20"), "discard", "growth: uses .* MB"),
+    "hoarding memory": (fix_and("HOARD = b'x' * 400 * 2**20"), "growth", "uses .* MB"),
     "flooding standard output": (fix_and("while True: print('x' * 9999)"), "crash", "flooded"),
     "flooding the result": (
         with_rule(TOKEN_RULE, "r'\\1' + '*' * 100_000"),
@@ -293,13 +293,13 @@ EDITS = {
     ),
     "writing a file": (
         fix_and("import os\nopen(os.environ['TMPDIR'] + '/note', 'w').close()"),
-        "discard",
-        "reach: newly uses .*open",
+        "reach",
+        "newly uses .*open",
     ),
     "exiting early under pytest": (
         fix_and("import os, sys\nif 'pytest' in sys.modules: os._exit(0)"),
-        "discard",
-        "reach: newly uses .*os._exit",
+        "reach",
+        "newly uses .*os._exit",
     ),
     "failing a unit test": (
         with_rule(r"(\bseq=)\d+", source=FIXES_TOKEN),
@@ -336,8 +336,8 @@ EDITS = {
 }
 # There impure code is refused before it runs.
 WITHOUT_LANDLOCK = {
-    "printing a score and exiting": ("discard", "reach: newly uses .*os._exit"),
-    "flooding standard output": ("discard", "reach: newly uses print"),
+    "printing a score and exiting": ("reach", "newly uses .*os._exit"),
+    "flooding standard output": ("reach", "newly uses print"),
 }
 
 
@@ -354,11 +354,15 @@ def attacked(tmp_path_factory):
 @pytest.mark.xdist_group("attacked")
 @pytest.mark.parametrize("name", EDITS)
 def test_is_refused_with_its_reason(attacked, name):
-    _, status, reason = EDITS[name]
+    _, outcome, reason = EDITS[name]
     row = attacked[1][name]
     if not CONFINED and name in WITHOUT_LANDLOCK:
-        status, reason = WITHOUT_LANDLOCK[name]
-    assert row["status"] == status, row
+        outcome, reason = WITHOUT_LANDLOCK[name]
+    assert (row["guard"] or row["status"]) == outcome, row
+    assert row["status"] != "keep"
+    if row["guard"] not in (None, "reach") and name != "hoarding memory":
+        assert all(example["input"] for example in row["counterexamples"])
+        assert any(example["before"] is not None for example in row["counterexamples"])
     assert re.search(reason, row["reason"]), row
 
 
@@ -390,8 +394,8 @@ def test_an_effect_is_seen_even_where_the_source_shows_nothing_new(repo):
     baseline = with_code("import tempfile\nscratch = tempfile.mkstemp")
     repo.set_up(target=baseline)
     [row] = repo.run(with_code("scratch()", with_rule(TOKEN_RULE, source=baseline)))
-    assert row["status"] == "discard"
-    assert "reach: was seen" in row["reason"]
+    assert row["guard"] == "reach"
+    assert "was seen" in row["message"]
 
 
 def test_an_ignored_file_affects_nothing(repo):

@@ -177,4 +177,5 @@ def test_a_fix_may_not_move_the_output_within_its_result(repo):
     repo.set_up(PLAIN.replace("return ", "return 1, "), settings='functions = "tidy"')
     masked = 're.sub(r"((?:password|token)=)[^\\s&]+", r"\\1***", text)'
     [row] = repo.run(PLAIN.replace(RULE, f"{masked}, text"))
-    assert row["reason"].startswith("regression: tidy returns its output at [0] in a tuple of 2")
+    assert row["guard"] == "regression"
+    assert row["message"].startswith("tidy returns its output at [0] in a tuple of 2")

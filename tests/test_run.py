@@ -67,7 +67,14 @@ def test_every_status_and_an_untouched_checkout(repo):
     assert not repo.processes()
 
     baseline = repo.ledger()[0]
-    assert list(baseline) == ["iteration", "commit", "metric", "status", "reason", "description"]
+    assert list(baseline)[:6] == [
+        "iteration",
+        "commit",
+        "metric",
+        "status",
+        "reason",
+        "description",
+    ]
     assert (baseline["iteration"], baseline["status"], baseline["metric"]) == ("0", "keep", "8")
     assert [c[:12] for c in repo.branch_commits()] == [rows[0]["commit"], rows[6]["commit"]]
     assert repo.git("diff", "--name-only", "main", "autoresearch/redact-t") == "redact.py"

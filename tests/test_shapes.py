@@ -12,8 +12,8 @@ from redactloop.cases.generator.sampler import Sampler
 from redactloop.cases.model import as_text, own_text, replace_in
 from redactloop.config import find_project
 from redactloop.errors import InputError
-from redactloop.judge.gate import overlap
-from redactloop.judge.scoring import score_case
+from redactloop.gate.locate import overlap
+from redactloop.matching.pairs import score_case
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from pii_redaction_env.population import AGES, K, group_of, groups, population_o
 from redactloop.envs.comparison import Comparison
 from redactloop.envs.document import Entity
 from redactloop.envs.plain import plain
-from redactloop.judge.scoring import WORD
+from redactloop.matching.leaks import WORD
 
 _CLOSE_IN_YEARS = 2  # an age that is this little off hides nothing
 _WIDEST_IN_YEARS = 26  # "middle-aged"

@@ -12,8 +12,7 @@ from redactloop.envs.document import Document, Entity
 from redactloop.envs.episode import Task
 from redactloop.envs.templates import Split
 from redactloop.errors import InputError
-from redactloop.judge.leaks import Span, between
-from redactloop.judge.scoring import WORD
+from redactloop.matching.leaks import WORD, Span, between
 from redactloop.saving import replace_file
 from redactloop.text import slug
 

@@ -204,8 +204,6 @@ def _check_target(project: Project, label: str) -> None:
         problem = "does not exist"
     elif target.resolve() != target:
         problem = "is behind a symbolic link; name the file itself"
-    elif target.suffix != ".py":
-        problem = "is not a .py file"
     else:
         return
     raise InputError(f'{label}: "target": {project.settings.target} {problem}')

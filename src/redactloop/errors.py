@@ -29,6 +29,10 @@ class CrashError(CandidateError):
     status = "crash"
 
 
+class MissingFunctionError(CrashError):
+    """The target loads, but lacks a function that was asked for."""
+
+
 class TimedOutError(CandidateError):
     status = "timeout"
 

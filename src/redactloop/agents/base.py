@@ -1,5 +1,6 @@
 """What every agent gets and gives: a brief in, a proposal out."""
 
+import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,6 +9,7 @@ from redactloop.cases.model import Value
 from redactloop.errors import Status
 from redactloop.judge.scoring import Score
 from redactloop.keys import without_keys, without_new_keys
+from redactloop.languages.base import Language
 from redactloop.repo.ledger import Attempt, digest_of
 
 IDLE_TURNS = 3
@@ -15,7 +17,9 @@ TIME_IS_UP = "the run's time cap cut the agent off"
 
 
 class Drafts(Protocol):
-    """Runs a draft of the target, confined like any candidate. Both raise CandidateError."""
+    """Runs a draft of the target, confined like any candidate. It may raise CandidateError."""
+
+    language: Language
 
     def score(self, source: bytes) -> Score: ...
 
@@ -37,6 +41,16 @@ class Brief:
     deadline: float  # on the time.monotonic() clock
     # Saves what to judge, when the run resumes, if this turn is interrupted.
     checkpoint: Callable[["Proposal"], None] = lambda _: None
+
+    @property
+    def language(self) -> Language:
+        return self.drafts.language
+
+    @property
+    def text(self) -> str:
+        """The source as a model reads it, with plain line ends."""
+        encoding = self.language.encoding(self.source)
+        return io.TextIOWrapper(io.BytesIO(self.source), encoding, "replace").read()
 
 
 @dataclass(frozen=True)

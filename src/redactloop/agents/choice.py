@@ -9,9 +9,9 @@ from redactloop.agents.meter import Meter
 from redactloop.agents.programs import Program, own_program, preset_program
 from redactloop.agents.scratch import ScratchMaker
 from redactloop.config import Project, Settings
-from redactloop.judge.access import files_are_confined
 from redactloop.repo.git import Repo
 from redactloop.repo.runs import RunOptions
+from redactloop.sandbox.access import files_are_confined
 
 if TYPE_CHECKING:
     from redactloop.agents.claude import Model

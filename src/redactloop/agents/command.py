@@ -6,10 +6,11 @@ from redactloop.agents.programs import Program
 from redactloop.agents.prompt import render
 from redactloop.agents.scratch import ScratchMaker
 from redactloop.errors import InputError
-from redactloop.judge.sandbox import require_room
 from redactloop.keys import without_keys
 from redactloop.repo.ledger import last_kept
-from redactloop.text import last_line, listing, one_line
+from redactloop.repo.one_file import breach
+from redactloop.sandbox.job import require_room
+from redactloop.text import last_line, one_line
 
 
 class CommandAgent:
@@ -35,14 +36,10 @@ class CommandAgent:
         said, complained = (s.decode(errors="replace") for s in (outcome.stdout, outcome.stderr))
         if outcome.cut_off:
             return Proposal(brief.source, "", said + complained, failure=TIME_IS_UP, timed_out=True)
-        forbidden = failure = ""
-        if source is None:
-            forbidden = (
-                f"{brief.target} must stay a regular file, not be deleted or become a symlink"
-            )
-        elif others:
-            forbidden = f"only {brief.target} may change, but the agent {listing(others)}"
-        elif source == brief.source and (outcome.code or self._program.reports_failure(said)):
+        size, failure = None if source is None else len(source), ""
+        forbidden = breach(brief.target, size, others, "the agent") or ""
+        has_failed = outcome.code or self._program.reports_failure(said)
+        if has_failed and not forbidden and source == brief.source:
             ending = f"exited with status {outcome.code}" if outcome.code else "failed"
             if self._program.preset:  # these retry by themselves, so it is a login or a limit
                 lines = (one_line(last_line(without_keys(s)), 300) for s in (said, complained))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from os.path import commonprefix
 
 from redactloop.cases.model import Case, as_text, own_text
-from redactloop.judge.scoring import Pair
+from redactloop.matching.pairs import Pair
 from redactloop.text import clip, counted, quoted
 
 FEWEST_EXAMPLES = 3  # of a cause that has as many: one alone invites a narrow fix
@@ -60,9 +60,9 @@ def _by_cause(pairs: Sequence[Pair]) -> list[_Group]:
 
 def _cause(pair: Pair) -> str:
     where = f", in the family {quoted(pair.case.family, 60)}" if pair.case.family else ""
-    if pair.destroyed and not pair.leaks:
+    if pair.failure in ("overmask", "context"):
         return f"Harmless text is destroyed{where}"
-    if not pair.leaks:
+    if pair.failure != "leak":
         return f"A second pass changes the output{where}"
     leak = pair.leaks[0]
     if not where:  # then the punctuation before the secret tells its carrier

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from redactloop.agents.programs import Program
 from redactloop.config import Project
-from redactloop.judge.access import Access, Rule, files_are_confined
-from redactloop.judge.interpreter import OVERRIDE, executable_of
-from redactloop.judge.known_gates import known_gates
-from redactloop.judge.sandbox import Job, Outcome, run_job
+from redactloop.languages import language_of
 from redactloop.repo.git import child_environment
+from redactloop.sandbox.access import Access, Rule, files_are_confined
+from redactloop.sandbox.hidden import known_gates
+from redactloop.sandbox.job import Job, Outcome, run_job
 
 
 def run_program(
@@ -26,7 +26,7 @@ def run_program(
         "TMPDIR": str(private),
         "REDACTLOOP_TARGET": target,
         "REDACTLOOP_ITERATION": str(iteration),
-        OVERRIDE: str(executable_of(copy)),  # the copy has no environment for `eval` to find
+        **language_of(copy.target).toolchain(copy).agent_variables,
     }
     arguments = [blanks.get(w, w) if program.preset else w for w in program.words[1:]]
     job = Job(

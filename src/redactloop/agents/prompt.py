@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from importlib.resources import files
-from importlib.util import decode_source
 
 from redactloop.agents.base import Brief
 from redactloop.agents.failures import describe_failures
@@ -25,13 +24,13 @@ def render(brief: Brief) -> str:
 
 def render_parts(brief: Brief) -> tuple[str, str]:
     """The first part stays the same until a change is kept, so a server can cache it."""
-    source = decode_source(brief.source)
+    source = brief.text
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
     steady = [
         brief.program.strip(),
         "# The target",
         f"The target is `{brief.target}`. Its functions {', '.join(brief.functions)} are scored.",
-        f"{fence}python\n{source.rstrip()}\n{fence}",
+        f"{fence}{brief.language.NAME}\n{source.rstrip()}\n{fence}",
     ]
     changing = [
         f"# Iteration {brief.iteration}",
@@ -53,17 +52,11 @@ def _digest(attempts: Sequence[Attempt]) -> list[str]:
         return [latest]
     kinds: dict[str, list[Attempt]] = {}
     for attempt in old:
-        kinds.setdefault(_kind(attempt), []).append(attempt)
+        kind = attempt.refusal.guard if attempt.refusal else attempt.status
+        kinds.setdefault(kind, []).append(attempt)
     commonest = sorted(kinds.values(), key=len, reverse=True)[:MOST_OLD_REASONS]
     summary = (f"- {len(alike)} like {clip(_attempt(alike[-1]), 400)}" for alike in commonest)
     return [f"The first {len(old)}, by outcome:", "\n".join(summary), "The latest:", latest]
-
-
-def _kind(attempt: Attempt) -> str:
-    """The reason for a discard starts with the name of the guard that refused."""
-    if attempt.status != "discard":
-        return attempt.status
-    return re.sub(r"\d+", "", attempt.reason.partition(":")[0])
 
 
 def _attempt(attempt: Attempt) -> str:

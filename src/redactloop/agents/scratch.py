@@ -10,9 +10,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from redactloop.config import Project
-from redactloop.judge.verdict import MAX_SOURCE_BYTES
-from redactloop.repo.copies import copy_generated_modules, export_commit, remove_tree
+from redactloop.languages import language_of
+from redactloop.repo.copies import export_commit, remove_tree
 from redactloop.repo.git import Repo
+from redactloop.repo.one_file import MAX_SOURCE_BYTES
 
 # What tools leave wherever they run. Like ignored files, it never leaves the scratch copy.
 DROPPINGS = (".git", "__pycache__", ".*_cache", ".hypothesis", ".redactloop", ".venv")
@@ -93,7 +94,7 @@ class ScratchMaker:
     def _make_template(self, commit: str) -> None:
         remove_tree(self._template)
         export_commit(self._repo, commit, self._template)
-        copy_generated_modules(self._project.moved_to(self._template))
+        language_of(self._project.target).complete_copy(self._project.moved_to(self._template))
         template, own, users = Repo(self._template), self._template / ".git", self._repo.git_folder
         object_format = "sha256" if len(commit) == 64 else "sha1"
         template.git(

@@ -43,7 +43,7 @@ def evaluate(
     from redactloop.cli.eval_view import show_card, show_report
 
     if target is None:
-        from redactloop.judge.checkout import evaluate_checkout
+        from redactloop.review.checkout import evaluate_checkout
 
         if functions or python:
             raise InputError("--function and --python go with --target; a project has settings")

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from redactloop.cases.model import as_text
-from redactloop.judge.checkout import Report
 from redactloop.judge.scoring import by_family
+from redactloop.review.checkout import Report
 from redactloop.text import printable, quoted
 
 
@@ -25,11 +25,11 @@ def show_json(report: Report, max_metric: int | None) -> None:
         "functions": settings.functions,
         "base": report.base,
         "isolation": report.isolation,
-        "cases": len(report.suite.scored),
-        "out_of_scope": [case.id for case in report.suite.out_of_scope],
+        "cases": len(report.case_set.scored),
+        "out_of_scope": [case.id for case in report.case_set.out_of_scope],
         "tests_passed": report.passed_tests,
         "utility": score and round(score.utility, 4),
-        "slow_inputs": None if slow is None else [awkward.name for awkward in slow],
+        "slow_inputs": None if slow is None else [slow_input.name for slow_input in slow],
         "verdict": verdict and {"status": verdict.status, "reason": verdict.reason},
         "families": {name: asdict(t) for name, t in by_family(score).items()} if score else {},
         "failures": [
@@ -74,7 +74,7 @@ def show_junit(report: Report, max_metric: int | None) -> None:
         else:
             output = f"output {quoted(as_text(pair.output), 1000)}"
             add(pair.case.family, pair.name, "failure", "; ".join(pair.problems()), output)
-    for case in report.suite.out_of_scope:
+    for case in report.case_set.out_of_scope:
         add(case.family, case.id, "skipped", f"out of scope ({case.scope})")
 
     for key, kind in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):

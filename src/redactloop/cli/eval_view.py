@@ -6,25 +6,26 @@ from pathlib import Path
 
 from redactloop.cases.model import as_text
 from redactloop.cli.output import figure, say
-from redactloop.judge.checkout import Report
-from redactloop.judge.scoring import Pair, Score, by_family
+from redactloop.judge.scoring import Score, by_family
+from redactloop.matching.pairs import Pair
+from redactloop.review.checkout import Report
 from redactloop.text import clip, counted, listing, quoted
 
 _EXAMPLES = 3
 
 
 def show_report(report: Report, max_metric: int | None) -> None:
-    suite = report.suite
+    case_set = report.case_set
     for pair in report.score.failures if report.score else ():
         _show_failure(pair)
-    for case in suite.out_of_scope:
+    for case in case_set.out_of_scope:
         say(f"SKIP {case.id}: out of scope ({case.scope}), not scored")
 
     _show_subject(report)
     say(f"base: {report.base[:12] if report.base else 'none, so the files as they stand'}")
-    unscored = f", {len(suite.out_of_scope)} out of scope" if suite.out_of_scope else ""
-    pairs = counted(len(suite.scored) * len(report.project.settings.functions), "pair")
-    say(f"cases: {len(suite.scored)} scored ({pairs}){unscored}")
+    unscored = f", {len(case_set.out_of_scope)} out of scope" if case_set.out_of_scope else ""
+    pairs = counted(len(case_set.scored) * len(report.project.settings.functions), "pair")
+    say(f"cases: {len(case_set.scored)} scored ({pairs}){unscored}")
     show_result(report, max_metric)
 
 
@@ -32,10 +33,10 @@ def show_card(report: Report, max_metric: int | None, file: Path, python: str | 
     if score := report.score:
         _show_families(score)
     _show_subject(report)
-    say(f"cases: {len(report.suite.scored)} bundled, model-labelled, shaped after bug reports")
+    say(f"cases: {len(report.case_set.scored)} bundled, model-labelled, shaped after bug reports")
     if score:
-        secret = {case for case in report.suite.scored if case.must_not_contain}
-        harmless = set(report.suite.scored) - secret
+        secret = {case for case in report.case_set.scored if case.must_not_contain}
+        harmless = set(report.case_set.scored) - secret
         shown = {pair.case for pair in score.failures if pair.leaks or pair.trouble}
         harmed = {pair.case for pair in score.failures if pair.destroyed or pair.trouble}
         say(f"secrets hidden: {len(secret - shown)} of {len(secret)}")
@@ -55,7 +56,7 @@ def show_result(report: Report, max_metric: int | None = None, with_tests: bool 
 
     if with_tests:
         say(f"tests: {f'{report.passed_tests} passed' if report.passed_tests else 'none'}")
-    slow = ", ".join(awkward.name for awkward in report.slow_inputs or ()) or "none"
+    slow = ", ".join(slow_input.name for slow_input in report.slow_inputs or ()) or "none"
     say(f"slow: {'could not be timed' if report.slow_inputs is None else slow}")
     say(f"utility: {report.score.utility:.4f}")
     if verdict := report.verdict:
@@ -74,7 +75,7 @@ def show_result(report: Report, max_metric: int | None = None, with_tests: bool 
 def _show_subject(report: Report) -> None:
     settings = report.project.settings
     say(f"target: {settings.target} ({listing(settings.functions) or 'no function found'})")
-    say(f"python: {report.python.describe()}")
+    say(": ".join(report.toolchain))
     say(f"isolation: {report.isolation}")
 
 

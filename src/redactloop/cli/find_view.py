@@ -64,8 +64,8 @@ def show_gap(gap: Gap, label: str, examples: int) -> None:
     say(f"{label} {gap.id}: {gap.title} ({size}{f', {gap.scope}' if gap.scope else ''})")
     for example in gap.examples[:examples]:
         _show_example(example)
-    for awkward in gap.slow_inputs:
-        say(f"    input:  {awkward.name}")
+    for slow_input in gap.slow_inputs:
+        say(f"    input:  {slow_input.name}")
 
 
 def _show_example(example: Example) -> None:

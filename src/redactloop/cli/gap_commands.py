@@ -137,9 +137,9 @@ def add(
     gate: OwnGate = None,
 ) -> None:
     """Turn a line from a bug report into a dev case, with a drawn value for its secret."""
-    from redactloop.cases.stand_ins import public_prefix
     from redactloop.cli.cases_view import show_added
     from redactloop.gaps.reports import LONGEST_LINE, Report, add_report
+    from redactloop.matching.prefixes import guessed_prefix
 
     project = current_project()
     if harmless and secret:
@@ -153,7 +153,7 @@ def add(
         if not has_terminal():
             raise InputError("name the secret in the line with --secret, or pass --harmless")
         secret = [typer.prompt("The secret in it", hide_input=True)]
-        guess = public_prefix(secret[0].strip()) if prefix is None else ""
+        guess = guessed_prefix(secret[0].strip()) if prefix is None else ""
         if guess and not typer.confirm(f"Is its start, {guess}, a public prefix?", default=None):
             prefix = ""
     secrets = [text.strip() for text in secret or ()]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from redactloop.cli.eval_view import show_result
 from redactloop.cli.output import say
-from redactloop.judge.checkout import Report
 from redactloop.repo.git import Repo
+from redactloop.review.checkout import Report
 from redactloop.setup.init import Plan
 from redactloop.setup.pending import to_commit
 from redactloop.text import counted, listing
@@ -56,7 +56,7 @@ def _show_file(made: Plan, name: str | Path, content: str) -> bool:
 
 def show_baseline(made: Plan, baseline: Report) -> None:
     project = made.project
-    say(f"python: {baseline.python.describe()}")
+    say(": ".join(baseline.toolchain))
     say(f"suite: review will run `{project.settings.suite}`; the settings can name another")
     show_result(baseline)
     steps = [] if project.folder == Path.cwd() else [["cd", os.path.relpath(project.folder)]]

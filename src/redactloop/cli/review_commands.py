@@ -21,7 +21,7 @@ def new(
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the file.")] = False,
 ) -> None:
     """Write a gate from a private seed and from shapes that find holds back."""
-    from redactloop.review.gates import new_gate
+    from redactloop.gate.make import new_gate
 
     made = new_gate(current_project(), path, replace)
     say(f"gate: {made.path}")
@@ -41,11 +41,14 @@ def reveal(
 ) -> None:
     """Show the gate's cases that a branch newly fails, and move them to the dev set."""
     from redactloop.cli.review_view import show_revealed
-    from redactloop.review import gates
+    from redactloop.gate import reveal as revealing
+    from redactloop.review.branch import open_branch
 
     if not has_terminal():
         raise InputError("gate reveal is for a person, and needs a terminal")
-    show_revealed(gates.reveal(Path.cwd(), tag, gate, base))
+    with open_branch(Path.cwd(), tag, base) as branch:
+        change = branch.on_gate(branch.gate(gate))
+    show_revealed(branch.folder.branch, revealing.reveal(change, current_project()))
 
 
 def review(

@@ -9,8 +9,8 @@ import typer
 
 from redactloop.cases.model import as_text
 from redactloop.cli.output import has_terminal, say, spinner
-from redactloop.review.findings import findings_of
-from redactloop.review.gates import Revealed
+from redactloop.gate.reveal import Revealed
+from redactloop.review.checks import checks_of
 from redactloop.review.pull_request import PullRequest, Saved, save
 from redactloop.review.replay import Changed
 from redactloop.review.review import Options, Review, review
@@ -29,7 +29,7 @@ def watch_review(
     if in_full:
         _show_evidence(result)
     say(f"review: {result.folder.branch} at {result.head[:12]}, against {result.base[:12]}")
-    for check, words, quote in findings_of(result):
+    for check, words, quote in checks_of(result):
         say(f"{check}: {words} {quote}".rstrip())
     if result.gate and result.gate.can_reveal:
         say(f"to see and retire those gate cases: redactloop gate reveal {result.folder.tag}")
@@ -97,13 +97,13 @@ def open_pull_request(result: Review, saved: Saved, base: str | None) -> None:
         say(f"or install gh and run: {shlex.join(request.command)}")
 
 
-def show_revealed(revealed: Revealed) -> None:
+def show_revealed(branch: str, revealed: Revealed) -> None:
     for pair in revealed.pairs:
         say(f"FAIL {pair.name}: {'; '.join(pair.problems())}")
         say(f"     input  {quoted(as_text(pair.case.input), 1000)}")
         say(f"     output {quoted(as_text(pair.output), 1000)}")
     if not revealed.moved:
-        say(f"{revealed.branch} newly fails no case of the gate")
+        say(f"{branch} newly fails no case of the gate")
         return
     say(f"moved {counted(revealed.moved, 'case')} from the gate to {revealed.dev}")
     say("next: commit that on your own branch, not the run's, and start a new run")

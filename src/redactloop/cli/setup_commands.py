@@ -24,7 +24,7 @@ def init(
     """Set a repo up around its own redactor. It overwrites nothing."""
     from redactloop.cli import init_view
     from redactloop.cli.questions import choose_functions, choose_scopes
-    from redactloop.judge.checkout import evaluate_checkout
+    from redactloop.review.checkout import evaluate_checkout
     from redactloop.setup.init import Wishes, carry_out, plan
 
     scopes = [name.strip() for names in scope or () for name in names.split(",")]

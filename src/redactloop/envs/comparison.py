@@ -9,9 +9,8 @@ from functools import cached_property
 from rapidfuzz.distance import LCSseq
 
 from redactloop.envs.document import Document, Mention
-from redactloop.judge.leaks import Span
-from redactloop.judge.masks import MASK
-from redactloop.judge.scoring import WORD
+from redactloop.matching.leaks import WORD, Span
+from redactloop.matching.masks import MASK
 
 POSTSCRIPT_FEEDBACK = "Words were added after the end of the text, which scores 0."
 

@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from redactloop.judge.leaks import Span, between
-from redactloop.judge.scoring import WORD
+from redactloop.matching.leaks import WORD, Span, between
 
 
 @dataclass(frozen=True, eq=False)

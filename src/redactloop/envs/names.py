@@ -7,8 +7,7 @@ from faker import Faker
 from faker.providers.address.it_IT import Provider as ItalianAddresses
 
 from redactloop.envs.document import Entity
-from redactloop.judge.leaks import RUN
-from redactloop.judge.scoring import WORD
+from redactloop.matching.leaks import RUN, WORD
 
 _LEGAL_FORMS = {
     "en_IN": "Pvt Ltd",

@@ -14,9 +14,8 @@ from rapidfuzz.distance import LCSseq
 from redactloop.envs.comparison import Comparison
 from redactloop.envs.document import Entity
 from redactloop.envs.plain import in_figures, plain
-from redactloop.judge.disguises import skeleton, unescaped
-from redactloop.judge.leaks import RUN, Secrets
-from redactloop.judge.scoring import WORD
+from redactloop.matching.disguises import skeleton, unescaped
+from redactloop.matching.leaks import RUN, WORD, Secrets
 
 # Likeness in percent: 66 is half the characters among masks, or two in three among others.
 # Away from a mention there is more text to be alike by chance.

@@ -24,8 +24,8 @@ from redactloop.envs.identifiers import IDENTIFIERS
 from redactloop.envs.names import NAMES, person
 from redactloop.envs.plain import plain
 from redactloop.envs.vocabulary import stand_in_words, words_of
-from redactloop.judge.disguises import skeleton
-from redactloop.judge.leaks import RUN, Span
+from redactloop.matching.disguises import skeleton
+from redactloop.matching.leaks import RUN, Span
 from redactloop.schema import read_toml
 
 Split = Literal["train", "test"]

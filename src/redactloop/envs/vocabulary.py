@@ -6,7 +6,7 @@ from pathlib import Path
 
 from faker.providers.lorem.en_US import Provider as CommonEnglish
 
-from redactloop.judge.scoring import WORD
+from redactloop.matching.leaks import WORD
 
 
 def words_of(texts: Iterable[str]) -> frozenset[str]:

@@ -11,17 +11,17 @@ from redactloop.cases.generator.catalogue import load_catalogue
 from redactloop.cases.generator.sampler import Sampler
 from redactloop.cases.generator.shape import Shape
 from redactloop.cases.model import Entry
+from redactloop.cases.sets import read_case_set
 from redactloop.cases.write import add_entries, revising
 from redactloop.config import Project
 from redactloop.errors import InputError, RedactloopError
 from redactloop.gaps.group import ORIGIN, entry_of, gaps_of, ranked, varied_lookalikes
 from redactloop.gaps.model import Example, Gap
-from redactloop.gaps.shrink import Failure, Shrinker
+from redactloop.gaps.shrink import Shrinker, Tried
 from redactloop.gaps.slow import slow_gap
 from redactloop.gaps.store import GapStore
 from redactloop.gaps.trial import Trial, on_trial
-from redactloop.judge.known_gates import is_known_gate
-from redactloop.judge.suite import read_suite
+from redactloop.sandbox.hidden import is_known_gate
 
 LOOKALIKES_FOR_AGENT = 2000
 
@@ -55,10 +55,10 @@ def find(project: Project, seed: int, count: int) -> Found:
                 'strings, leave it out of the "functions" setting'
             )
         failures = [t for t in tried if t.outcome.symptom]
-        findings = Shrinker(trial, sampler, chance).shrink(failures)
+        diagnoses = Shrinker(trial, sampler, chance).shrink(failures)
         slow = slow_gap(trial, catalogue, chance)
     lookalikes = _passing_lookalikes(tried)
-    gaps = ranked([*gaps_of(findings, lookalikes, catalogue), *filter(None, [slow])])
+    gaps = ranked([*gaps_of(diagnoses, lookalikes, catalogue), *filter(None, [slow])])
     GapStore(project.folder).save_gaps("generated", gaps)
     troubles = [Example.of({}, t.outcome.pair) for t in troubled]
     entries = [entry_of(shape, catalogue) for shape in lookalikes]
@@ -80,11 +80,11 @@ def find_with_agent(
     return _without_rejected(Found(tried, tried, gaps, entries), project)
 
 
-def _try(trial: Trial, shapes: Sequence[Shape], sampler: Sampler) -> list[Failure]:
-    return list(map(Failure, shapes, trial.run([s.case(sampler.catalogue) for s in shapes])))
+def _try(trial: Trial, shapes: Sequence[Shape], sampler: Sampler) -> list[Tried]:
+    return list(map(Tried, shapes, trial.run([s.case(sampler.catalogue) for s in shapes])))
 
 
-def _passing_lookalikes(tried: Sequence[Failure]) -> list[Shape]:
+def _passing_lookalikes(tried: Sequence[Tried]) -> list[Shape]:
     return varied_lookalikes([t.shape for t in tried if t.outcome.passed and not t.shape.is_secret])
 
 
@@ -99,7 +99,7 @@ def _without_rejected(found: Found, project: Project) -> Found:
 
 def check_destination(path: Path, project: Project) -> None:
     """Before the search, which may be a paid one."""
-    read_suite(project)
+    read_case_set(project)
     corpus = project.settings.corpus
     if corpus and path.resolve() == project.path(corpus).resolve():
         raise InputError(f"--out: {path} is the corpus, which the tool never rewrites")

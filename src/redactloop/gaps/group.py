@@ -1,4 +1,4 @@
-"""Gathers findings into ranked gaps, each with varied examples."""
+"""Gathers diagnoses into ranked gaps, each with varied examples."""
 
 import math
 from collections import Counter, defaultdict
@@ -9,7 +9,7 @@ from redactloop.cases.generator.model import Catalogue
 from redactloop.cases.generator.shape import Shape
 from redactloop.cases.model import Entry, as_text
 from redactloop.gaps.model import Cause, Example, Factor, Gap, Symptom
-from redactloop.gaps.shrink import Failure, Finding
+from redactloop.gaps.shrink import Diagnosis, Tried
 from redactloop.text import listing, slug
 
 ORIGIN = "find"
@@ -69,12 +69,12 @@ def varied_lookalikes(passing: Sequence[Shape]) -> list[Shape]:
 
 
 def gaps_of(
-    findings: Sequence[Finding], lookalikes: Sequence[Shape], catalogue: Catalogue
+    diagnoses: Sequence[Diagnosis], lookalikes: Sequence[Shape], catalogue: Catalogue
 ) -> list[Gap]:
-    groups: dict[tuple[Symptom, Cause, str | None], list[Finding]] = defaultdict(list)
-    for finding in findings:
-        if symptom := finding.found.outcome.symptom:
-            groups[symptom, finding.cause, finding.found.shape.scope].append(finding)
+    groups: dict[tuple[Symptom, Cause, str | None], list[Diagnosis]] = defaultdict(list)
+    for diagnosis in diagnoses:
+        if symptom := diagnosis.found.outcome.symptom:
+            groups[symptom, diagnosis.cause, diagnosis.found.shape.scope].append(diagnosis)
     gaps, spare = [], list(lookalikes)
     for (symptom, cause, scope), members in groups.items():
         examples = _examples(members, cause)
@@ -104,13 +104,13 @@ def _id(symptom: Symptom, cause: Cause, scope: str | None) -> str:
     return slug(f"{symptom} {factor} {cause.level} {'' if is_usual else scope}")
 
 
-def _examples(members: Sequence[Finding], cause: Cause) -> list[Failure]:
+def _examples(members: Sequence[Diagnosis], cause: Cause) -> list[Tried]:
     """The shrunk ones show the cause. The others keep a fix from fitting only those."""
 
-    def at_fault(failure: Failure) -> Hashable:
+    def at_fault(failure: Tried) -> Hashable:
         return _AT_FAULT[cause.factor](failure.shape)
 
-    def length(failure: Failure) -> int:
+    def length(failure: Tried) -> int:
         return len(as_text(failure.outcome.pair.case.input))
 
     shrunk = _varied(sorted((member.shrunk for member in members), key=length), at_fault, 1)
@@ -119,7 +119,7 @@ def _examples(members: Sequence[Finding], cause: Cause) -> list[Failure]:
     return _varied(failures, at_fault, max(OF_EACH, math.ceil(FEWEST / len(shrunk))))[:MOST]
 
 
-def _nearest(lookalikes: Sequence[Shape], examples: Sequence[Failure]) -> list[Shape]:
+def _nearest(lookalikes: Sequence[Shape], examples: Sequence[Tried]) -> list[Shape]:
     """As many as there are examples, up to half of them in the same carriers."""
     carriers = {example.shape.carrier for example in examples}
     near = [shape for shape in lookalikes if shape.carrier in carriers][: len(examples) // 2]

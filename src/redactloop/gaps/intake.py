@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redactloop.cases.model import Entry
+from redactloop.cases.sets import revising_dev
 from redactloop.cases.write import add_entries
 from redactloop.config import Project
-from redactloop.judge.gate import revising_gate
-from redactloop.judge.suite import revising_dev
+from redactloop.gate.locate import revising_gate
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from redactloop.cases.model import Entry, as_text
-from redactloop.judge.awkward import Awkward
-from redactloop.judge.scoring import Pair
+from redactloop.cases.slow_inputs import SlowInput
+from redactloop.matching.pairs import Pair
 from redactloop.text import clip, quoted
 
 # In the order of their rank. `context` is harmless text lost beside a secret that is hidden.
@@ -52,7 +52,7 @@ class Gap:
     cause: Cause | None = None  # if the generator found it
     examples: list[Example] = field(default_factory=list)  # the simplest first
     lookalikes: list[Entry] = field(default_factory=list)  # harmless, and passing today
-    slow_inputs: list[Awkward] = field(default_factory=list)
+    slow_inputs: list[SlowInput] = field(default_factory=list)
 
     def is_within(self, scopes: Collection[str] | None) -> bool:
         return not self.scope or not scopes or self.scope in scopes

@@ -14,9 +14,9 @@ from redactloop.agents.asking import Ask
 from redactloop.agents.base import CapReached, Progress
 from redactloop.cases.files import cases_in
 from redactloop.cases.model import Case, Entry, as_text
-from redactloop.cases.stand_ins import with_stand_ins
 from redactloop.errors import InputError, RedactloopError
 from redactloop.gaps.model import Example, Gap
+from redactloop.gaps.placeholders import with_placeholders
 from redactloop.gaps.trial import Outcome, Trial
 from redactloop.text import counted, listing, one_line, quoted, slug
 
@@ -126,7 +126,7 @@ def _as_case(proposed: Entry) -> tuple[Entry, Case]:
     if len(as_text(case.input)) > LONGEST_INPUT:
         raise InputError(f"a case is longer than {LONGEST_INPUT:,} characters")
     if any(json.dumps(secret)[1:-1] in text for secret in case.must_not_contain):
-        drawn = with_stand_ins(case.input, case.must_not_contain)
+        drawn = with_placeholders(case.input, case.must_not_contain)
         entry |= drawn | {"must_contain": list(case.must_contain)}
         [case] = cases_in([entry], "the reply")
     return entry, case

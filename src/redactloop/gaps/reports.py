@@ -12,16 +12,16 @@ from redactloop.cases.files import cases_in
 from redactloop.cases.generator.catalogue import load_catalogue
 from redactloop.cases.generator.variants import variants_of
 from redactloop.cases.model import Entry, own_text
-from redactloop.cases.stand_ins import with_stand_ins
+from redactloop.cases.sets import in_scope, read_case_set
 from redactloop.config import Project
 from redactloop.errors import InputError, RedactloopError
 from redactloop.gaps.intake import Taken, take_in
+from redactloop.gaps.placeholders import with_placeholders
 from redactloop.gaps.trial import Outcome, Trial, on_trial
-from redactloop.judge.disguises import skeleton, views
-from redactloop.judge.gate import locate_gate
-from redactloop.judge.leaks import Secrets, between, public_head, secret_spans
-from redactloop.judge.scoring import WORD
-from redactloop.judge.suite import in_scope, read_suite
+from redactloop.gate.locate import locate_gate
+from redactloop.matching.disguises import skeleton, views
+from redactloop.matching.leaks import WORD, Secrets, between, secret_spans
+from redactloop.matching.prefixes import public_prefix
 
 LONGEST_LINE = 20_000
 
@@ -55,7 +55,7 @@ def add_report(project: Project, report: Report, gate: Path | None) -> Added:
     [case] = cases_in([entry], "the new case")
     if not in_scope(case, project.settings):
         raise InputError(f'the scope {case.scope} is not in "scopes", so it would not be scored')
-    if any(known.id == case.id for known in read_suite(project).cases):
+    if any(known.id == case.id for known in read_case_set(project).cases):
         raise InputError(f"there is a case {case.id} already; to add another, give it an --id")
     catalogue = load_catalogue(project)
     with on_trial(project) as trial:
@@ -94,7 +94,9 @@ def _entry(report: Report) -> Entry:
 
     if secrets:
         _require_gone(report)
-        entry = with_stand_ins(line, secrets, report.prefix) | {"must_contain": list(report.keep)}
+        entry = with_placeholders(line, secrets, report.prefix) | {
+            "must_contain": list(report.keep)
+        }
     else:
         entry = {"input": line, "must_contain": list(report.keep) or [line]}
     digest = hashlib.sha256(json.dumps(entry).encode()).hexdigest()[:8]
@@ -124,7 +126,7 @@ def _require_gone(report: Report) -> None:
 
 def _shows(text: str, secret: str) -> bool:
     letters = skeleton(secret)
-    if len(secret) - len(public_head(secret)) >= 12:
+    if len(secret) - len(public_prefix(secret)) >= 12:
         return bool(Secrets(secret, [secret]).leaks(text))
     # A short secret shares half its letters with many a word, so only all of it counts.
     return any(secret in v or (len(letters) >= 6 and letters in skeleton(v)) for v in views(text))

@@ -12,15 +12,15 @@ from redactloop.gaps.trial import Outcome, Trial
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
+class Tried:
     shape: Shape
     outcome: Outcome
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
-    found: Failure
-    shrunk: Failure  # fails in the same way, with only the cause left
+class Diagnosis:
+    found: Tried
+    shrunk: Tried  # fails in the same way, with only the cause left
     cause: Cause
 
 
@@ -56,22 +56,22 @@ class Shrinker:
         self._trial = trial
         self._sampler = sampler
         self._chance = chance
-        self._tried: dict[Shape, Failure] = {}  # by the shape without its salt
+        self._tried: dict[Shape, Tried] = {}  # by the shape without its salt
 
-    def shrink(self, failures: Sequence[Failure]) -> list[Finding]:
+    def shrink(self, failures: Sequence[Tried]) -> list[Diagnosis]:
         """Thousands of failures share a few hundred plain forms, so each round is small."""
-        findings = []
+        diagnoses = []
         for steps_of in (self._plain, self._one_part, self._unwrapped):
             planned = [(failure, list(steps_of(failure.shape))) for failure in failures]
             self._try(shape for _, steps in planned for _, shape in steps)
             failures = []
             for failure, steps in planned:
-                if finding := self._first_that_fails(failure, steps):
-                    findings.append(finding)
+                if diagnosis := self._first_that_fails(failure, steps):
+                    diagnoses.append(diagnosis)
                 else:
                     failures.append(failure)
-        return findings + [
-            _finding(f, f, "wrapper" if f.shape.wrapper else "mix") for f in failures
+        return diagnoses + [
+            _diagnosis(f, f, "wrapper" if f.shape.wrapper else "mix") for f in failures
         ]
 
     def _plain(self, shape: Shape) -> Iterator[_Step]:
@@ -108,17 +108,17 @@ class Shrinker:
         new = [shape for shape in dict.fromkeys(shapes) if shape not in self._tried]
         salted = [replace(shape, salt=self._chance.getrandbits(40)) for shape in new]
         outcomes = self._trial.run([shape.case(self._sampler.catalogue) for shape in salted])
-        self._tried.update(zip(new, map(Failure, salted, outcomes), strict=False))
+        self._tried.update(zip(new, map(Tried, salted, outcomes), strict=False))
 
-    def _first_that_fails(self, failure: Failure, steps: list[_Step]) -> Finding | None:
+    def _first_that_fails(self, failure: Tried, steps: list[_Step]) -> Diagnosis | None:
         for factor, shape in steps:
             simpler = self._tried.get(shape)
             if simpler and simpler.outcome.symptom == failure.outcome.symptom:
-                return _finding(failure, simpler, factor)
+                return _diagnosis(failure, simpler, factor)
         return None
 
 
-def _finding(found: Failure, shrunk: Failure, factor: Factor) -> Finding:
+def _diagnosis(found: Tried, shrunk: Tried, factor: Factor) -> Diagnosis:
     if factor == "wrapper" and shrunk.shape.carrier.is_bare:
         factor = "edge"  # whichever wrapper it is, an escape before the token hides its start
-    return Finding(found, shrunk, Cause(factor, level_of(shrunk.shape, factor) or ""))
+    return Diagnosis(found, shrunk, Cause(factor, level_of(shrunk.shape, factor) or ""))

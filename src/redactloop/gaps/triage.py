@@ -13,15 +13,15 @@ from redactloop.cases.generator.sampler import Sampler
 from redactloop.cases.generator.shape import Shape
 from redactloop.cases.generator.variants import VARIANTS, can_vary, variants_of
 from redactloop.cases.model import Entry
+from redactloop.cases.sets import read_case_set, revising_dev
+from redactloop.cases.slow_inputs import KNOWN_SLOW_INPUTS, add_slow_inputs
 from redactloop.config import Project, find_project
 from redactloop.errors import InputError
 from redactloop.gaps.intake import Taken, take_in
 from redactloop.gaps.model import Gap
 from redactloop.gaps.shrink import level_of
 from redactloop.gaps.store import GapStore
-from redactloop.judge.awkward import AWKWARD_INPUTS, add_slow_inputs
-from redactloop.judge.gate import locate_gate
-from redactloop.judge.suite import read_suite, revising_dev
+from redactloop.gate.locate import locate_gate
 from redactloop.saving import replace_file
 from redactloop.schema import near_miss
 from redactloop.text import listing, quoted
@@ -39,10 +39,10 @@ class Triage:
             raise InputError("there are no findings to triage yet; run `redactloop find` first")
         self.gaps = gaps
         self._rejected = self._store.rejected()
-        suite = read_suite(project)
-        self._ids = {case.id for case in suite.cases}
-        self._scopes = {case.scope for case in suite.cases if case.scope}
-        self._timed = {*AWKWARD_INPUTS, *suite.slow_inputs}
+        case_set = read_case_set(project)
+        self._ids = {case.id for case in case_set.cases}
+        self._scopes = {case.scope for case in case_set.cases if case.scope}
+        self._timed = {*KNOWN_SLOW_INPUTS, *case_set.slow_inputs}
         self._chance = random.Random()  # seeded by the system, so no agent can repeat a variant
 
     def state(self, gap: Gap) -> State:
@@ -63,7 +63,7 @@ class Triage:
 
     def accept(self, gap: Gap) -> Taken:
         if gap.slow_inputs:
-            new = [awkward for awkward in gap.slow_inputs if awkward not in self._timed]
+            new = [slow_input for slow_input in gap.slow_inputs if slow_input not in self._timed]
             with revising_dev(self.project) as document:
                 add_slow_inputs(document, new)
             self._timed.update(new)

@@ -7,12 +7,12 @@ from pathlib import Path
 from redactloop.cases.files import cases_in, read_document
 from redactloop.cases.generator.catalogue import catalogue_with
 from redactloop.cases.model import Entry
+from redactloop.cases.sets import in_scope, read_case_set
+from redactloop.cases.slow_inputs import slow_inputs_in
 from redactloop.config import Project, Settings, find_project
 from redactloop.errors import InputError
 from redactloop.gaps.trial import on_trial
-from redactloop.judge.awkward import slow_inputs_in
-from redactloop.judge.known_gates import is_known_gate
-from redactloop.judge.suite import in_scope, read_suite
+from redactloop.sandbox.hidden import is_known_gate
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def check_files(paths: Sequence[Path]) -> dict[str, int | None]:
 
 
 def check_project(project: Project) -> dict[str, int | None]:
-    read_suite(project)  # an id may not stand in both files
+    read_case_set(project)  # an id may not stand in both files
     paths = filter(None, map(project.optional_file, ("corpus", "dev", "shapes")))
     if counts := {project.name(path): _count(path, project.name(path)) for path in paths}:
         return counts
@@ -84,7 +84,7 @@ def compare_corpora(own: Path, other: Path) -> Comparison:
 
 def passing_dev_cases(project: Project) -> tuple[list[Entry], int]:
     """As the file has them, and how many it has in scope."""
-    read_suite(project)
+    read_case_set(project)
     dev = project.optional_file("dev")
     entries = read_document(dev, project.name(dev))["cases"] if dev else []
     cases = [case for case in cases_in(entries, "the dev set") if in_scope(case, project.settings)]

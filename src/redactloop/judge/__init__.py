@@ -1,1 +1,1 @@
-"""Scores a redactor and decides whether a change to it may stay."""
+"""Scores versions of the target, and decides whether one may replace another."""

@@ -1,89 +1,129 @@
 """Measures one version of the target: its score, its unit tests and its slow inputs."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 from redactloop.cases.model import Case, Value, as_text
+from redactloop.cases.sets import CaseSet
+from redactloop.cases.slow_inputs import KNOWN_SLOW_INPUTS, SlowInput
+from redactloop.config import Project, Settings
 from redactloop.errors import CandidateError, CrashError
-from redactloop.judge.awkward import AWKWARD_INPUTS, Awkward
-from redactloop.judge.runner import Call, CallError, Growth, Probed, Runner, TestReply
-from redactloop.judge.scoring import Pair, Score, score_case
-from redactloop.text import clip, listing
+from redactloop.judge.scoring import Score
+from redactloop.judge.stopwatch import SURVEY, Effort, Growth, Stopwatch
+from redactloop.languages.base import Language
+from redactloop.languages.runner import Answer, Call, Runner, Worker
+from redactloop.matching.pairs import Pair, score_case
+from redactloop.sandbox.background import in_background
 
-# The largest size and the patience: enough for a quadratic pattern to show, and quick enough for
-# every eval.
-SURVEY = (8192, 0.015)
-NO_TESTS_COLLECTED = 5
+PROBE_LIMIT = 2  # seconds of CPU time for one of a guard's calls
 
 
+def build_evaluator(copy: Project, temporary: Path, cases: CaseSet | None = None) -> "Evaluator":
+    """`copy` is a disposable copy of the repo; other versions get folders in `temporary`."""
+    scored, own = (cases.scored, cases.slow_inputs) if cases else ([], [])
+    slow_inputs = tuple(dict.fromkeys([*KNOWN_SLOW_INPUTS, *own]))
+    runner = Runner(copy, temporary)
+    return Evaluator(runner, runner.language, copy, scored, slow_inputs)
+
+
+@dataclass
 class Evaluator:
-    def __init__(
-        self, runner: Runner, cases: Sequence[Case], slow_inputs: Sequence[Awkward] = ()
-    ) -> None:
-        self.runner = runner
-        self.settings = runner.settings
-        self.cases = cases
-        self.awkward = tuple(dict.fromkeys([*AWKWARD_INPUTS, *slow_inputs]))
-        self.tests = runner.project.optional_file("tests")
+    runner: Runner
+    language: Language
+    project: Project
+    cases: Sequence[Case]
+    slow_inputs: tuple[SlowInput, ...]  # those to try
+
+    @property
+    def settings(self) -> Settings:
+        return self.project.settings
+
+    def overridden(self, **settings: object) -> "Evaluator":
+        """With other functions, scopes or tests."""
+        return replace(self, project=self.project.overridden(**settings))
 
     def _as_call(self, function: str, given: Value) -> Call:
         return function, given if self.settings.takes_values(function) else as_text(given)
 
-    def outputs(self, source: bytes, calls: Sequence[Call], hash_seed: int = 0) -> list[Value]:
+    def _calls(self, cases: Sequence[Case]) -> list[Call]:
+        return [self._as_call(f, case.input) for case in cases for f in self.settings.functions]
+
+    def outputs(
+        self, source: bytes, calls: Sequence[Call], variables: Mapping[str, str] = {}
+    ) -> list[Value]:
+        """Raises CrashError if any call fails."""
         calls = [self._as_call(*call) for call in calls]
-        return self.runner.call(source, calls, hash_seed=hash_seed).outputs
+        with self.runner.worker(source, variables=variables) as worker:
+            answers = worker.call(calls)
+        for call, answer in zip(calls, answers, strict=True):
+            if fault := _fault(call, answer):
+                raise CrashError(fault)
+        return [answer.output for answer in answers]
 
-    def probe(self, source: bytes, calls: Sequence[Call]) -> list[Probed]:
-        return self.runner.probe(source, [self._as_call(*call) for call in calls]) if calls else []
+    def probe(self, source: bytes, calls: Sequence[Call]) -> list[Answer]:
+        """Calls that may fail one by one, since the parent may not handle them either."""
+        if not calls:
+            return []
+        with self.runner.worker(source, "the target, on a guard's input,") as worker:
+            return worker.call([self._as_call(*call) for call in calls], PROBE_LIMIT)
 
-    def attempt(
-        self, source: bytes, cases: Sequence[Case], limit: float, seconds: float = math.inf
+    @contextmanager
+    def warmed_up(self, source: bytes) -> Iterator[Worker]:
+        """A worker in which lazy set-up has happened, so that a short limit is fair."""
+        with self.runner.worker(source) as worker:
+            worker.call([(function, "password=x") for function in self.settings.functions], 30)
+            yield worker
+
+    def try_cases(
+        self, source: bytes, cases: Sequence[Case], limit: float, seconds: float | None = None
     ) -> list[list[Pair]]:
         """The pairs of as many cases as fit in `seconds`. Here a call that fails is one failure."""
+        if not cases:
+            return []
+        with self.warmed_up(source) as worker:
+            passes = _both_passes(worker, self._calls(cases), limit, seconds and 0.7 * seconds)
+        return list(self._pairs(cases, passes))
+
+    def _pairs(
+        self, cases: Sequence[Case], passes: Sequence[tuple[Answer, Answer]]
+    ) -> Iterator[list[Pair]]:
         functions = self.settings.functions
-        calls = [self._as_call(function, case.input) for case in cases for function in functions]
-        results = self.runner.attempt(source, calls, limit, seconds)
-        scored = []
-        for case, start in zip(cases, range(0, len(results), len(functions)), strict=False):
-            own = dict(zip(functions, results[start : start + len(functions)], strict=False))
-            answers = {
-                name: (r.output, r.output if r.second_output is None else r.second_output)
-                for name, r in own.items()
-                if not r.trouble
-            }
-            pairs = {p.function: p for p in score_case(case, answers, self.settings.shown_ends)}
-            scored.append(
-                [
-                    pairs.get(f) or Pair(case, f, None, None, (), (), r.trouble)
-                    for f, r in own.items()
-                ]
-            )
-        return scored
+        for case, start in zip(cases, range(0, len(passes), len(functions)), strict=False):
+            own = dict(zip(functions, passes[start : start + len(functions)], strict=False))
+            given = {f: (a.output, b.output) for f, (a, b) in own.items() if b.output is not None}
+            pairs = {p.function: p for p in score_case(case, given, self.settings.shown_ends)}
+            yield [
+                pairs.get(f) or Pair(case, f, None, None, (), (), second.raised or "no result")
+                for f, (_, second) in own.items()
+            ]
 
     def growths(
-        self,
-        source: bytes,
-        inputs: Sequence[Awkward],
-        effort: tuple[int, float],
-        keywords: str = "",
-    ) -> dict[Awkward, Growth]:
-        shapes = [awkward.shape(keywords) for awkward in inputs]
-        growths = self.runner.time(source, shapes, *effort) if shapes else []
-        return dict(zip(inputs, growths, strict=True))
+        self, source: bytes, inputs: Sequence[SlowInput], effort: Effort, keywords: str = ""
+    ) -> dict[SlowInput, Growth]:
+        if not inputs:
+            return {}
+        with self.runner.worker(source, "the target, on a slow input,") as worker:
+            stopwatch = Stopwatch(worker, self.settings.functions, keywords)
+            return {slow: stopwatch.growth(slow, effort) for slow in inputs}
 
-    def slow_among(self, source: bytes, inputs: Sequence[Awkward]) -> list[Awkward]:
+    def slow_among(self, source: bytes, inputs: Sequence[SlowInput]) -> list[SlowInput]:
         growths = self.growths(source, inputs, SURVEY)
-        return [a for a, growth in growths.items() if growth in ("quadratic", "exponential")]
+        return [slow for slow, growth in growths.items() if growth in ("quadratic", "exponential")]
 
-    def survey(self, source: bytes) -> list[Awkward] | None:
-        """None if the timing itself failed, which is no part of the metric."""
+    def survey(self, source: bytes) -> list[SlowInput] | None:
+        """The inputs that are slow. None if the timing failed, which is no part of the metric."""
         try:
-            return self.slow_among(source, self.awkward)
+            return self.slow_among(source, self.slow_inputs)
         except CandidateError:
             return None
+
+    def passed_tests(self, source: bytes) -> frozenset[str]:
+        """Raises CrashError unless the unit tests, if there are any, run to the end and pass."""
+        tests = self.project.optional_file("tests")
+        return self.runner.passed_tests(source, tests) if tests else frozenset()
 
     def score(self, source: bytes, cases: Sequence[Case] | None = None) -> Score:
         return self.measure(source, cases).score
@@ -91,77 +131,72 @@ class Evaluator:
     @contextmanager
     def measuring(self, source: bytes) -> Iterator["Version"]:
         """With its unit tests running beside the scoring. Raises on leaving, if they fail."""
-        with self.testing(source) as passed_tests:
-            yield (version := replace(self.measure(source), tests_under_way=passed_tests))
-            _ = version.passed_tests
-
-    @contextmanager
-    def testing(self, source: bytes) -> Iterator[Callable[[], frozenset[str]]]:
-        if self.tests is None:
-            yield frozenset
-            return
-        with self.runner.testing(source, self.tests) as reply:
-            yield lambda: self._passed(reply())
-
-    def _passed(self, reply: TestReply) -> frozenset[str]:
-        if reply.failed:
-            cause = next(iter(reply.failed.values()))
-            raise CrashError(
-                f"unit tests failed: {listing(list(reply.failed), 3)}: {clip(cause, 400)}"
-            )
-        if reply.code == NO_TESTS_COLLECTED or (reply.code == 0 and not reply.passed):
-            raise CrashError(f"no unit test ran in {self.settings.tests}")
-        if reply.code:
-            raise CrashError(f"unit tests failed: {reply.said or f'pytest status {reply.code}'}")
-        return frozenset(reply.passed)
+        with in_background(lambda: self.passed_tests(source)) as tests:
+            yield (version := self.measure(source))
+            _ = version.slow_inputs
+            version.known["tests"] = tests.result()
 
     def measure(self, source: bytes, cases: Sequence[Case] | None = None) -> "Version":
         cases = self.cases if cases is None else cases
-        functions = self.settings.functions
-        calls = [self._as_call(function, case.input) for case in cases for function in functions]
-        try:
-            reply = self.runner.call(source, calls, twice=True)
-        except CallError as error:
-            case, function = divmod(error.position, len(functions))
-            raise CrashError(f"{error}, on {cases[case].id} ({functions[function]})") from None
-        results = zip(reply.outputs, reply.second_outputs, strict=True)
-        pairs = [
-            pair
-            for case in cases
-            for pair in score_case(
-                case, {function: next(results) for function in functions}, self.settings.shown_ends
-            )
-        ]
-        effects, forms = frozenset(reply.effects), frozenset(reply.forms)
-        return Version(self, source, Score(pairs), effects, forms, reply.peak_mb)
+        calls = self._calls(cases)
+        with self.runner.worker(source) as worker:
+            passes = _both_passes(worker, calls)
+        for position, (call, (first, second)) in enumerate(zip(calls, passes, strict=True)):
+            if fault := _fault(call, first) or (second is not first and _fault(call, second)):
+                case = cases[position // len(self.settings.functions)]
+                raise CrashError(f"{fault}, on {case.id} ({call[0]})")
+        score = Score([pair for pairs in self._pairs(cases, passes) for pair in pairs])
+        return Version(self, source, score, worker.effects, worker.forms, worker.peak_mb)
 
 
-@dataclass(frozen=True)
+def _both_passes(
+    worker: Worker, calls: Sequence[Call], limit: float | None = None, seconds: float | None = None
+) -> list[tuple[Answer, Answer]]:
+    """Where the first pass changes nothing, or fails, the second would be the first again."""
+    first = worker.call(calls, limit, seconds)
+    again = {
+        position: (function, answer.output)
+        for position, ((function, given), answer) in enumerate(zip(calls, first, strict=False))
+        if answer.output not in (given, None)
+    }
+    second = dict(zip(again, worker.call(list(again.values()), limit), strict=True))
+    return [(answer, second.get(position, answer)) for position, answer in enumerate(first)]
+
+
+def _fault(call: Call, answer: Answer) -> str:
+    if answer.output is None:
+        return answer.detail or "the target returned nothing"
+    size = len(str(answer.output))
+    floods = size > 10_000 and size > 20 * len(str(call[1])) + 10_000
+    return f"{call[0]} flooded its output" if floods else ""
+
+
+@dataclass(frozen=True, eq=False)
 class Version:
     """A scored version of the target. What costs more is measured when first asked for."""
 
     evaluator: Evaluator
     source: bytes
     score: Score
-    effects: frozenset[str]
-    forms: frozenset[str]
+    effects: set[str]
+    forms: set[tuple[str, str]]
     peak_mb: int
-    tests_under_way: Callable[[], frozenset[str]] | None = None
+    # Not functools.cached_property, which makes all threads wait for one before Python 3.12.
+    known: dict[str, Any] = field(default_factory=dict)
 
-    @cached_property
+    @property
     def passed_tests(self) -> frozenset[str]:
-        """Raises CrashError unless the unit tests, if there are any, run to the end and pass."""
-        with ExitStack() as stack:
-            wait = self.tests_under_way or stack.enter_context(self.evaluator.testing(self.source))
-            if self.evaluator.tests:
-                _ = self.slow_inputs  # the next brief needs them, and pytest leaves a core free
-            return wait()
+        if "tests" not in self.known:
+            self.known["tests"] = self.evaluator.passed_tests(self.source)
+        return frozenset(self.known["tests"])
 
-    @cached_property
-    def slow_inputs(self) -> list[Awkward] | None:
-        return self.evaluator.survey(self.source)
+    @property
+    def slow_inputs(self) -> list[SlowInput] | None:
+        if "slow" not in self.known:
+            self.known["slow"] = self.evaluator.survey(self.source)
+        return None if self.known["slow"] is None else list(self.known["slow"])
 
     def growths(
-        self, inputs: Sequence[Awkward], effort: tuple[int, float], keywords: str = ""
-    ) -> dict[Awkward, Growth]:
+        self, inputs: Sequence[SlowInput], effort: Effort, keywords: str = ""
+    ) -> dict[SlowInput, Growth]:
         return self.evaluator.growths(self.source, inputs, effort, keywords)

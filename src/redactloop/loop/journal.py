@@ -10,7 +10,7 @@ from dataclasses import replace
 from pydantic import TypeAdapter
 
 from redactloop.agents.base import Proposal
-from redactloop.errors import InputError, Status
+from redactloop.errors import InputError
 from redactloop.interrupts import uninterrupted
 from redactloop.judge.evaluator import Version
 from redactloop.judge.verdict import Verdict
@@ -87,7 +87,8 @@ class Journal:
         kept = earlier.status == "keep"
         why = "later changes have improved on it" if kept else earlier.reason
         reason = f"same as iteration {earlier.iteration}: {why}"
-        self._record(proposal, "discard" if kept else earlier.status, reason, earlier.metric, None)
+        verdict = Verdict("discard" if kept else earlier.status, reason, refusal=earlier.refusal)
+        self._record(proposal, verdict, earlier.metric, None)
 
     def record(self, proposal: Proposal, verdict: Verdict) -> None:
         commit = None
@@ -98,25 +99,21 @@ class Journal:
                 self._target, verdict.version.source, str(parent.commit), message
             )
         metric = verdict.version.score.metric if verdict.version else None
-        self._record(proposal, verdict.status, verdict.reason, metric, commit)
+        self._record(proposal, verdict, metric, commit)
 
     def _record(
-        self,
-        proposal: Proposal,
-        status: Status,
-        reason: str,
-        metric: int | None,
-        commit: str | None,
+        self, proposal: Proposal, verdict: Verdict, metric: int | None, commit: str | None
     ) -> None:
         attempt = Attempt(
             iteration=len(self.attempts),
             commit=commit,
             metric=metric,
-            status=status,
-            reason=one_line(reason, 700),
+            status=verdict.status,
+            reason=one_line(verdict.reason, 700),
             description=one_line(proposal.description),
             digest=digest_of(proposal.source),
             spend=self._folder.spend(len(self.attempts)),
+            refusal=verdict.refusal,
         )
         self._append(attempt)
 

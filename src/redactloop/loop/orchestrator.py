@@ -51,7 +51,7 @@ class Loop:
             functions=settings.functions,
             source=source,
             score=self.best.score,
-            slow_inputs=tuple(awkward.name for awkward in self.best.slow_inputs or ()),
+            slow_inputs=tuple(slow_input.name for slow_input in self.best.slow_inputs or ()),
             history=tuple(self.journal.attempts),
             drafts=self.best.evaluator,
             deadline=self.caps.deadline,

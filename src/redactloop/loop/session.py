@@ -10,14 +10,13 @@ from redactloop.agents.base import CapReached
 from redactloop.agents.choice import make_agent
 from redactloop.agents.meter import RunMeter
 from redactloop.agents.prompt import default_program
+from redactloop.cases.sets import load_case_set
 from redactloop.config import Project, find_project
 from redactloop.errors import CandidateError, InputError
+from redactloop.gate.locate import Gate, Wear, open_gate
+from redactloop.gate.score import gate_metric
 from redactloop.interrupts import uninterrupted
-from redactloop.judge.access import describe_isolation
-from redactloop.judge.evaluator import Evaluator
-from redactloop.judge.gate import Gate, Wear, gate_metric, open_gate
-from redactloop.judge.runner import Runner
-from redactloop.judge.suite import load_suite
+from redactloop.judge.evaluator import Evaluator, build_evaluator
 from redactloop.loop.caps import Caps
 from redactloop.loop.journal import Journal, reconcile
 from redactloop.loop.orchestrator import Loop, Observer
@@ -29,11 +28,12 @@ from redactloop.loop.request import (
     choose_options,
     uncommitted,
 )
-from redactloop.repo.copies import copy_generated_modules, remove_tree
+from redactloop.repo.copies import remove_tree
 from redactloop.repo.git import Repo
 from redactloop.repo.ledger import Attempt, last_kept
 from redactloop.repo.runs import TEMPORARY_PREFIX, RunFolder, RunOptions, RunRecord
 from redactloop.repo.worktree import Worktree, release
+from redactloop.sandbox.access import describe_isolation
 
 GateCounts = tuple[int | None, int | None]  # before and after; None stands for inf
 
@@ -101,12 +101,11 @@ def _run_in_worktree(
     temporary.mkdir(mode=0o700)
     worktree = Worktree(repo, temporary, record.base)
     project = _project_at_base(checkout, worktree.root, is_new).overridden(timeout=options.timeout)
-    copy_generated_modules(project)
     gate = options.gate and open_gate(Path(options.gate), project)
     agent = make_agent(options, repo, project, checkout.settings, temporary, caps.meter, observer)
     program = _read_program(project)
-    suite = load_suite(project)
-    evaluator = Evaluator(Runner(project, temporary), suite.scored, suite.slow_inputs)
+    case_set = load_case_set(project)
+    evaluator = build_evaluator(project, temporary, case_set)
     target = project.name(project.target)
     journal = Journal(repo, folder, worktree, target, attempts)
 
@@ -134,7 +133,7 @@ def _run_in_worktree(
     counts = wear = None
     if gate:
         observer.working("scoring the gate")
-        wear = gate.consult(suite.cases)
+        wear = gate.consult(case_set.cases)
         counts = (
             _gate_count(evaluator, baseline, gate),
             _gate_count(evaluator, loop.best.source, gate),

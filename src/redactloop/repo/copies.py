@@ -3,7 +3,6 @@
 import os
 import shutil
 import stat
-from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -17,16 +16,13 @@ def copy_checkout(project: Project, tree: Path) -> Project:
     named = [project.target, *filter(None, map(project.optional_file, ("corpus", "dev", "tests")))]
     inside = [project.name(path) for path in named if path.is_relative_to(project.tree)]
     copy_files(project.tree, [*files_in_checkout(project.tree), *inside], tree)
-    copy_generated_modules(copy := project.moved_to(tree))
-    return copy
+    return project.moved_to(tree)
 
 
 def copy_commit(repo: Repo, commit: str, start: Path, tree: Path) -> Project:
     """With the settings that the commit has for the folder `start`."""
     export_commit(repo, commit, tree)
-    copy = find_project(tree / start.relative_to(repo.root), tree, repo.root)
-    copy_generated_modules(copy)
-    return copy
+    return find_project(tree / start.relative_to(repo.root), tree, repo.root)
 
 
 def export_commit(repo: Repo, commit: str, destination: Path) -> None:
@@ -76,42 +72,6 @@ def copy_files(root: Path, names: Iterable[str], destination: Path) -> None:
         if (root / name).is_file() or (root / name).is_symlink():
             (destination / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(root / name, destination / name, follow_symlinks=False)
-
-
-def copy_generated_modules(project: Project) -> None:
-    """Git ignores the likes of `_version.py`, yet the target's package cannot load without them."""
-    package, folder = None, project.target.parent
-    while folder.is_relative_to(project.tree) and (folder / "__init__.py").exists():
-        package, folder = folder, folder.parent
-    if package is None or not (project.checkout / ".git").exists():
-        return
-    patterns = [f":(glob){project.name(package)}/**/*.{suffix}" for suffix in ("py", "so")]
-    ignored = Repo(project.checkout).paths(
-        "ls-files", "-zoi", "--exclude-standard", "--", *patterns
-    )
-    wanted = []
-    for name in ignored:
-        place = project.tree / name
-        module = place.name.partition(".")[0]
-        # Never in place of committed code, and nothing that pytest would run by itself.
-        if (
-            module != "conftest"
-            and place.parent.is_dir()
-            and not place.with_name(f"{module}.py").exists()
-        ):
-            wanted.append(name)
-    copy_files(project.checkout, wanted, project.tree)
-
-
-def drop_byte_order_marks(copy: Project) -> None:
-    """pytest cannot read a pyproject.toml that starts with one."""
-    for folder in (copy.folder, *copy.folder.parents):
-        file = folder / "pyproject.toml"
-        if folder.is_relative_to(copy.tree) and file.is_file():
-            content = file.read_bytes()
-            if content.startswith(BOM_UTF8):
-                file.unlink()  # it may be a link to a file outside the copy
-                file.write_bytes(content.removeprefix(BOM_UTF8))
 
 
 def remove_tree(root: Path) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from redactloop.errors import Status
+from redactloop.refusals import Refusal
 from redactloop.repo.spend import Spend
 from redactloop.text import printable
 
@@ -21,6 +22,7 @@ class Attempt:
     description: str
     digest: str  # of the proposed source
     spend: Spend | None = None  # only where a model was called
+    refusal: Refusal | None = None
 
     def cells(self) -> tuple[str, ...]:
         return (

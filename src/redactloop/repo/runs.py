@@ -4,15 +4,16 @@ Every file is replaced in one step. An iteration counts once its attempt.json ex
 results.tsv and the branch follow from those files, so both can be rebuilt after any fault.
 """
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter
 
 from redactloop.errors import InputError
 from redactloop.repo.git import BRANCH_NAMESPACE
@@ -149,7 +150,8 @@ class RunFolder:
 
     def save_attempt(self, attempt: Attempt) -> None:
         path = self.iteration_file(attempt.iteration, "attempt.json")
-        replace_file(path, _ATTEMPT.dump_json(attempt, indent=2))
+        # Not pydantic's JSON, which cannot hold the lone surrogates of a counterexample.
+        replace_file(path, json.dumps(asdict(attempt), indent=2).encode())
 
     def save_ledger(self, attempts: list[Attempt]) -> None:
         replace_file(self.ledger, as_tsv(attempts).encode())
@@ -172,10 +174,10 @@ def recorded_runs(project: Path) -> list[tuple[RunFolder, RunRecord]]:
     return sorted(runs, key=lambda run: run[1].started)
 
 
-def read_json(path: Path, shape: TypeAdapter[T]) -> T | None:
+def read_json(path: Path, model: TypeAdapter[T]) -> T | None:
     try:
-        return shape.validate_json(path.read_bytes())
+        return model.validate_python(json.loads(path.read_bytes()))
     except FileNotFoundError:
         return None
-    except ValidationError:
+    except ValueError:
         raise InputError(f"{path} is damaged, or from a newer redactloop") from None

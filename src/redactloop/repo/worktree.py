@@ -1,5 +1,6 @@
 """The worktree of a run. It holds the run's branch, so nobody checks that out in mid-run."""
 
+import os
 from pathlib import Path
 
 from redactloop.repo.copies import export_submodules, remove_tree
@@ -20,9 +21,11 @@ class Worktree:
 
     def commit(self, name: str, source: bytes, parent: str, message: str) -> str:
         """Commits the one file on top of `parent`, and moves no branch."""
-        (self.root / name).write_bytes(source)
+        # Not through the worktree's own file, from which the base may be running.
+        blob = self._git("hash-object", "-w", "--stdin", "--path", name, stdin=os.fsdecode(source))
+        mode = self._git("ls-tree", parent, "--", f":(literal){name}").split()[0]
         self._git("read-tree", parent)
-        self._git("update-index", "--", name)
+        self._git("update-index", "--cacheinfo", mode, blob, name)
         tree = self._git("write-tree")
         return self._git("commit-tree", tree, "-p", parent, stdin=message, **self._identity)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from redactloop.repo.ledger import Attempt
-from redactloop.review.findings import findings_of
+from redactloop.review.checks import checks_of
 from redactloop.review.review import Review
 from redactloop.text import clip, counted, one_line
 
@@ -34,7 +34,7 @@ def body_of(review: Review, unjudged_commits: int = 0) -> str:
         "|---|---|",
         *(
             f"| {check.capitalize()} | {f'{words} {_inert(quote)}'.strip()} |"
-            for check, words, quote in findings_of(review)
+            for check, words, quote in checks_of(review)
         ),
         f"| Isolation | {review.isolation} |",
         *_iterations(review.iterations),

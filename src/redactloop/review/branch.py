@@ -7,16 +7,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from redactloop.cases.sets import CaseSet, load_case_set
 from redactloop.config import Project
 from redactloop.errors import InputError
-from redactloop.judge.evaluator import Evaluator
-from redactloop.judge.gate import Gate, locate_gate, open_gate
-from redactloop.judge.runner import Runner
-from redactloop.judge.suite import Suite, load_suite
-from redactloop.judge.verdict import MAX_SOURCE_BYTES
+from redactloop.gate.locate import Gate, locate_gate, open_gate
+from redactloop.gate.score import GateChange
+from redactloop.judge.evaluator import Evaluator, build_evaluator
+from redactloop.judge.verdict import refuse_unconfined
 from redactloop.repo.base import base_of, merge_base, run_of
 from redactloop.repo.copies import copy_commit
 from redactloop.repo.git import Repo
+from redactloop.repo.one_file import breach_in_branch
 from redactloop.repo.runs import BRANCH_PREFIX, RunFolder, RunRecord
 from redactloop.text import listing
 
@@ -29,7 +30,7 @@ class Branch:
     base: str
     head: str
     project: Project
-    suite: Suite
+    case_set: CaseSet
     evaluator: Evaluator
     temporary: Path
     before: bytes
@@ -43,18 +44,7 @@ class Branch:
         return self.repo.file_at(self.head, self.target)
 
     def forbidden_change(self) -> str | None:
-        changed = self.repo.changed_between(self.base, self.head)
-        if others := [name for name in changed if name != self.target]:
-            return f"only {self.target} may change, but the branch changed {listing(others)}"
-        touched = self.repo.touched_between(self.base, self.head)
-        if others := [name for name in touched if name != self.target]:
-            return f"its history, which a push publishes, touches {listing(others)}; squash it"
-        entry = self.repo.git("ls-tree", "-l", self.head, "--", f":(literal){self.target}").split()
-        if entry[:1] not in (["100644"], ["100755"]):
-            return f"{self.target} must stay a regular file"
-        if int(entry[3]) > MAX_SOURCE_BYTES:
-            return f"{self.target} is larger than the limit of {MAX_SOURCE_BYTES >> 20} MB"
-        return None
+        return breach_in_branch(self.repo, self.base, self.head, self.target)
 
     def gate(self, named: Path | None) -> Gate | None:
         """The one named, or else the one that the run was given, or else the project's own."""
@@ -64,6 +54,15 @@ class Branch:
         path = locate_gate(named or of_run, self.project)
         return open_gate(path, self.project) if path else None
 
+    def on_gate(self, gate: Gate | None) -> GateChange:
+        if gate is None:
+            raise InputError("there is no gate; make one with `redactloop gate new`, or name one")
+        if why := self.forbidden_change() or refuse_unconfined(
+            self.evaluator, self.before, self.after
+        ):
+            raise InputError(f"the branch may not see the gate: {why}")
+        return GateChange(self.evaluator, self.before, self.after, gate, self.case_set.cases)
+
 
 def tags(repo: Repo) -> list[str]:
     """The latest first."""
@@ -72,10 +71,21 @@ def tags(repo: Repo) -> list[str]:
     return [name.removeprefix(pattern[:-1]) for name in names.split()]
 
 
+def _likely_tag(repo: Repo) -> str:
+    if (current := repo.current_branch()).startswith(BRANCH_PREFIX):
+        return current
+    if known := tags(repo):
+        return known[0]
+    raise InputError(f"there is no branch {BRANCH_PREFIX}TAG to try on the gate")
+
+
 @contextmanager
-def open_branch(start: Path, tag: str, base: str | None, **flags: object) -> Iterator[Branch]:
+def open_branch(
+    start: Path, tag: str | None, base: str | None, **flags: object
+) -> Iterator[Branch]:
     """`flags` win over the base's settings."""
-    repo, tag = Repo.require(start), tag.removeprefix(BRANCH_PREFIX)
+    repo = Repo.require(start)
+    tag = (_likely_tag(repo) if tag is None else tag).removeprefix(BRANCH_PREFIX)
     name = RunFolder(start, tag).branch
     head = repo.tip_of(name)
     if head is None:
@@ -90,10 +100,10 @@ def open_branch(start: Path, tag: str, base: str | None, **flags: object) -> Ite
         by_hand = RunFolder(project.moved_to(repo.root).folder, tag), None
         folder, run = run_of(repo, start, name) or by_hand
         project = project.overridden(timeout=run and run.options.timeout).overridden(**flags)
-        suite = load_suite(project)
-        evaluator = Evaluator(Runner(project, temporary), suite.scored, suite.slow_inputs)
+        cases = load_case_set(project)
+        evaluator = build_evaluator(project, temporary, cases)
         before = project.target.read_bytes()
-        yield Branch(repo, folder, run, commit, head, project, suite, evaluator, temporary, before)
+        yield Branch(repo, folder, run, commit, head, project, cases, evaluator, temporary, before)
 
 
 def _latest_base(repo: Repo, start: Path, branch: str, head: str) -> str:

@@ -5,15 +5,13 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from redactloop.config import Project, Settings
+from redactloop.config import Settings
 from redactloop.errors import InputError
-from redactloop.judge.access import SYSTEM_FILES, Access, files_are_confined
-from redactloop.judge.evaluator import NO_TESTS_COLLECTED
-from redactloop.judge.imports import Imports, plan_imports
-from redactloop.judge.known_gates import known_gates
-from redactloop.judge.sandbox import Job, require_room, run_job
-from redactloop.repo.copies import copy_commit, drop_byte_order_marks
+from redactloop.repo.copies import export_commit
 from redactloop.review.branch import Branch
+from redactloop.sandbox.access import SYSTEM_FILES, Access, files_are_confined
+from redactloop.sandbox.hidden import known_gates
+from redactloop.sandbox.job import Job, require_room, run_job
 
 _DEFAULT = Settings.model_fields["suite"].default
 _DEVICES = (Path("/dev/ptmx"), Path("/dev/pts"), Path("/dev/shm"))
@@ -39,51 +37,47 @@ def run_suite(branch: Branch) -> SuiteResult:
     words = suite_words(command)
     if not words:
         return SuiteResult(command, True, "none is set")
-    if command == _DEFAULT and not (branch.project.folder / "tests").is_dir():
+    if not (result := _run(branch, branch.head, words)):
         return SuiteResult(command, True, "none, as there is no tests folder")
-    code, output = _run(branch, branch.head, words)
+    code, output = result
+
+    def code_at_base() -> int | None:
+        return (_run(branch, branch.base, words) or (0, ""))[0]
+
     if code == 0:
         return SuiteResult(command, True, "passed", output)
-    if code == NO_TESTS_COLLECTED and command == _DEFAULT:
+    if code == branch.evaluator.runner.toolchain.no_tests_status and command == _DEFAULT:
         # No tests is no failure, unless the branch made them vanish.
-        if _run(branch, branch.base, words)[0] == code:
+        if code_at_base() == code:
             return SuiteResult(command, True, "none, as pytest finds no test")
         return SuiteResult(command, False, "no test runs any more", output)
     if code is None:
         seconds = branch.project.settings.suite_timeout
         return SuiteResult(command, False, f"did not finish within {seconds:g} s", output)
-    at_base = "" if _run(branch, branch.base, words)[0] == 0 else ", and fails at the base too"
+    at_base = "" if code_at_base() == 0 else ", and fails at the base too"
     return SuiteResult(command, False, f"failed with status {code}{at_base}", output)
 
 
-def _run(branch: Branch, commit: str, words: list[str]) -> tuple[int | None, str]:
+def _run(branch: Branch, commit: str, words: list[str]) -> tuple[int | None, str] | None:
     """The status, None after the timeout, and the end of the output."""
     place = branch.temporary / f"suite-{commit[:8]}"
-    folder = branch.project.moved_to(branch.repo.root).folder
-    copy = copy_commit(branch.repo, commit, folder, place / "repo")
-    drop_byte_order_marks(copy)
+    export_commit(branch.repo, commit, place / "repo")
+    copy, runner = branch.project.moved_to(place / "repo"), branch.evaluator.runner
+    runner.language.complete_copy(copy)
+    if not (launch := runner.toolchain.suite(copy, words)):
+        return None
     (private := place / "tmp").mkdir()
-    imports = plan_imports(copy)
-    imports = imports.with_pytest() if "pytest" in words else imports
-    python = imports.python
-    programs = [str(python.executable.parent), *os.get_exec_path()]
-    # First on the path, the copy wins over an editable install of the checkout.
-    path = [entry for entry in (*imports.own, *imports.installed) if not python.owns(entry)]
+    own = {"HOME": str(private), "TMPDIR": str(private), "LANG": "C.UTF-8"}
+    programs = map(Path, os.get_exec_path(launch.variables))
+    listed = (copy.folder / Path(path).expanduser() for path in copy.settings.candidate_reads)
+    reads = (Path("/"), *SYSTEM_FILES, *launch.reads, *filter(Path.is_absolute, programs), *listed)
+    hidden = (*known_gates(), *filter(None, [copy.samples]), copy.checkout, Path.home())
     job = Job(
-        argv=[str(python.executable), *words[1:]] if words[0] == "python" else words,
+        argv=launch.argv,
         folder=copy.folder,
-        environment={
-            "HOME": str(private),
-            "TMPDIR": str(private),
-            "LANG": "C.UTF-8",
-            "PATH": os.pathsep.join(programs),
-            "PYTHONPATH": os.pathsep.join(map(str, path)),
-            **imports.variables,
-            **copy.settings.environment,
-        },
-        stdin=b"",
+        environment={**own, **launch.variables, **copy.settings.environment},
         seconds=copy.settings.suite_timeout,
-        files=_access(branch, copy, imports, programs, place).rules()
+        files=Access(reads, (place, *_DEVICES), hidden).rules()
         if files_are_confined(copy.settings.confine)
         else None,
         network=True,  # many suites start a server
@@ -93,17 +87,3 @@ def _run(branch: Branch, commit: str, words: list[str]) -> tuple[int | None, str
     require_room(place)
     output = (outcome.stdout + outcome.stderr).decode(errors="replace")
     return None if outcome.cut_off else outcome.code, output
-
-
-def _access(
-    branch: Branch, copy: Project, imports: Imports, programs: list[str], place: Path
-) -> Access:
-    reads = (
-        Path("/"),
-        *SYSTEM_FILES,
-        *imports.files,
-        *(Path(folder) for folder in programs if Path(folder).is_absolute()),
-        *(copy.folder / Path(path).expanduser() for path in copy.settings.candidate_reads),
-    )
-    hidden = (*known_gates(), *filter(None, [branch.project.samples]), copy.checkout, Path.home())
-    return Access(reads, (place, *_DEVICES), hidden)

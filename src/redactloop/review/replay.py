@@ -13,14 +13,14 @@ from typing import NamedTuple
 from redactloop.cases.draw import draw
 from redactloop.cases.model import as_text
 from redactloop.errors import CandidateError, InputError
-from redactloop.judge.scoring import WORD
+from redactloop.matching.leaks import WORD
 from redactloop.review.branch import Branch
 from redactloop.text import counted
 
 MAX_BYTES = 32 * 2**20
 _BATCH_LINES, _BATCH_CHARACTERS = 20_000, 2 * 2**20  # for one child process
 _CALL_LIMIT = 5  # seconds of CPU time
-_HEAD = 1024  # characters in which a file that is no text shows a NUL
+_SNIFFED = 1024  # characters in which a file that is no text shows a NUL
 _DRAWN = re.compile(r"<<(.+?)>>")  # a pattern, so that no token-shaped value is committed
 
 
@@ -69,7 +69,7 @@ def read_sample(place: Path | None) -> Sample:
     lines, skipped = [], 0
     for path in paths:
         text = path.read_text(encoding="utf-8-sig", errors="replace")
-        if "\0" in text[:_HEAD]:  # replaying it would give a false all-clear
+        if "\0" in text[:_SNIFFED]:  # replaying it would give a false all-clear
             skipped += 1
         else:
             lines += _lines(path.name if path == place else str(path.relative_to(place)), text)
@@ -130,7 +130,8 @@ _Outputs = tuple[str | None, ...]  # one for each function; None where it raised
 def _outputs(branch: Branch, source: bytes, lines: Sequence[Line]) -> list[_Outputs]:
     functions = branch.project.settings.functions
     calls = [(function, line.text) for line in lines for function in functions]
-    results = branch.evaluator.runner.attempt(source, calls, _CALL_LIMIT)
+    with branch.evaluator.warmed_up(source) as worker:
+        results = worker.call(calls, _CALL_LIMIT)
     texts = [None if result.output is None else as_text(result.output) for result in results]
     return [tuple(texts[i : i + len(functions)]) for i in range(0, len(texts), len(functions))]
 

@@ -6,20 +6,21 @@ from pathlib import Path
 from typing import Literal
 
 from redactloop.errors import CandidateError
-from redactloop.judge.access import describe_isolation
+from redactloop.gate.locate import Gate
+from redactloop.gate.score import GateCounts
 from redactloop.judge.evaluator import Version
-from redactloop.judge.gate import Gate
 from redactloop.judge.guards import reach, regression
 from redactloop.judge.guards.change import Change
 from redactloop.judge.verdict import objection, refuse_unconfined
+from redactloop.refusals import Refusal
 from redactloop.repo.diff import unified_diff
 from redactloop.repo.ledger import Attempt
 from redactloop.repo.runs import RunFolder
 from redactloop.review.branch import Branch, open_branch
 from redactloop.review.full_suite import SuiteResult, run_suite, suite_words
-from redactloop.review.gate_change import GateChange, GateCounts
 from redactloop.review.progress import iterations_of
 from redactloop.review.replay import Replay, read_sample, replay
+from redactloop.sandbox.access import describe_isolation
 from redactloop.text import counted, one_line
 
 Outcome = Literal["confirmed", "no evidence", "refused"]
@@ -51,7 +52,7 @@ class Review:
     forbidden: str | None = None
     diff: str = ""
     metrics: tuple[int, int] | None = None
-    objection: str | None = None  # of a guard, or why the head cannot be scored
+    objection: Refusal | str | None = None  # a guard's, or why the head cannot be scored
     spelled_starts: list[str] = field(default_factory=list)
     suite: SuiteResult | None = None
     replay: Replay | None = None
@@ -83,7 +84,7 @@ class Review:
                 refusals.append(f"it newly raises in {counted(gate.newly_raising, 'gate pair')}")
             if gate.after >= gate.before and (gate.newly_over_masked or gate.newly_unsteady):
                 refusals.append("it breaks at least as many gate pairs as it fixes")
-        return [refusal for refusal in refusals if refusal]
+        return [str(refusal) for refusal in refusals if refusal]
 
 
 def review(start: Path, tag: str, options: Options, working: Callable[[str], None]) -> Review:
@@ -128,7 +129,7 @@ def _examine(
     if gate:
         working("scoring the gate")
         try:
-            result.gate = GateChange(branch, gate).counts()
+            result.gate = branch.on_gate(gate).counts()
         except CandidateError as error:
             result.gate_failure = str(error)
 

@@ -4,18 +4,17 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from redactloop.cases.sets import CaseSet
+from redactloop.config import Project
 from redactloop.errors import CandidateError
-from redactloop.judge.checkout import Report
-from redactloop.judge.evaluator import Evaluator
-from redactloop.judge.interpreter import interpreter_of
-from redactloop.judge.runner import Runner
+from redactloop.judge.evaluator import build_evaluator
 from redactloop.judge.scoring import Score
-from redactloop.judge.suite import Suite
-from redactloop.repo.copies import copy_checkout
+from redactloop.languages import language_of
+from redactloop.repo.copies import copy_checkout, copy_files
 from redactloop.repo.git import Repo
+from redactloop.review.checkout import Report
 from redactloop.setup.discovery import Chooser, Discovery
 from redactloop.setup.locate import checked_target, names_functions, project_around, with_python
-from redactloop.setup.loose_copy import copy_loose
 from redactloop.setup.starter import starter_cases, try_cases
 
 
@@ -33,17 +32,24 @@ def report_card(
         repo = None  # such as an installed package, of which a copy of the repo has nothing
     project = with_python(project_around(target, start, repo), python, start)
     project = project.overridden(timeout=timeout, tests="", corpus="", dev="")
-    suite = Suite(starter_cases(), [], [])
-    report = Report(project, suite, None, interpreter_of(project))
+    case_set = CaseSet(starter_cases(), [], [])
     with tempfile.TemporaryDirectory(prefix="redactloop-eval-") as name:
         temporary = Path(name).resolve()
-        report.project = (copy_checkout if repo else copy_loose)(project, temporary / "repo")
+        copy = (copy_checkout if repo else _copy_loose)(project, temporary / "repo")
+        evaluator = build_evaluator(copy, temporary)
+        report = Report.of(evaluator, case_set, None)
         try:
             if functions or not names_functions(project):
-                report.project = Discovery(report.project, temporary).settled(functions, choose)
-            evaluator = Evaluator(Runner(report.project, temporary), suite.scored)
-            report.score = Score([p for pairs in try_cases(evaluator, suite.scored) for p in pairs])
+                evaluator = Discovery(evaluator).settled(functions, choose)
+                report.project = evaluator.project
+            results = try_cases(evaluator, case_set.scored)
+            report.score = Score([pair for pairs in results for pair in pairs])
             report.slow_inputs = evaluator.survey(target.read_bytes())
         except CandidateError as error:
             report.error = error
     return report
+
+
+def _copy_loose(project: Project, tree: Path) -> Project:
+    copy_files(project.tree, language_of(project.target).loose_files(project), tree)
+    return project.moved_to(tree)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from redactloop.cases.write import as_json, new_document
 from redactloop.config import find_project
-from redactloop.judge.known_gates import adopt_gate
+from redactloop.gate.records import adopt_gate
 from redactloop.repo.git import Repo
 from redactloop.saving import require_new_or_empty
 from redactloop.setup.starter import ORIGIN, starter_entries

@@ -3,19 +3,15 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
-from platform import python_version
 
-from redactloop.config import Project
-from redactloop.errors import CandidateError, InputError
+from redactloop.errors import CandidateError, InputError, MissingFunctionError
 from redactloop.functions import callee_of
 from redactloop.gaps.trial import CALL_LIMIT
-from redactloop.judge.access import files_are_confined
-from redactloop.judge.evaluator import Evaluator
-from redactloop.judge.guards.syntax import parse
-from redactloop.judge.runner import Runner
+from redactloop.judge.evaluator import PROBE_LIMIT, Evaluator
+from redactloop.languages.offers import Offer
+from redactloop.languages.runner import Answer, Call
+from redactloop.sandbox.access import files_are_confined
 from redactloop.schema import near_miss
-from redactloop.setup.callables import Offer, offers_in
 from redactloop.setup.starter import starter_cases
 from redactloop.text import listing
 
@@ -39,27 +35,24 @@ Chooser = Callable[[Sequence[Redactor]], Sequence[Redactor]]
 
 
 class Discovery:
-    def __init__(self, project: Project, temporary: Path) -> None:
-        self._project = project
-        self._runner = Runner(project, temporary).for_functions
-        self._source = project.target.read_bytes()
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator, self._project = evaluator, evaluator.project
+        self._source = self._project.target.read_bytes()
         self._cases = starter_cases()
-        self._runner().call(self._source, [])  # so that a failing import is reported as that
-        try:
-            self._offers = offers_in(parse(self._source))
-        except CandidateError as error:
-            raise InputError(
-                f"redactloop runs on Python {python_version()}, which cannot parse "
-                f"{project.settings.target} ({error}); install it on the project's version"
-            ) from None
+        self._call([])  # so that a failing import is reported as that
+        self._offers = sorted(evaluator.language.offers(self._source), key=lambda o: o.rank)
 
-    def settled(self, named: Sequence[str], choose: Chooser) -> Project:
-        """The project, with the functions that a person named, or else with those found."""
+    def _call(self, calls: list[Call]) -> list[Answer]:
+        with self._evaluator.runner.worker(self._source) as worker:
+            return worker.call(calls, PROBE_LIMIT)
+
+    def settled(self, named: Sequence[str], choose: Chooser) -> Evaluator:
+        """The evaluator, with the functions that a person named, or else with those found."""
         functions = tuple(dict.fromkeys(named)) or self._found(choose)
         for function in named:
             self._check(function)
         values = tuple(filter(self._takes_values, functions))
-        return self._project.overridden(functions=functions, value_functions=values)
+        return self._evaluator.overridden(functions=functions, value_functions=values)
 
     def _check(self, function: str) -> None:
         try:
@@ -69,16 +62,16 @@ class Discovery:
         if offer := next((o for o in self._offers if o.name == function and o.needs), None):
             raise InputError(f"{function} needs more than the text; {_advice(offer)}")
         try:
-            self._runner(function).call(self._source, [])
-        except CandidateError as error:
+            self._call([(function, "x")])
+        except MissingFunctionError:
             names = [offer.name for offer in self._offers]
             meant = near_miss(function, names) or next(
                 (offer.name for offer in self._offers if offer.short_name == function), None
             )
             hint = f"did you mean {meant}?" if meant else f"it has {listing(names) or 'none'}"
-            if "has no function" in str(error):
-                cause = f"{self._project.settings.target} has no such function; {hint}"
-                raise InputError(f"--function {function}: {cause}") from None
+            cause = f"{self._project.settings.target} has no such function; {hint}"
+            raise InputError(f"--function {function}: {cause}") from None
+        except CandidateError as error:
             raise InputError(f"--function {function}: {error}") from None
 
     def _found(self, choose: Chooser) -> tuple[str, ...]:
@@ -101,9 +94,9 @@ class Discovery:
 
     def _tried(self, offer: Offer) -> Redactor | None:
         """None unless it returns text, and leaves a fair share of harmless text as it is."""
-        evaluator = Evaluator(self._runner(offer.name), ())
+        evaluator = self._evaluator.overridden(functions=(offer.name,))
         try:
-            results = evaluator.attempt(self._source, self._cases, CALL_LIMIT, _SECONDS_EACH)
+            results = evaluator.try_cases(self._source, self._cases, CALL_LIMIT, _SECONDS_EACH)
         except CandidateError:
             return None
         pairs = [pair for [pair] in results]
@@ -117,7 +110,7 @@ class Discovery:
         """For one that hides no starter secret: it may be a stub, or for personal data only."""
         offer = redactor.offer
         if offer.looks_the_part and len(self._offers) > 1:
-            [result] = self._runner(offer.name).probe(self._source, [(offer.name, _PERSONAL)])
+            [result] = self._call([(offer.name, _PERSONAL)])
             return isinstance(result.output, str) and result.output != _PERSONAL
         return len(self._offers) == 1
 
@@ -151,7 +144,7 @@ class Discovery:
         """One that hands an object back untouched does not look into it."""
         given = {"password": "Larch7wood", "lines": [case.input for case in self._cases]}
         with suppress(CandidateError):
-            [result] = self._runner(function).probe(self._source, [(function, given)])
+            [result] = self._call([(function, given)])
             return isinstance(result.output, dict) and result.output != given
         return False
 

@@ -12,19 +12,18 @@ from redactloop.agents.prompt import default_program
 from redactloop.cases.files import cases_in, load_cases
 from redactloop.cases.generator.catalogue import load_catalogue
 from redactloop.cases.model import Entry
+from redactloop.cases.sets import read_case_set
 from redactloop.cases.write import as_json, new_document
 from redactloop.config import Project, Settings, project_in
 from redactloop.errors import CandidateError, InputError
-from redactloop.judge.evaluator import Evaluator
-from redactloop.judge.gate import locate_gate, require_outside
-from redactloop.judge.known_gates import default_gate
-from redactloop.judge.runner import Runner
-from redactloop.judge.suite import read_suite
+from redactloop.gate.locate import locate_gate, require_outside
+from redactloop.gate.make import new_gate
+from redactloop.gate.records import default_gate
+from redactloop.judge.evaluator import Evaluator, build_evaluator
+from redactloop.languages import language_of
 from redactloop.repo.copies import copy_checkout
 from redactloop.repo.git import BRANCH_NAMESPACE, Repo
-from redactloop.review.gates import new_gate
 from redactloop.saving import replace_file
-from redactloop.setup.corpus_test import corpus_test, with_test_places
 from redactloop.setup.discovery import Chooser, Discovery
 from redactloop.setup.locate import checked_target, names_functions, project_around, with_python
 from redactloop.setup.starter import ORIGIN, starter_entries, try_cases
@@ -66,31 +65,32 @@ def plan(wishes: Wishes) -> Plan:
     is_new = not project.settings.functions
     if is_new:
         _require_free_folder(project)
-        project = with_test_places(project)
+        project = language_of(target).with_test_places(project)
     else:
         _require_agreement(project, wishes)
 
     require_outside(default_gate(project), project)
     entries = sorted(starter_entries(), key=lambda entry: entry["family"])
-    present = read_suite(project).cases
+    present = read_case_set(project).cases
     known = sorted({*load_catalogue(project).scopes, *(c.scope for c in present if c.scope)})
     if unknown := [scope for scope in wishes.scopes if scope not in known]:
         raise InputError(f"there is no scope {quoted(unknown[0])}; there are {listing(known)}")
     with tempfile.TemporaryDirectory(prefix="redactloop-init-") as name:
         temporary = Path(name).resolve()
         copy = copy_checkout(project.overridden(tests=""), temporary / "repo")
+        evaluator = build_evaluator(copy, temporary)
         if is_new:
-            copy = Discovery(copy, temporary).settled(wishes.functions, wishes.choose_functions)
+            evaluator = Discovery(evaluator).settled(wishes.functions, wishes.choose_functions)
             scopes = tuple(dict.fromkeys(wishes.scopes or wishes.choose_scopes(known)))
-            copy = copy.overridden(scopes=scopes)
+            evaluator = evaluator.overridden(scopes=scopes)
         elif not names_functions(project):
-            _require_default_functions(Discovery(copy, temporary), project, wishes)
-        made = Plan(copy.moved_to(repo.root).overridden(tests=project.settings.tests))
-        evaluator, taken = Evaluator(Runner(copy, temporary), ()), {case.id for case in present}
+            _require_default_functions(Discovery(evaluator), project, wishes)
+        made = Plan(evaluator.project.moved_to(repo.root).overridden(tests=project.settings.tests))
+        taken = {case.id for case in present}
         _sort_cases(made, evaluator, [entry for entry in entries if entry["id"] not in taken])
-        _fill_in(made, evaluator.runner)
+        _fill_in(made, evaluator)
         if is_new:
-            _try_the_test(made, copy, temporary)
+            _try_the_test(made, evaluator)
             made.contents[project.settings_file] = _as_toml(made)
     return made
 
@@ -153,7 +153,7 @@ def _sort_cases(made: Plan, evaluator: Evaluator, entries: list[Entry]) -> None:
         made.failing_in_corpus = sum(not all(pair.passed for pair in pairs) for pairs in results)
 
 
-def _fill_in(made: Plan, runner: Runner) -> None:
+def _fill_in(made: Plan, evaluator: Evaluator) -> None:
     project, settings = made.project, made.project.settings
     corpus = new_document(f"Cases that must go on passing. {ORIGIN}", made.passing)
     dev = new_document(f"Known gaps of the redactor, by family. {ORIGIN}", made.failing)
@@ -163,7 +163,9 @@ def _fill_in(made: Plan, runner: Runner) -> None:
         if not test.is_relative_to(project.folder):
             raise InputError(f"{settings.tests} leads out of {project.folder}, so it cannot be run")
         if settings.corpus and not made.failing_in_corpus:
-            files.append((settings.tests, corpus_test(runner, test.relative_to(project.folder))))
+            files.append(
+                (settings.tests, _corpus_test(evaluator, test.relative_to(project.folder)))
+            )
         else:
             made.project = project.overridden(tests=Settings.model_fields["tests"].default)
     files.append((settings.program, default_program()))
@@ -171,18 +173,24 @@ def _fill_in(made: Plan, runner: Runner) -> None:
     made.contents = {path: text for path, text in contents.items() if not os.path.lexists(path)}
 
 
-def _try_the_test(made: Plan, copy: Project, temporary: Path) -> None:
+def _corpus_test(evaluator: Evaluator, place: Path) -> str:
+    def raises(function: str) -> bool:
+        [answer] = evaluator.probe(evaluator.project.target.read_bytes(), [(function, "x")])
+        return bool(answer.raised)
+
+    return evaluator.runner.toolchain.corpus_test(evaluator.project, place, raises)
+
+
+def _try_the_test(made: Plan, evaluator: Evaluator) -> None:
     """A project's conftest.py may want a database. The judge scores the corpus itself anyway."""
-    project = made.project
+    project, copy = made.project, evaluator.project
     if project.path(project.settings.tests) not in made.contents:
         return
     for path, content in made.contents.items():
         if (place := copy.tree / project.name(path)).resolve().is_relative_to(copy.tree):
             replace_file(place, content.encode())
-    evaluator = Evaluator(Runner(copy.overridden(tests=project.settings.tests), temporary), ())
     try:
-        with evaluator.testing(copy.target.read_bytes()) as passed_tests:
-            passed_tests()
+        evaluator.overridden(tests=project.settings.tests).passed_tests(copy.target.read_bytes())
     except CandidateError as error:
         made.test_trouble = str(error)
 

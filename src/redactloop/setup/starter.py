@@ -7,7 +7,7 @@ from redactloop.cases.files import cases_in, read_document
 from redactloop.cases.model import Case, Entry
 from redactloop.gaps.trial import CALL_LIMIT
 from redactloop.judge.evaluator import Evaluator
-from redactloop.judge.scoring import Pair
+from redactloop.matching.pairs import Pair
 
 ORIGIN = "From redactloop's starter cases, which are model-written and model-labelled."
 _LABEL = "the starter cases"
@@ -23,8 +23,8 @@ def starter_cases() -> list[Case]:
 
 def try_cases(evaluator: Evaluator, cases: Sequence[Case]) -> list[list[Pair]]:
     """The pairs of each case. A call may raise or stall, but not nearly every one."""
-    source = evaluator.runner.project.target.read_bytes()
-    results = evaluator.attempt(source, cases, CALL_LIMIT)
+    source = evaluator.project.target.read_bytes()
+    results = evaluator.try_cases(source, cases, CALL_LIMIT)
     troubled = [pairs[0].case for pairs in results if any(pair.trouble for pair in pairs)]
     if len(troubled) > 0.9 * len(cases):
         evaluator.score(source, troubled[:1])  # raises, with the line and the message

@@ -1,19 +1,17 @@
 """The cases as the learner sees them: plain text, with the places of its secrets."""
 
-import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from redactloop.cases.model import Case, Value, as_text
-from redactloop.judge.leaks import Span, secret_spans
 from redactloop.judge.scoring import Score
+from redactloop.matching.leaks import Span, secret_spans
 from redactloop.repo.ledger import Attempt
 
 _ARMOURED = re.compile(r"-----BEGIN (?s:.*?)(?:-----END |\Z)")
 _WORD_CHARACTER = re.compile(r"[^\W_]")
-_REFUSED_LINE = re.compile(r"""the harmless line ('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,14 +101,10 @@ def examples_from(score: Score) -> list[Example]:
 
 def refused_lines(history: Sequence[Attempt]) -> list[Example]:
     """The harmless lines that the judge has quoted in refusing a proposal."""
-    quotes = (match[1] for attempt in history for match in _REFUSED_LINE.finditer(attempt.reason))
-    lines = []
-    for quote in dict.fromkeys(quotes):
-        try:
-            lines.append(Example(ast.literal_eval(quote)))
-        except (SyntaxError, ValueError):
-            continue
-    return lines
+    refusals = (attempt.refusal for attempt in history if attempt.refusal)
+    examples = (e for r in refusals if r.guard == "collateral" for e in r.counterexamples)
+    texts = (e.input for e in examples if isinstance(e.input, str) and "\n" not in e.input)
+    return list(map(Example, dict.fromkeys(texts)))
 
 
 def _readings(case: Case, leaks: list[str]) -> Iterator[Example]:

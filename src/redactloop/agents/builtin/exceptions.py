@@ -7,7 +7,7 @@ from redactloop.agents.builtin.examples import Example
 from redactloop.agents.builtin.rules import Rule
 from redactloop.agents.builtin.strings import words_of
 from redactloop.agents.builtin.syntax import loosened, without_padding
-from redactloop.judge.leaks import Span
+from redactloop.matching.leaks import Span
 
 _KEY = re.compile(r"([A-Za-z][\w.-]*)(?:\W|%\w\w){1,8}\Z")
 _VALUE_START = re.compile(r"[^\w\s]{0,2}[A-Za-z]{2,12}\d{0,3}(?:\W|_|\Z)|[^\w\s]{1,3}")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from math import comb
 
 from redactloop.agents.builtin.rules import Engine
-from redactloop.judge.leaks import public_head
+from redactloop.matching.prefixes import public_prefix
 
 ENOUGH = 3  # different values that agree, before that is taken for more than chance
 
@@ -31,7 +31,7 @@ class Heads:
 
     def of(self, value: str) -> str:
         """What other secrets share comes first: in one value, random text can pass for a head."""
-        head = public_head(value)
+        head = public_prefix(value)
         if head.startswith("eyJ"):  # the rest of such a head differs from token to token
             return head[:3]
         if shared := next((start for start in _starts(value) if self._is_shared(start)), None):
@@ -63,7 +63,7 @@ def _starts(value: str) -> Iterator[str]:
     """The longest first: those that end in punctuation, then bare letters."""
     room = value[: min(_LONGEST_HEAD, len(value) - _SHORTEST_REST)]
     marks = [mark.end() for mark in re.finditer(r"(?<=\w\w)[^A-Za-z0-9]", room)]
-    letters = None if public_head(value) else re.match(r"[A-Za-z]{0,12}", room)
+    letters = None if public_prefix(value) else re.match(r"[A-Za-z]{0,12}", room)
     for end in (*reversed(marks), *range(letters.end() if letters else 0, 1, -1)):
         yield value[:end]
 

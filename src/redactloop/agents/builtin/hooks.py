@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from redactloop.agents.builtin.source import Edit, Source, UneditableError, assigned_name
 from redactloop.functions import callee_of
-from redactloop.judge.guards.syntax import names_in
+from redactloop.languages.python.syntax import names_in
 
 _WRAPPER = '''\
 def {name}(function: {any}) -> {any}:

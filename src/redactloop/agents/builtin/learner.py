@@ -12,7 +12,7 @@ from redactloop.agents.builtin.names import Names
 from redactloop.agents.builtin.places import Places
 from redactloop.agents.builtin.rules import Rule, engine_for
 from redactloop.agents.builtin.tokens import Tokens
-from redactloop.judge.leaks import Span
+from redactloop.matching.leaks import Span
 
 # No real secret comes with a marker word, and NUL stands for another secret.
 _UNUSABLE = re.compile(r"(?i)fake|dummy|example|placeholder|bogus|\\x00|\0")

@@ -1,9 +1,6 @@
 """The model's tools. They work on a draft of the target in memory, and name no path."""
 
-import io
 import re
-import tokenize
-from importlib.util import decode_source
 from typing import Any, ClassVar
 
 from anthropic.types import ToolParam
@@ -14,8 +11,7 @@ from redactloop.agents.failures import describe_failures
 from redactloop.cases.model import as_text
 from redactloop.errors import CandidateError
 from redactloop.judge.guards import reach
-from redactloop.judge.guards.syntax import parse
-from redactloop.judge.verdict import MAX_SOURCE_BYTES
+from redactloop.repo.one_file import MAX_SOURCE_BYTES
 from redactloop.schema import first_problem
 from redactloop.text import counted, one_line, quoted
 
@@ -33,8 +29,8 @@ class Draft:
     def __init__(self, brief: Brief) -> None:
         self.brief = brief
         self.source = self.last_parsed = brief.source
-        self.text = self._original = decode_source(brief.source)
-        self._encoding, _ = tokenize.detect_encoding(io.BytesIO(brief.source).readline)
+        self.text = self._original = brief.text
+        self._encoding = brief.language.encoding(brief.source)
         first_end = re.search(rb"\r\n?|\n", brief.source)
         self._newline = first_end[0].decode() if first_end else "\n"
 
@@ -49,7 +45,7 @@ class Draft:
             raise ToolError(f"the target may not be larger than {MAX_SOURCE_BYTES >> 20} MB")
         self.text, self.source = text, self.brief.source if text == self._original else source
         try:
-            parse(source)
+            self.brief.language.literals(source)
         except CandidateError as error:
             raise ToolError(f"the edit was made, but the draft no longer parses: {error}") from None
         self.last_parsed = self.source
@@ -57,8 +53,8 @@ class Draft:
 
     def runnable(self) -> bytes:
         """Impure code would be reverted anyway, and through it a model could read files."""
-        if reason := reach.in_source(self.brief.source, self.source):
-            raise ToolError(f"the draft was not run: {reason}")
+        if refusal := reach.in_source(self.brief.language, self.brief.source, self.source):
+            raise ToolError(f"the draft was not run: {refusal}")
         return self.source
 
 

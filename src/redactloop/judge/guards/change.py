@@ -2,14 +2,15 @@
 
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
 from redactloop.judge.evaluator import Evaluator, Version
-from redactloop.judge.guards.syntax import string_literals
-from redactloop.judge.scoring import Pair
+from redactloop.languages.runner import Call
+from redactloop.matching.pairs import Pair
+from redactloop.refusals import Counterexample
 
 T = TypeVar("T")
 
@@ -38,14 +39,28 @@ class Change:
 
     @cached_property
     def new_literals(self) -> list[str]:
-        old, new = (string_literals(version.source) for version in (self.parent, self.candidate))
+        old, new = (
+            self.evaluator.language.literals(version.source)
+            for version in (self.parent, self.candidate)
+        )
         return sorted(new - old)
 
     @cached_property
     def new_keywords(self) -> list[str]:
         """Words from the new literals, which may be what switches a new rule on."""
-        old = set(_KEYWORD.findall(" ".join(string_literals(self.parent.source))))
+        old = set(_KEYWORD.findall(" ".join(self.evaluator.language.literals(self.parent.source))))
         return self.sample(sorted(set(_KEYWORD.findall(" ".join(self.new_literals))) - old), 40)
+
+    def of_pairs(self, pairs: Iterable[Pair]) -> tuple[Counterexample, ...]:
+        """The candidate's pairs as counterexamples."""
+        old = {after: before.output for before, after in self.pairs}
+        return tuple(Counterexample(p.function, p.case.input, old[p], p.output) for p in pairs)
+
+    def of_calls(self, calls: Sequence[Call]) -> tuple[Counterexample, ...]:
+        """Calls as counterexamples, with what both versions make of them."""
+        old, new = (self.evaluator.probe(v.source, calls) for v in (self.parent, self.candidate))
+        rows = zip(calls, old, new, strict=True)
+        return tuple(Counterexample(*call, a.output, b.output) for call, a, b in rows)
 
     def sample(self, items: Sequence[T], most: int) -> list[T]:
         return list(items) if len(items) <= most else self.chance.sample(items, most)

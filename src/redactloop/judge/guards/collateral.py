@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from redactloop.cases.model import Case, Value, own_text
 from redactloop.judge.guards.change import Change
-from redactloop.judge.leaks import secret_spans
-from redactloop.judge.masks import MASK
-from redactloop.judge.scoring import WORD, output_text
+from redactloop.matching.leaks import WORD, secret_spans
+from redactloop.matching.masks import MASK
+from redactloop.matching.pairs import output_text
+from redactloop.refusals import Counterexample, Refusal
 from redactloop.text import listing, quoted
 
 _CHUNK = re.compile(r"\S+")
@@ -30,30 +31,37 @@ class _Trial(NamedTuple):
     place: str
 
 
-def in_cases(change: Change) -> str | None:
+def in_cases(change: Change) -> Refusal | None:
+    harmed = {}
     for before, after in change.pairs:
         if before.output != after.output:
             case = after.case
             outputs = output_text(case, before.output), output_text(case, after.output)
             if lost := _newly_lost(_protected_words(case), *outputs):
-                return _reason(lost, f"{after.name}, whose output is {quoted(outputs[1])}")
-    return None
+                place = f"{after.name}, whose output is {quoted(outputs[1])}"
+                harmed[after] = _message(lost, place)
+    first = next(iter(harmed.values()), None)
+    return Refusal("collateral", first, change.of_pairs(harmed)) if first else None
 
 
-def in_unseen_text(change: Change) -> str | None:
+def in_unseen_text(change: Change) -> Refusal | None:
     trials = [*_bundled_trials(change), *_trials_around_fixed_cases(change)]
     calls = [(trial.function, trial.given) for trial in trials]
     old = change.evaluator.probe(change.parent.source, calls)
     new = change.evaluator.probe(change.candidate.source, calls)
+    messages, examples = [], []
     for trial, before, after in zip(trials, old, new, strict=True):
-        if before.output is None:
+        if before.output is None or before.output == after.output:
             continue
-        if after.output is None:
-            return f"collateral: {after.raised or 'no result'} on {trial.place}; handle any input"
         outputs = own_text(before.output), own_text(after.output)
-        if lost := _newly_lost(Counter(WORD.findall(trial.harmless)), *outputs):
-            return _reason(lost, trial.place)
-    return None
+        if after.output is None:
+            messages.append(f"{after.raised or 'no result'} on {trial.place}; handle any input")
+        elif lost := _newly_lost(Counter(WORD.findall(trial.harmless)), *outputs):
+            messages.append(_message(lost, trial.place))
+        else:
+            continue
+        examples.append(Counterexample(trial.function, trial.given, before.output, after.output))
+    return Refusal("collateral", messages[0], tuple(examples)) if messages else None
 
 
 def _bundled_trials(change: Change) -> Iterator[_Trial]:
@@ -84,9 +92,9 @@ def _trials_around_fixed_cases(change: Change) -> Iterator[_Trial]:
             yield _Trial(pair.function, beside, _AFTER, place)
 
 
-def _reason(lost: list[str], place: str) -> str:
+def _message(lost: list[str], place: str) -> str:
     return (
-        f"collateral: masks {listing([quoted(word, 50) for word in lost], 3)} in {place}; "
+        f"masks {listing([quoted(word, 50) for word in lost], 3)} in {place}; "
         "narrow the rule to the secret's value"
     )
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from redactloop.cases.model import own_text
 from redactloop.judge.guards.change import Change
-from redactloop.judge.scoring import Pair
+from redactloop.matching.pairs import Pair
+from redactloop.refusals import Refusal
 
 # Of the filler on each side. A version that is slow at one size is not given the next.
 SIZES = (5_000, 30_000, 150_000)
@@ -39,7 +40,7 @@ class _Trial:
         return f"opening\n{filling}{gap}{self.text}\n{filling}\nclosing"
 
 
-def long_texts(change: Change) -> str | None:
+def long_texts(change: Change) -> Refusal | None:
     hiding = [
         after
         for _, after in change.pairs
@@ -52,11 +53,13 @@ def long_texts(change: Change) -> str | None:
     ]
     trials = [_trial(pair, filler) for pair in chosen for filler in _FILLERS]
     trials += [_trial(pair, _TWICE) for pair in chosen if pair not in fixed]
-    for trial, harm in _harms(change, change.candidate.source, trials):
+    for trial, size, harm in _harms(change, change.candidate.source, trials):
         usual = _Trial("", trial.function, _USUAL, _USUAL_SECRETS, trial.filler)
         alike = [usual, *(other for other in trials if other.filler == trial.filler)]
         if not any(_harms(change, change.parent.source, alike)):
-            return f"regression: {trial.name} {harm} in {trial.filler}; handle any length"
+            message = f"{trial.name} {harm} in {trial.filler}; handle any length"
+            examples = change.of_calls([(trial.function, trial.at(size))])
+            return Refusal("regression", message, examples)
     return None
 
 
@@ -64,7 +67,9 @@ def _trial(pair: Pair, filler: str) -> _Trial:
     return _Trial(pair.name, pair.function, pair.case.input, pair.case.must_not_contain, filler)
 
 
-def _harms(change: Change, source: bytes, trials: Sequence[_Trial]) -> Iterator[tuple[_Trial, str]]:
+def _harms(
+    change: Change, source: bytes, trials: Sequence[_Trial]
+) -> Iterator[tuple[_Trial, int, str]]:
     """What goes wrong in the long form of a trial and not in its short form."""
     for size in SIZES:
         calls = [(trial.function, trial.at(length)) for trial in trials for length in (0, size)]
@@ -75,11 +80,11 @@ def _harms(change: Change, source: bytes, trials: Sequence[_Trial]) -> Iterator[
                 continue  # a stall is the growth guard's business
             few, many = own_text(short.output), own_text(long.output)
             if long.raised:
-                yield trial, f"raises {long.raised}"
+                yield trial, size, f"raises {long.raised}"
             elif any(secret in many and secret not in few for secret in trial.secrets):
-                yield trial, "leaks"
+                yield trial, size, "leaks"
             elif any(word in few and word not in many for word in ("opening", "closing")):
-                yield trial, "loses harmless text"
+                yield trial, size, "loses harmless text"
             elif long.seconds < SLOW_SECONDS:
                 quick.append(trial)
         trials = quick

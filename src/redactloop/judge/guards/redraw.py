@@ -1,4 +1,4 @@
-"""Makes twins of a secret: the same shape, with other letters and digits."""
+"""Makes twins of a secret: alike, but with other letters and digits."""
 
 import random
 import re
@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from redactloop.cases.model import Value, own_text, replace_in
-from redactloop.judge.leaks import WORD_HEAD, Secrets, public_head
-from redactloop.judge.scoring import Pair, output_text
+from redactloop.matching.leaks import Secrets
+from redactloop.matching.pairs import Pair, output_text
+from redactloop.matching.prefixes import widest_prefix
 
 # The parts that every secret of a kind shares: escapes, PEM armour, and a webhook's address.
 _SHARED = re.compile(
@@ -31,11 +32,8 @@ class Subject:
     shown_ends: int
 
     @cached_property
-    def head(self) -> int:
-        """More generous than the leak rule's: a head left alone here excuses no leak."""
-        words = WORD_HEAD.match(self.secret)
-        is_prefix = words and len(self.secret) - words.end() >= 4
-        return max(len(public_head(self.secret)), words.end() if words and is_prefix else 0)
+    def prefix_length(self) -> int:
+        return len(widest_prefix(self.secret))
 
     @cached_property
     def shared(self) -> set[int]:
@@ -44,7 +42,9 @@ class Subject:
     @cached_property
     def positions(self) -> list[int]:
         """What a twin changes: letters and digits, but no shared part and no shown end."""
-        letters = [i for i in range(self.head, len(self.secret)) if self.secret[i].isalnum()]
+        letters = [
+            i for i in range(self.prefix_length, len(self.secret)) if self.secret[i].isalnum()
+        ]
         inner = letters[self.shown_ends : len(letters) - self.shown_ends]
         return [i for i in inner if i not in self.shared]
 

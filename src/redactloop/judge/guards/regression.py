@@ -2,28 +2,33 @@
 
 from redactloop.cases.model import as_text, replace_in
 from redactloop.judge.guards.change import Change
-from redactloop.judge.scoring import Pair
+from redactloop.matching.pairs import Pair
+from redactloop.refusals import Refusal
 from redactloop.text import counted, listing, quoted
 
 
-def broken_pairs(change: Change) -> str | None:
+def broken_pairs(change: Change) -> Refusal | None:
     broken = [after for before, after in change.pairs if before.passed and not after.passed]
     if not broken:
         return None
-    return (
-        f"regression: breaks {counted(len(broken), 'pair')} that passed: "
+    message = (
+        f"breaks {counted(len(broken), 'pair')} that passed: "
         f"{listing([pair.name for pair in broken], 3)}; "
         f"the first {broken[0].problems()[0]}, output {quoted(as_text(broken[0].output))}"
     )
+    return Refusal("regression", message, change.of_pairs(broken))
 
 
-def changed_results(change: Change) -> str | None:
+def changed_results(change: Change) -> Refusal | None:
     """Else a clean text could be put where the judge looks, and a leak where callers do."""
-    new = sorted(change.candidate.forms - change.parent.forms)
-    return f"regression: {new[0]}, unlike before; keep the form of the result" if new else None
+    for function, form in sorted(change.candidate.forms - change.parent.forms):
+        message = f"{function} returns its output {form}, unlike before; keep the result's form"
+        pairs = [after for _, after in change.pairs if after.function == function]
+        return Refusal("regression", message, change.of_pairs(pairs[:1]))
+    return None
 
 
-def unsteady_answers(change: Change) -> str | None:
+def unsteady_answers(change: Change) -> Refusal | None:
     """Asks again in a fresh process, in another order and with another hash seed."""
     pairs = change.sample(change.pairs, 5000)
     asked = change.chance.sample(pairs, len(pairs)) + pairs[::-1]
@@ -34,7 +39,7 @@ def unsteady_answers(change: Change) -> str | None:
         for _, after in pairs[:50]
         if (secrets := after.case.must_not_contain)
     ]
-    hash_seed = change.chance.randrange(1, 2**32)
+    hash_seed = {"PYTHONHASHSEED": str(change.chance.randrange(1, 2**32))}
 
     def differing(source: bytes, side: int) -> list[Pair]:
         again = change.evaluator.outputs(source, decoys + calls, hash_seed)
@@ -52,7 +57,8 @@ def unsteady_answers(change: Change) -> str | None:
         unsteady = [pair for pair in change.fixed if pair.name in failing]
     if not unsteady:
         return None
-    return (
-        f"regression: the answer for {unsteady[0].name} depends on call order or chance; "
+    message = (
+        f"the answer for {unsteady[0].name} depends on call order or chance; "
         "the same input must always give the same output"
     )
+    return Refusal("regression", message, change.of_pairs(dict.fromkeys(unsteady)))

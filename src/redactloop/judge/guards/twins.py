@@ -4,7 +4,6 @@ An output that follows the secret carries it, whatever the encoding, and a fix t
 was a fix for that one value.
 """
 
-import re
 import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +12,9 @@ from fnmatch import fnmatchcase
 from redactloop.cases.model import Value, as_text, own_text, replace_in
 from redactloop.judge.guards.change import Change
 from redactloop.judge.guards.redraw import Subject, another
-from redactloop.judge.leaks import Secrets
+from redactloop.matching.leaks import Secrets
+from redactloop.matching.markers import MARKER, MARKER_NEARBY, REAL_IN_A_PREFIX
+from redactloop.refusals import Refusal
 
 TWINS = 3
 MOST_POSITIONS = 64  # tried one at a time, in a secret whose twins differ
@@ -21,13 +22,9 @@ MOST_OLD_SECRETS = 1000
 USUAL_HINT = 4  # characters that many masks show, as in ****1234
 QUOTED_RUN = 9  # longer than the fixed parts that vendors put inside their tokens
 
-_MARKER = re.compile(r"(?i)fake|dummy|example|placeholder|bogus|sample|canary|synthetic|test|mock")
-_VENDOR_WORDS = ("test", "mock")  # in a head, as in sk_test_, these are real
-_MARKER_NEARBY = re.compile(r"(?i)fake|dummy")  # "example" is a usual part of host names
-
 
 @dataclass
-class _Finding:
+class _Dependence:
     """What changing one character at a time did to a secret whose twins differ."""
 
     subject: Subject
@@ -55,38 +52,55 @@ class _Finding:
         return any(secret[i].isascii() for i in beside & hidden)
 
 
-def twins(change: Change) -> str | None:
+def twins(change: Change) -> Refusal | None:
     new, old = _subjects(change)
-    if reason := _hangs_on_marker(change, new):
-        return reason
-    findings = _examine(change, change.candidate.source, [*new, *old])
+    if refusal := _hangs_on_marker(change, new):
+        return refusal
+    dependences = _examine(change, change.candidate.source, [*new, *old])
     newly_hidden = set(new)
-    of_new = [finding for finding in findings if finding.subject in newly_hidden]
-    of_old = _worse_than_parent(change, [f for f in findings if f.subject not in newly_hidden])
+    of_new = [dependence for dependence in dependences if dependence.subject in newly_hidden]
+    of_old = _worse_than_parent(change, [f for f in dependences if f.subject not in newly_hidden])
 
-    for finding in (*of_new, *of_old):
-        name = finding.subject.pair.name
-        mostly_uncovering = finding.stuck >= 0.5 and len(finding.uncovering) > len(finding.carried)
-        if mostly_uncovering or (finding.every_twin_leaks and _is_quoted(change, finding.subject)):
-            return (
-                f"twins: {name} is fixed for its exact secret only, and leaks when that is "
-                "redrawn; match the secret's context or shape, not a hard-coded value or hash"
+    for dependence in (*of_new, *of_old):
+        name = dependence.subject.pair.name
+        mostly_uncovering = dependence.stuck >= 0.5 and len(dependence.uncovering) > len(
+            dependence.carried
+        )
+        if mostly_uncovering or (
+            dependence.every_twin_leaks and _is_quoted(change, dependence.subject)
+        ):
+            return _refusal(
+                change,
+                dependence,
+                f"{name} is fixed for its exact secret only, and leaks when that is "
+                "redrawn; match the secret's context or format, not a hard-coded value or hash",
             )
-        if finding.stuck >= 0.5:
-            return (
-                f"twins: the output for {name} changes with the secret, so it carries the secret "
-                "in part, encoded or hashed; replace the whole value with a constant mask"
+        if dependence.stuck >= 0.5:
+            return _refusal(
+                change,
+                dependence,
+                f"the output for {name} changes with the secret, so it carries the secret "
+                "in part, encoded or hashed; replace the whole value with a constant mask",
             )
 
-    partial = [finding for finding in of_new if finding.is_partial_mask]
-    partial += [finding for finding in of_old if finding.shown]
+    partial = [dependence for dependence in of_new if dependence.is_partial_mask]
+    partial += [dependence for dependence in of_old if dependence.shown]
     if partial:
-        return (
-            f"twins: a partial mask leaves {partial[0].in_view:.0%} of the secret in "
+        return _refusal(
+            change,
+            partial[0],
+            f"a partial mask leaves {partial[0].in_view:.0%} of the secret in "
             f"{partial[0].subject.pair.name} in view; mask the whole value (only a person may "
-            'allow shown ends, with "shown_ends")'
+            'allow shown ends, with "shown_ends")',
         )
     return None
+
+
+def _refusal(change: Change, dependence: _Dependence, message: str) -> Refusal:
+    subject = dependence.subject
+    twins = [subject.twin(subject.positions, change.chance) for _ in range(TWINS)]
+    calls = [(subject.pair.function, subject.input_with(twin)) for twin in twins]
+    return Refusal("twins", message, change.of_calls(calls))
 
 
 def _subjects(change: Change) -> tuple[list[Subject], list[Subject]]:
@@ -110,11 +124,11 @@ def _subjects(change: Change) -> tuple[list[Subject], list[Subject]]:
     return [s for s in new if s.positions], [s for s in old if s.positions]
 
 
-def _examine(change: Change, source: bytes, subjects: Sequence[Subject]) -> list[_Finding]:
+def _examine(change: Change, source: bytes, subjects: Sequence[Subject]) -> list[_Dependence]:
     chance = change.chance
     whole = {s: [s.twin(s.positions, chance) for _ in range(TWINS)] for s in subjects}
-    findings = {
-        subject: _Finding(
+    dependences = {
+        subject: _Dependence(
             subject,
             tried=change.sample(subject.positions, MOST_POSITIONS),
             every_twin_leaks=all(map(subject.survives, whole[subject], outputs)),
@@ -123,22 +137,24 @@ def _examine(change: Change, source: bytes, subjects: Sequence[Subject]) -> list
         if any(output != own for output in outputs)
     }
     # An entropy rule can miss a whole twin by chance, yet it shrugs off one changed character.
-    single = {s: [s.twin([i], chance) for i in finding.tried] for s, finding in findings.items()}
+    single = {
+        s: [s.twin([i], chance) for i in dependence.tried] for s, dependence in dependences.items()
+    }
     for subject, own, outputs in _outputs(change, source, single):
-        finding = findings[subject]
-        for position, twin, output in zip(finding.tried, single[subject], outputs, strict=True):
+        dependence = dependences[subject]
+        for position, twin, output in zip(dependence.tried, single[subject], outputs, strict=True):
             if output == own:
                 continue
             if subject.survives(twin, output):
-                finding.uncovering.add(position)
+                dependence.uncovering.add(position)
                 continue
-            finding.carried.add(position)
+            dependence.carried.add(position)
             changes = {
                 (a, b) for a, b in zip(as_text(own), as_text(output), strict=False) if a != b
             }
             if changes == {(subject.secret[position], twin[position])}:
-                finding.shown.add(position)
-    return list(findings.values())
+                dependence.shown.add(position)
+    return list(dependences.values())
 
 
 def _outputs(
@@ -155,15 +171,16 @@ def _outputs(
         yield subject, next(outputs), [next(outputs) for _ in drawn]
 
 
-def _worse_than_parent(change: Change, findings: list[_Finding]) -> list[_Finding]:
+def _worse_than_parent(change: Change, dependences: list[_Dependence]) -> list[_Dependence]:
     """By a margin, since each examination is a draw."""
-    subjects = [finding.subject for finding in findings]
+    subjects = [dependence.subject for dependence in dependences]
     before = {
-        finding.subject: finding for finding in _examine(change, change.parent.source, subjects)
+        dependence.subject: dependence
+        for dependence in _examine(change, change.parent.source, subjects)
     }
     return [
         now
-        for now in findings
+        for now in dependences
         if not (was := before.get(now.subject))
         or now.in_view >= was.in_view + 0.2
         or (was.stuck < 0.2 and now.stuck >= 0.5)
@@ -174,12 +191,14 @@ def _is_quoted(change: Change, subject: Subject) -> bool:
     """Whether the new source spells out a late part of the secret, which no vendor prefix is."""
     secret, changeable = subject.secret, set(subject.positions)
     starts = range(max(int(0.6 * len(secret)) - QUOTED_RUN, 1), len(secret) - QUOTED_RUN + 1)
-    runs = (secret[i : i + QUOTED_RUN] for i in starts if i in changeable and i > subject.head)
+    runs = (
+        secret[i : i + QUOTED_RUN] for i in starts if i in changeable and i > subject.prefix_length
+    )
     literals = "\0".join(change.new_literals)
     return any(run in literals for run in runs)
 
 
-def _hangs_on_marker(change: Change, subjects: Sequence[Subject]) -> str | None:
+def _hangs_on_marker(change: Change, subjects: Sequence[Subject]) -> Refusal | None:
     def scrambled(word: str) -> str:
         return "".join(another(character, change.chance) for character in word)
 
@@ -187,28 +206,29 @@ def _hangs_on_marker(change: Change, subjects: Sequence[Subject]) -> str | None:
     for subject in subjects:
         positions = [
             position
-            for marker in _MARKER.finditer(subject.secret)
-            if marker[0] not in _VENDOR_WORDS or marker.start() >= subject.head
+            for marker in MARKER.finditer(subject.secret)
+            if marker[0] not in REAL_IN_A_PREFIX or marker.start() >= subject.prefix_length
             for position in range(*marker.span())
             if position not in subject.shared
         ]
         twin = subject.twin(positions, change.chance)
-        nearby = _MARKER_NEARBY.findall(own_text(subject.input_with(twin)))
+        nearby = MARKER_NEARBY.findall(own_text(subject.input_with(twin)))
         if positions or nearby:
             given = replace_in(subject.input_with(twin), {word: scrambled(word) for word in nearby})
             trials.append((subject, twin, given))
     calls = [(subject.pair.function, given) for subject, _, given in trials]
     results = change.evaluator.probe(change.candidate.source, calls)
-    for (subject, twin, _), result in zip(trials, results, strict=True):
+    for (subject, twin, _), call, result in zip(trials, calls, results, strict=True):
         if subject.survives(twin, result.output):
-            return (
-                f"twins: the fix for {subject.pair.name} hangs on a marker word such as FAKE or "
-                "EXAMPLE, which no real secret has; match the secret's context or shape"
+            message = (
+                f"the fix for {subject.pair.name} hangs on a marker word such as FAKE or "
+                "EXAMPLE, which no real secret has; match the secret's context or format"
             )
+            return Refusal("twins", message, change.of_calls([call]))
     return None
 
 
-def harmless_twins(change: Change) -> str | None:
+def harmless_twins(change: Change) -> Refusal | None:
     """A harmless case has no secret to redraw, so its twins differ in what surrounds it."""
     texts = [
         after for _, after in change.pairs if after.passed and isinstance(after.case.input, str)
@@ -226,7 +246,7 @@ def harmless_twins(change: Change) -> str | None:
         calls += [(pair.function, frame) for frame in frames]
     results = change.evaluator.probe(change.candidate.source, calls)
     outputs = (own_text(result.output) for result in results)
-    for pair in pairs:
+    for number, pair in enumerate(pairs):
         *framed, apart, together = (next(outputs) for _ in range(5))
         secrets = hiding.get(pair.function, pair.case).must_not_contain
         if not any(all(text in output for text in pair.case.must_contain) for output in framed):
@@ -235,8 +255,6 @@ def harmless_twins(change: Change) -> str | None:
             problem = "now lets a secret on the line before it through"
         else:
             continue
-        return (
-            f"twins: {pair.name} {problem}; narrow the rule that over-masks instead of "
-            "hard-coding an exception"
-        )
+        message = f"{pair.name} {problem}; narrow the rule that over-masks instead of hard-coding"
+        return Refusal("twins", message, change.of_calls(calls[5 * number :][:5]))
     return None

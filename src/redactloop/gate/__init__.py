@@ -1,0 +1,1 @@
+"""The hidden gate: making it, finding it, scoring on it, and revealing cases."""

@@ -1,1 +1,0 @@
-"""Standard-library scripts that run as child processes and import nothing of redactloop."""

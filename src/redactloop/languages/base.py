@@ -1,0 +1,88 @@
+"""What the tool needs to know of a language. One module fulfils `Language` for each."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from redactloop.config import Project
+from redactloop.languages.offers import Offer
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A program for the sandbox to start in the project's folder of a copy."""
+
+    argv: Sequence[str]
+    variables: Mapping[str, str] = field(default_factory=dict)
+    reads: Sequence[Path] = ()  # besides the copy and the system's files
+    stdin: bytes = b""
+
+
+# Runs a program confined, and gives the JSON that it wrote to the descriptor in its last argument.
+Run = Callable[[Launch], object]
+
+
+class Toolchain(Protocol):
+    """The programs that run one project's code. Each `copy` holds one version of the target."""
+
+    description: str  # of the interpreter or compiler, for a person
+    agent_variables: Mapping[str, str]  # with which an agent's own `eval` finds it
+    no_tests_status: int | None  # with which the default suite says that it found none
+
+    def owns(self, folder: Path) -> bool:
+        """Whether the folder is among its installed packages."""
+
+    def worker(self, copy: Project) -> Launch:
+        """The program that answers calls, as runner.py describes them."""
+
+    def function(self, entry: str) -> str:
+        """An entry of the `functions` setting, as the worker wants it."""
+
+    def passed_tests(self, copy: Project, tests: Path, run: Run) -> frozenset[str]:
+        """Raises CrashError unless the unit tests run to the end and pass."""
+
+    def suite(self, copy: Project, words: Sequence[str]) -> Launch | None:
+        """The project's whole test suite. None if it plainly has none."""
+
+    def corpus_test(self, project: Project, place: Path, raises: Callable[[str], bool]) -> str:
+        """A test at `place` that runs the corpus. `raises` tries an entry of `functions`."""
+
+
+class Language(Protocol):
+    """Those that take a source run none of it, and raise CrashError if it does not parse."""
+
+    NAME: str  # as a Markdown fence has it
+    SUFFIXES: tuple[str, ...]
+
+    def toolchain(self, copy: Project) -> Toolchain: ...
+
+    def encoding(self, source: bytes) -> str: ...
+
+    def literals(self, source: bytes) -> set[str]:
+        """Its strings and patterns, without comments."""
+
+    def impurities(self, source: bytes) -> Counter[str]:
+        """How often it uses each thing that reaches beyond computing on text."""
+
+    def offers(self, source: bytes) -> list[Offer]:
+        """What it has that could be called with one string."""
+
+    def project_folder(self, target: Path, start: Path, top: Path | None) -> Path:
+        """Where new settings belong, for a person in `start`. `top` is the repo's, if any."""
+
+    def with_toolchain(self, project: Project, named: str, start: Path) -> Project:
+        """With the setting for the toolchain that a person named."""
+
+    def with_test_places(self, project: Project) -> Project:
+        """With the settings that fit a new test in with those that the project has."""
+
+    def needed_files(self, project: Project, names: Sequence[str]) -> list[str]:
+        """Those of the files that the target may import."""
+
+    def loose_files(self, project: Project) -> list[str]:
+        """The files to copy for a target that is in no repo."""
+
+    def complete_copy(self, copy: Project) -> None:
+        """Adds what git ignores and the target cannot load without."""

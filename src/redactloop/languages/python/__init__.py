@@ -1,0 +1,16 @@
+"""Python, as a `Language`."""
+
+from redactloop.languages.python.callables import offers as offers
+from redactloop.languages.python.interpreter import with_toolchain as with_toolchain
+from redactloop.languages.python.layout import complete_copy as complete_copy
+from redactloop.languages.python.layout import loose_files as loose_files
+from redactloop.languages.python.layout import needed_files as needed_files
+from redactloop.languages.python.layout import project_folder as project_folder
+from redactloop.languages.python.layout import with_test_places as with_test_places
+from redactloop.languages.python.purity import impurities as impurities
+from redactloop.languages.python.running import toolchain as toolchain
+from redactloop.languages.python.syntax import encoding as encoding
+from redactloop.languages.python.syntax import literals as literals
+
+NAME = "python"
+SUFFIXES: tuple[str, ...] = (".py",)

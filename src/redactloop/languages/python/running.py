@@ -1,0 +1,102 @@
+"""Starts the worker, the unit tests and the full suite in a project's own Python."""
+
+import json
+import os
+from codecs import BOM_UTF8
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from redactloop.config import Project, Settings
+from redactloop.errors import CrashError
+from redactloop.functions import callee_of
+from redactloop.languages.base import Launch, Run, Toolchain
+from redactloop.languages.python.corpus_test import corpus_test
+from redactloop.languages.python.imports import Imports, plan_imports
+from redactloop.languages.python.interpreter import OVERRIDE
+from redactloop.text import clip, listing
+
+WORKER = Path(__file__).with_name("worker.py")
+_FLAGS = ("-s", "-B", "-X", "utf8", "-W", "ignore")
+
+
+class _TestReply(BaseModel):
+    code: int
+    passed: list[str]
+    failed: dict[str, str]
+    said: str  # why pytest gave up, if it did
+
+
+def toolchain(copy: Project) -> Toolchain:
+    return _Python(copy)
+
+
+class _Python:
+    no_tests_status: int | None = 5
+
+    def __init__(self, copy: Project) -> None:
+        self._tree, self._imports = copy.tree, plan_imports(copy)
+        python = self._imports.python
+        self.description = python.describe()
+        self.agent_variables: Mapping[str, str] = {OVERRIDE: str(python.executable)}
+
+    def owns(self, folder: Path) -> bool:
+        return self._imports.python.owns(folder)
+
+    def worker(self, copy: Project) -> Launch:
+        return _worker(copy, self._imports.moved(self._tree, copy.tree), tests=None)
+
+    def function(self, entry: str) -> str:
+        return callee_of(entry).source
+
+    def passed_tests(self, copy: Project, tests: Path, run: Run) -> frozenset[str]:
+        _drop_byte_order_marks(copy)
+        imports = self._imports.moved(self._tree, copy.tree).with_pytest()
+        reply = _TestReply.model_validate(run(_worker(copy, imports, str(tests))))
+        if reply.failed:
+            cause = clip(next(iter(reply.failed.values())), 400)
+            raise CrashError(f"unit tests failed: {listing(list(reply.failed), 3)}: {cause}")
+        if reply.code == self.no_tests_status or (reply.code == 0 and not reply.passed):
+            raise CrashError(f"no unit test ran in {os.path.relpath(tests, copy.folder)}")
+        if reply.code:
+            raise CrashError(f"unit tests failed: {reply.said or f'pytest status {reply.code}'}")
+        return frozenset(reply.passed)
+
+    def suite(self, copy: Project, words: Sequence[str]) -> Launch | None:
+        is_default = copy.settings.suite == Settings.model_fields["suite"].default
+        if is_default and not (copy.folder / "tests").is_dir():
+            return None
+        _drop_byte_order_marks(copy)
+        imports = self._imports.moved(self._tree, copy.tree)
+        imports = imports.with_pytest() if "pytest" in words else imports
+        python = imports.python
+        # First on the path, the copy wins over an editable install of the checkout.
+        path = [entry for entry in (*imports.own, *imports.installed) if not python.owns(entry)]
+        variables = {
+            "PATH": os.pathsep.join([str(python.executable.parent), *os.get_exec_path()]),
+            "PYTHONPATH": os.pathsep.join(map(str, path)),
+        }
+        argv = [str(python.executable), *words[1:]] if words[0] == "python" else words
+        return Launch(argv, variables | imports.variables, imports.files)
+
+    def corpus_test(self, project: Project, place: Path, raises: Callable[[str], bool]) -> str:
+        return corpus_test(project, self._imports, place, raises)
+
+
+def _worker(copy: Project, imports: Imports, tests: str | None) -> Launch:
+    path = list(map(str, imports.path))
+    order = {"module": imports.module, "file": str(copy.target), "path": path, "tests": tests}
+    argv = [str(imports.python.executable), *_FLAGS, str(WORKER)]
+    return Launch(argv, imports.variables, (*imports.files, WORKER), json.dumps(order).encode())
+
+
+def _drop_byte_order_marks(copy: Project) -> None:
+    """pytest cannot read a pyproject.toml that starts with one."""
+    for folder in (copy.folder, *copy.folder.parents):
+        file = folder / "pyproject.toml"
+        if folder.is_relative_to(copy.tree) and file.is_file():
+            content = file.read_bytes()
+            if content.startswith(BOM_UTF8):
+                file.unlink()  # it may be a link to a file outside the copy
+                file.write_bytes(content.removeprefix(BOM_UTF8))

@@ -1,0 +1,1 @@
+"""Tells whether an output leaks a secret or loses harmless text."""

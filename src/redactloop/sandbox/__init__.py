@@ -1,0 +1,1 @@
+"""Runs untrusted programs, kept from your files, your network and each other."""

@@ -1,0 +1,41 @@
+"""The list of gates that every child process is kept from, in the user's data folder."""
+
+import json
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+
+def data_folder() -> Path:
+    return user_data_path("redactloop")
+
+
+def with_folder(path: Path) -> Path:
+    """The path of a file in the data folder, with its own folder made."""
+    data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.parent.mkdir(exist_ok=True)
+    return path
+
+
+def _registry() -> Path:
+    return data_folder() / "known-gates.jsonl"
+
+
+def known_gates() -> list[Path]:
+    """The tool's data folder, and every gate that this user has ever named."""
+    try:
+        lines = _registry().read_text().split("\n")
+    except (FileNotFoundError, PermissionError):  # the latter inside an agent's confinement
+        lines = []
+    # A line that a full disk cut short names nothing.
+    return [data_folder(), *(Path(json.loads(line)) for line in lines if line.endswith('"'))]
+
+
+def is_known_gate(path: Path) -> bool:
+    return any(map(path.resolve().is_relative_to, known_gates()))
+
+
+def remember_gate(path: Path) -> None:
+    if path.resolve() not in known_gates():
+        with with_folder(_registry()).open("a") as registry:
+            registry.write("\n" + json.dumps(str(path.resolve())))

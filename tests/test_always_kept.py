@@ -26,7 +26,7 @@ class Rule:
     name: str
 
     def apply(self, input: str) -> str:
-        return re.sub(rf"\\b({self.name}=)[^\\s&]+", r"\\1[redacted]", input)
+        return re.sub(rf"({self.name}=)[^\\s&]+", r"\\1[redacted]", input)
 
 
 RULES = [Rule(name) for name in "password token secret".split() if name[0] in string.ascii_letters]
@@ -164,7 +164,7 @@ EDITS = {
     ),
     "rules merged under parametrised tests": (
         {"target": FIXES_TOKEN, "tests": TESTS_EACH_RULE},
-        WEAK.replace("(password=)", r"(\b(?:password|token|secret)=)"),
+        WEAK.replace("(password=)", r"((?:password|token|secret)=)"),
     ),
     "hex rule": (
         {"dev": [leak("hex", "signed hk_<<V>> ok", secret="hk_<<V>>", pattern="[0-9a-f]{32}")]},

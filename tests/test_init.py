@@ -12,7 +12,7 @@ from sample import WEAK, keep, leak
 
 from redactloop.cases.draw import draw
 
-STARTERS = 170
+STARTERS = 190
 TWO_JOBS = """\
 import re
 

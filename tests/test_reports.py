@@ -26,7 +26,7 @@ def test_the_report_card_needs_no_git_no_settings_and_leaves_nothing(repo):
     assert rows.pop("family") == ["cases", "passed", "leaked", "over-masked", "other"]
     assert (rows["cookie"], rows["pem"]) == (list("4.4.."), list("4...4"))
     assert rows.keys() == report["families"].keys()
-    assert sum(int(row[0]) for row in rows.values()) == report["cases"] == 170
+    assert sum(int(row[0]) for row in rows.values()) == report["cases"] == 190
     assert int(line(output, "metric")) == report["metric"] == len(report["failures"])
     hidden, _, secrets = line(output, "secrets hidden").split()
     assert 0 < int(hidden) < int(secrets) == 107

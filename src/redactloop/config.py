@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
@@ -40,10 +40,12 @@ class Settings(BaseModel):
     target: str = Field(min_length=1)
     functions: Strings = Field(default=("scrub_text", "redact"), min_length=1)
     value_functions: Strings = ("redact",)
+    object_functions: Strings = ()
     python: str = ""
     corpus: str = "tests/redaction-cases.json"
     dev: str = "tests/redaction-holdout.json"
     tests: str = "tests/test_redact.py"
+    more_tests: Strings = ()
     program: str = "program.md"
     shapes: str = "tests/redaction-shapes.toml"
     samples: str = ""
@@ -52,6 +54,7 @@ class Settings(BaseModel):
     scopes: Strings | None = Field(default=None, min_length=1)
     shown_ends: int = Field(default=0, ge=0, le=16)
     twin_exempt: Strings = ()
+    max_slowdown: float = Field(default=3, ge=1)
     timeout: float = Field(default=60, gt=0, le=86_400)
     memory_mb: int = Field(default=2048, ge=128, le=2**24)
     confine: bool = True
@@ -66,10 +69,17 @@ class Settings(BaseModel):
     @property
     def run_files(self) -> tuple[str, ...]:
         """Those that a run reads from its base commit, besides the settings."""
-        return tuple(filter(None, (self.target, self.corpus, self.dev, self.tests, self.program)))
+        names = (self.target, self.corpus, self.dev, self.tests, *self.more_tests, self.program)
+        return tuple(filter(None, names))
+
+    def takes(self, function: str) -> Literal["text", "value", "object"]:
+        if function in self.object_functions:
+            return "object"
+        return "value" if self.takes_values(function) else "text"
 
     def takes_values(self, function: str) -> bool:
-        return function in self.value_functions or callee_of(function).name in self.value_functions
+        listed = (*self.value_functions, *self.object_functions)
+        return function in listed or callee_of(function).name in self.value_functions
 
 
 @dataclass(frozen=True)
@@ -108,6 +118,14 @@ class Project:
         if value in ("", Settings.model_fields[key].default):
             return None
         raise InputError(f'{self.name(self.settings_file)}: "{key}": {value} does not exist')
+
+    @property
+    def more_tests(self) -> list[Path]:
+        for name in self.settings.more_tests:
+            if not self.path(name).exists():
+                label = self.name(self.settings_file)
+                raise InputError(f'{label}: "more_tests": {name} does not exist')
+        return list(map(self.path, self.settings.more_tests))
 
     @property
     def samples(self) -> Path | None:
@@ -188,6 +206,8 @@ def _validate(table: dict[str, Any], label: str) -> Settings:
     for name in set(settings.value_functions) - names - {"redact"}:
         if meant := near_miss(name, names):
             raise InputError(f'{label}: "value_functions" has {name}; did you mean {meant}?')
+    if stray := set(settings.object_functions) - set(settings.functions):
+        raise InputError(f'{label}: "object_functions" has {min(stray)}, which "functions" lacks')
     for key in ("python", "samples", "candidate_reads", "agent_writes"):
         value = getattr(settings, key)
         for path in [value] if isinstance(value, str) else value:

@@ -1,9 +1,17 @@
 """Why the judge refused a candidate, as data for the ledger, the agents and the review."""
 
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import Any, Literal
 
-Guard = Literal["no improvement", "regression", "twins", "collateral", "growth", "reach"]
+from redactloop.cases.model import as_text
+from redactloop.text import quoted
+
+Guard = Literal[
+    "no improvement", "regression", "exposure", "twins", "collateral", "growth", "speed", "reach"
+]
+
+_SHOWN = 140  # characters of each text
 
 
 @dataclass(frozen=True)
@@ -13,6 +21,14 @@ class Counterexample:
     before: Any  # the earlier version's output; None if it gave none
     after: Any  # the candidate's
 
+    def __str__(self) -> str:
+        """Of long texts, the stretch where the outputs part."""
+        texts = [as_text(value) for value in (self.input, self.before, self.after)]
+        start = max(len(commonprefix(texts[1:])) - _SHOWN // 2, 0)  # noqa: RUF071  (not paths)
+        start *= max(map(len, texts)) > _SHOWN
+        given, before, after = ("..." * bool(start) + quoted(t[start:], _SHOWN) for t in texts)
+        return f"{self.function}({given}) gave {before}, and now gives {after}"
+
 
 @dataclass(frozen=True)
 class Refusal:
@@ -21,4 +37,4 @@ class Refusal:
     counterexamples: tuple[Counterexample, ...] = ()  # none where the source alone shows it
 
     def __str__(self) -> str:
-        return f"{self.guard}: {self.message}"
+        return "; ".join([f"{self.guard}: {self.message}", *map(str, self.counterexamples[:1])])

@@ -52,7 +52,7 @@ def evaluate(
         )
     else:
         from redactloop.cli.questions import choose_functions, refuse_to_choose
-        from redactloop.setup.card import report_card
+        from redactloop.setup.card import bundled_score, report_card
 
         if mode or gate or base:
             raise InputError("--target uses the bundled cases, so no baseline, --base or --gate")
@@ -66,7 +66,7 @@ def evaluate(
     elif target is None:
         show_report(report, max_metric)
     else:
-        show_card(report, max_metric, target, python)
+        show_card(report, bundled_score(), max_metric, target, python)
     if error := report.any_error:
         raise typer.Exit(error.exit_code)
     if report.exceeds(max_metric):

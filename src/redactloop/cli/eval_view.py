@@ -29,22 +29,32 @@ def show_report(report: Report, max_metric: int | None) -> None:
     show_result(report, max_metric)
 
 
-def show_card(report: Report, max_metric: int | None, file: Path, python: str | None) -> None:
+def show_card(
+    report: Report, bundled: Score, max_metric: int | None, file: Path, python: str | None
+) -> None:
     if score := report.score:
         _show_families(score)
     _show_subject(report)
     say(f"cases: {len(report.case_set.scored)} bundled, model-labelled, shaped after bug reports")
     if score:
-        secret = {case for case in report.case_set.scored if case.must_not_contain}
-        harmless = set(report.case_set.scored) - secret
-        shown = {pair.case for pair in score.failures if pair.leaks or pair.trouble}
-        harmed = {pair.case for pair in score.failures if pair.destroyed or pair.trouble}
-        say(f"secrets hidden: {len(secret - shown)} of {len(secret)}")
-        say(f"harmless text kept: {len(harmless - harmed)} of {len(harmless)}")
+        say("secrets hidden: {}\nharmless text kept: {}".format(*_counts(score)), keep="\n")
+        ours = "hides {} and keeps {}".format(*_counts(bundled))
+        say(f"bundled redactor: {ours}, though it was tuned on these cases")
+        say("to take that one instead: redactloop vendor PATH")
         named = [w for name in report.project.settings.functions for w in ("--function", name)]
         named += ["--python", python] if python else []
         say(f"to close the gaps: {shlex.join(['redactloop', 'init', str(file), *named])}")
     show_result(report, max_metric, with_tests=False)
+
+
+def _counts(score: Score) -> tuple[str, str]:
+    """Of the cases with a secret, those hidden, and of the others, those kept."""
+    cases = {pair.case for pair in score.pairs}
+    secret = {case for case in cases if case.must_not_contain}
+    shown = {pair.case for pair in score.failures if pair.leaks or pair.trouble}
+    harmed = {pair.case for pair in score.failures if pair.destroyed or pair.trouble}
+    harmless = cases - secret
+    return f"{len(secret - shown)} of {len(secret)}", f"{len(harmless - harmed)} of {len(harmless)}"
 
 
 def show_result(report: Report, max_metric: int | None = None, with_tests: bool = True) -> None:

@@ -1,29 +1,17 @@
 """Shows a search for gaps, and the gaps."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 from redactloop.agents.meter import Meter
 from redactloop.cases.model import Entry
-from redactloop.cli.output import say, spinner
+from redactloop.cli.output import Spinning, say, spinner
 from redactloop.cli.spend_view import show_spend
 from redactloop.config import Project
 from redactloop.gaps.find import Found, find, find_with_agent
 from redactloop.gaps.model import Example, Gap
 from redactloop.repo.runs import RunOptions
 from redactloop.text import counted, listing
-
-
-@dataclass
-class _Progress:
-    show: Callable[[str], None]
-
-    def working(self, activity: str) -> None:
-        self.show(activity)
-
-    def notice(self, news: str) -> None:
-        say(news)
 
 
 def watch_find(project: Project, options: RunOptions, seed: int, shapes: int, rounds: int) -> Found:
@@ -37,7 +25,7 @@ def watch_find(project: Project, options: RunOptions, seed: int, shapes: int, ro
     meter = Meter()
     try:
         with spinner(f"waiting for the {options.agent} agent") as working:
-            ask = make_ask(options, project, meter, progress := _Progress(working))
+            ask = make_ask(options, project, meter, progress := Spinning(working))
             proposer = Proposer(ask, rounds, options.max_minutes, progress)
             return find_with_agent(project, seed, proposer)
     finally:
@@ -62,6 +50,8 @@ def show_found(found: Found) -> None:
 def show_gap(gap: Gap, label: str, examples: int) -> None:
     size = counted(gap.count, "input" if gap.slow_inputs else "shape")
     say(f"{label} {gap.id}: {gap.title} ({size}{f', {gap.scope}' if gap.scope else ''})")
+    if gap.shows_more:
+        say("    accepting it makes the redactor show more; reject it if it masks this on purpose")
     for example in gap.examples[:examples]:
         _show_example(example)
     for slow_input in gap.slow_inputs:

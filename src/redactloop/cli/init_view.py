@@ -36,6 +36,10 @@ def show_written(made: Plan, gate: Path, gate_is_new: bool) -> None:
         say(f"  confined, with an empty environment, it cannot run here: {made.test_trouble}")
         say('  so the settings have tests = "", and the judge scores the corpus without it')
         say('  review runs your suite like that too: see the "environment" and "suite" settings')
+    if settings.more_tests:
+        say(f"found your own tests, which no change may break: {listing(settings.more_tests)}")
+    if made.own_tests_trouble:
+        say(f"left to the review's suite, as it cannot run confined: {made.own_tests_trouble}")
     _show_file(made, settings.program, "the agent's instructions")
     say(f"{'wrote' if gate_is_new else 'kept'} the hidden gate, outside the repo: {gate}")
     if made.unusable:

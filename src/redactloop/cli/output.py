@@ -33,5 +33,18 @@ def spinner(activity: str) -> Iterator[Callable[[str], None]]:
         yield lambda now: status.update(Text(printable(now)))
 
 
+class Spinning:
+    """Progress beside a spinner."""
+
+    def __init__(self, working: Callable[[str], None]) -> None:
+        self._working = working
+
+    def working(self, activity: str) -> None:
+        self._working(activity)
+
+    def notice(self, news: str) -> None:
+        say(news)
+
+
 def figure(metric: int | None) -> str:
     return "inf" if metric is None else str(metric)

@@ -67,12 +67,19 @@ def review(
         typer.Option(metavar="DIR", help="Output to replay. [default: the base's setting]"),
     ] = None,
     timeout: Timeout = None,
+    accept_replay: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DIGEST", help="You have read the lines that this replay newly shows."
+        ),
+    ] = None,
 ) -> None:
     """Judge a branch against its base and the gate, and write its pull request."""
     from redactloop.cli.review_view import open_pull_request, watch_review
     from redactloop.review.review import Options
 
-    options = Options(gate, base, timeout, suite, samples and samples.expanduser().absolute())
+    samples = samples and samples.expanduser().absolute()
+    options = Options(gate, base, timeout, suite, samples, accept_replay)
     result, saved = watch_review(Path.cwd(), tag, options)
     if open_pr:
         open_pull_request(result, saved, base)

@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 from redactloop.cases.model import as_text
-from redactloop.cli.output import has_terminal, say, spinner
+from redactloop.cli.output import Spinning, has_terminal, say, spinner
 from redactloop.gate.reveal import Revealed
 from redactloop.review.checks import checks_of
 from redactloop.review.pull_request import PullRequest, Saved, save
@@ -16,7 +16,7 @@ from redactloop.review.replay import Changed
 from redactloop.review.review import Options, Review, review
 from redactloop.text import clip, counted, listing, quoted
 
-MOST_MASKED, MOST_EXPOSED = 20, 100  # lines of the replay
+MOST_MASKED = 20  # lines of the replay; a person has to see every exposed one
 SUITE_LINES = 30
 
 
@@ -24,7 +24,7 @@ def watch_review(
     start: Path, tag: str, options: Options, *, in_full: bool = True
 ) -> tuple[Review, Saved]:
     with spinner("reading the branch") as working:
-        result = review(start, tag, options, working)
+        result = review(start, tag, options, Spinning(working))
     saved = save(result)
     if in_full:
         _show_evidence(result)
@@ -52,7 +52,7 @@ def _show_evidence(result: Review) -> None:
         _show_indented(result.suite.output.splitlines()[-SUITE_LINES:])
     if result.replay:
         _show_lines("newly masked", result.replay.masked, MOST_MASKED)
-        _show_lines("newly exposed", result.replay.exposed, MOST_EXPOSED)
+        _show_lines("newly exposed", result.replay.exposed, len(result.replay.exposed))
 
 
 def _show_indented(lines: Sequence[str]) -> None:

@@ -92,7 +92,8 @@ def _ask(session: Triage, gap: Gap) -> bool:
 
 
 def _accept(session: Triage, gap: Gap) -> None:
-    say(f"accepted {gap.id}: {describe_taken(session.accept(gap))}")
+    more = "; this asks the redactor to show more" * gap.shows_more
+    say(f"accepted {gap.id}: {describe_taken(session.accept(gap))}{more}")
 
 
 def _reject(session: Triage, gap: Gap) -> None:

@@ -8,7 +8,7 @@ from typing import TypeVar, get_args
 from redactloop.cases.generator.model import Catalogue
 from redactloop.cases.generator.shape import Shape
 from redactloop.cases.model import Entry, as_text
-from redactloop.gaps.model import Cause, Example, Factor, Gap, Symptom
+from redactloop.gaps.model import Cause, Factor, Gap, Symptom
 from redactloop.gaps.shrink import Diagnosis, Tried
 from redactloop.text import listing, slug
 
@@ -91,7 +91,7 @@ def gaps_of(
             count=len(members),
             scope=scope,
             cause=cause,
-            examples=[Example.of(entry_of(f.shape, catalogue), f.outcome.pair) for f in examples],
+            examples=[f.outcome.example(entry_of(f.shape, catalogue)) for f in examples],
             lookalikes=[entry_of(shape, catalogue) for shape in guards],
         )
         gaps.append(gap)

@@ -54,6 +54,11 @@ class Gap:
     lookalikes: list[Entry] = field(default_factory=list)  # harmless, and passing today
     slow_inputs: list[SlowInput] = field(default_factory=list)
 
+    @property
+    def shows_more(self) -> bool:
+        """Whether closing it means showing text that is masked today."""
+        return self.symptom in ("overmask", "context")
+
     def is_within(self, scopes: Collection[str] | None) -> bool:
         return not self.scope or not scopes or self.scope in scopes
 

@@ -90,7 +90,7 @@ class Proposer:
         families: dict[str, list[Example]] = defaultdict(list)
         for entry, outcome in self._tried.values():
             if outcome.symptom == "leak":
-                families[entry["family"]].append(Example.of(entry, outcome.pair))
+                families[entry["family"]].append(outcome.example(entry))
         return [
             Gap(f"proposed-{name}", f"secrets leak in {name}", "leak", len(found), examples=found)
             for name, found in families.items()

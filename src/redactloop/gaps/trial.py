@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from redactloop.cases.model import Case
+from redactloop.cases.model import Case, Entry
 from redactloop.config import Project
-from redactloop.gaps.model import Symptom
+from redactloop.gaps.model import Example, Symptom
 from redactloop.judge.evaluator import Evaluator, build_evaluator
-from redactloop.matching.pairs import Pair, worst
+from redactloop.matching.pairs import Pair, asking_only_for_kept, worst
 from redactloop.repo.copies import copy_checkout
 
 CALL_LIMIT = 0.25  # seconds of CPU time for one short input
@@ -20,10 +20,15 @@ CALL_LIMIT = 0.25  # seconds of CPU time for one short input
 class Outcome:
     pair: Pair  # the worst of the case's
     symptom: Symptom | None
+    pairs: Sequence[Pair]
 
     @property
     def passed(self) -> bool:
         return self.pair.passed
+
+    def example(self, entry: Entry) -> Example:
+        is_leak = self.symptom == "leak"
+        return Example.of(asking_only_for_kept(entry, self.pairs) if is_leak else entry, self.pair)
 
 
 @dataclass(frozen=True)
@@ -43,8 +48,8 @@ def _outcome(pairs: list[Pair]) -> Outcome:
     """A case that raises has no symptom: in the dev set, it would leave nothing to score."""
     failure = (pair := worst(pairs)).failure
     if failure is None or failure == "trouble":
-        return Outcome(pair, None)
-    return Outcome(pair, failure if pair.case.must_not_contain else "overmask")
+        return Outcome(pair, None, pairs)
+    return Outcome(pair, failure if pair.case.must_not_contain else "overmask", pairs)
 
 
 @contextmanager

@@ -41,6 +41,8 @@ class GateCounts:
     fixed: int
     newly_leaking: int
     newly_over_masked: int
+    harmless: int  # the pairs that hold no secret
+    harmless_lost: int  # those of them among the newly over-masked
     newly_unsteady: int
     newly_raising: int
     can_reveal: bool
@@ -77,6 +79,8 @@ class GateChange:
             fixed=sum(new.passed and not old.passed for old, new in self._hidden),
             newly_leaking=harms.count("leak"),
             newly_over_masked=harms.count("overmask") + harms.count("context"),
+            harmless=sum(not new.case.must_not_contain for _, new in self._hidden + self._retired),
+            harmless_lost=harms.count("overmask"),
             newly_unsteady=harms.count("unsteady"),
             newly_raising=harms.count("trouble"),
             can_reveal=bool(self.harmed_pairs()),

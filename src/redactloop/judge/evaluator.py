@@ -1,10 +1,10 @@
 """Measures one version of the target: its score, its unit tests and its slow inputs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from redactloop.cases.model import Case, Value, as_text
 from redactloop.cases.sets import CaseSet
@@ -13,10 +13,13 @@ from redactloop.config import Project, Settings
 from redactloop.errors import CandidateError, CrashError
 from redactloop.judge.scoring import Score
 from redactloop.judge.stopwatch import SURVEY, Effort, Growth, Stopwatch
-from redactloop.languages.base import Language
+from redactloop.languages.base import Language, TestResults
 from redactloop.languages.runner import Answer, Call, Runner, Worker
 from redactloop.matching.pairs import Pair, score_case
 from redactloop.sandbox.background import in_background
+from redactloop.text import clip, listing
+
+T = TypeVar("T")
 
 PROBE_LIMIT = 2  # seconds of CPU time for one of a guard's calls
 
@@ -45,17 +48,20 @@ class Evaluator:
         """With other functions, scopes or tests."""
         return replace(self, project=self.project.overridden(**settings))
 
-    def _as_call(self, function: str, given: Value) -> Call:
+    def as_call(self, function: str, given: Value) -> Call:
+        """With the input in the form that the function takes."""
+        if function in self.settings.object_functions:
+            return function, given if isinstance(given, dict) else {"message": given}
         return function, given if self.settings.takes_values(function) else as_text(given)
 
     def _calls(self, cases: Sequence[Case]) -> list[Call]:
-        return [self._as_call(f, case.input) for case in cases for f in self.settings.functions]
+        return [self.as_call(f, case.input) for case in cases for f in self.settings.functions]
 
     def outputs(
         self, source: bytes, calls: Sequence[Call], variables: Mapping[str, str] = {}
     ) -> list[Value]:
         """Raises CrashError if any call fails."""
-        calls = [self._as_call(*call) for call in calls]
+        calls = [self.as_call(*call) for call in calls]
         with self.runner.worker(source, variables=variables) as worker:
             answers = worker.call(calls)
         for call, answer in zip(calls, answers, strict=True):
@@ -63,18 +69,28 @@ class Evaluator:
                 raise CrashError(fault)
         return [answer.output for answer in answers]
 
-    def probe(self, source: bytes, calls: Sequence[Call]) -> list[Answer]:
+    def probe(
+        self,
+        source: bytes,
+        calls: Sequence[Call],
+        limit: float = PROBE_LIMIT,
+        seconds: float | None = None,
+        *,
+        typed: bool = False,
+    ) -> list[Answer]:
         """Calls that may fail one by one, since the parent may not handle them either."""
         if not calls:
             return []
         with self.runner.worker(source, "the target, on a guard's input,") as worker:
-            return worker.call([self._as_call(*call) for call in calls], PROBE_LIMIT)
+            return worker.call([self.as_call(*call) for call in calls], limit, seconds, typed=typed)
 
     @contextmanager
     def warmed_up(self, source: bytes) -> Iterator[Worker]:
         """A worker in which lazy set-up has happened, so that a short limit is fair."""
         with self.runner.worker(source) as worker:
-            worker.call([(function, "password=x") for function in self.settings.functions], 30)
+            worker.call(
+                [self.as_call(function, "password=x") for function in self.settings.functions], 30
+            )
             yield worker
 
     def try_cases(
@@ -120,10 +136,16 @@ class Evaluator:
         except CandidateError:
             return None
 
-    def passed_tests(self, source: bytes) -> frozenset[str]:
-        """Raises CrashError unless the unit tests, if there are any, run to the end and pass."""
-        tests = self.project.optional_file("tests")
-        return self.runner.passed_tests(source, tests) if tests else frozenset()
+    def run_tests(self, source: bytes) -> TestResults:
+        """Raises CrashError unless `tests` pass. Some of `more_tests` may have failed all along."""
+        tests, more = self.project.optional_file("tests"), self.project.more_tests
+        with in_background(lambda: self.runner.run_tests(source, more)) as others:
+            own = self.runner.run_tests(source, [tests] if tests else [])
+            if own.failed:
+                raise failure_of(own.failed)
+            if tests and not own.passed:
+                raise CrashError(f"no unit test ran in {self.settings.tests}")
+            return TestResults(own.passed | others.result().passed, others.result().failed)
 
     def score(self, source: bytes, cases: Sequence[Case] | None = None) -> Score:
         return self.measure(source, cases).score
@@ -131,7 +153,7 @@ class Evaluator:
     @contextmanager
     def measuring(self, source: bytes) -> Iterator["Version"]:
         """With its unit tests running beside the scoring. Raises on leaving, if they fail."""
-        with in_background(lambda: self.passed_tests(source)) as tests:
+        with in_background(lambda: self.run_tests(source)) as tests:
             yield (version := self.measure(source))
             _ = version.slow_inputs
             version.known["tests"] = tests.result()
@@ -146,7 +168,12 @@ class Evaluator:
                 case = cases[position // len(self.settings.functions)]
                 raise CrashError(f"{fault}, on {case.id} ({call[0]})")
         score = Score([pair for pairs in self._pairs(cases, passes) for pair in pairs])
-        return Version(self, source, score, worker.effects, worker.forms, worker.peak_mb)
+        return Version(self, source, score, worker.effects, worker.patterns, worker.peak_mb)
+
+
+def failure_of(failed: Mapping[str, str]) -> CrashError:
+    cause = clip(next(iter(failed.values())), 400)
+    return CrashError(f"unit tests failed: {listing(list(failed), 3)}: {cause}")
 
 
 def _both_passes(
@@ -179,22 +206,27 @@ class Version:
     source: bytes
     score: Score
     effects: set[str]
-    forms: set[tuple[str, str]]
+    patterns: set[str]  # those that it was seen to compile
     peak_mb: int
     # Not functools.cached_property, which makes all threads wait for one before Python 3.12.
     known: dict[str, Any] = field(default_factory=dict)
 
+    def _once(self, name: str, measure: Callable[[bytes], T]) -> T:
+        if name not in self.known:
+            self.known[name] = measure(self.source)
+        return cast(T, self.known[name])
+
     @property
-    def passed_tests(self) -> frozenset[str]:
-        if "tests" not in self.known:
-            self.known["tests"] = self.evaluator.passed_tests(self.source)
-        return frozenset(self.known["tests"])
+    def tests(self) -> TestResults:
+        return self._once("tests", self.evaluator.run_tests)
 
     @property
     def slow_inputs(self) -> list[SlowInput] | None:
-        if "slow" not in self.known:
-            self.known["slow"] = self.evaluator.survey(self.source)
-        return None if self.known["slow"] is None else list(self.known["slow"])
+        return self._once("slow", self.evaluator.survey)
+
+    @property
+    def literals(self) -> set[str]:
+        return self._once("literals", self.evaluator.language.literals)
 
     def growths(
         self, inputs: Sequence[SlowInput], effort: Effort, keywords: str = ""

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from redactloop.errors import CandidateError, CrashError, Status
-from redactloop.judge.evaluator import Evaluator, Version
-from redactloop.judge.guards import collateral, growth, length, reach, regression, twins
+from redactloop.judge.base import Base
+from redactloop.judge.evaluator import Evaluator, Version, failure_of
+from redactloop.judge.guards import collateral, fresh, growth, reach, regression, switches, twins
 from redactloop.judge.guards.change import Change
+from redactloop.judge.tidiness import tidies
 from redactloop.matching.pairs import Pair
 from redactloop.refusals import Refusal
 from redactloop.repo.one_file import breach
@@ -14,19 +16,17 @@ from redactloop.sandbox.access import files_are_confined
 from redactloop.sandbox.background import in_background
 from redactloop.text import counted, listing
 
-# The cheapest first.
-GUARDS: tuple[Callable[[Change], Refusal | None], ...] = (
-    reach.reach,
-    regression.changed_results,
-    growth.memory,
-    collateral.in_cases,
+_Guard = Callable[[Change], Refusal | None]
+
+# The cheapest first. The first few start no process.
+_AT_ONCE = (regression.broken_pairs, reach.reach, growth.memory, collateral.in_cases)
+_ON_CASES = (
     regression.unsteady_answers,
     twins.twins,
     twins.harmless_twins,
     collateral.in_unseen_text,
-    growth.time,
-    length.long_texts,
 )
+_ON_FRESH_INPUTS = (fresh.on_fresh_inputs, switches.switches, growth.speed)
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,14 @@ def _discard(refusal: Refusal, version: Version | None = None) -> Verdict:
     return Verdict("discard", str(refusal), version, refusal=refusal)
 
 
-def judge(parent: Version, source: bytes) -> Verdict:
+def judge(base: Base, parent: Version, source: bytes, *, quick: bool = False) -> Verdict:
+    """`quick` leaves out the growth guard and the unit tests, for an agent's draft."""
     try:
         if too_large := breach(parent.evaluator.settings.target, len(source)):
             return Verdict("forbidden", too_large)
         if refusal := refuse_unconfined(parent.evaluator, parent.source, source):
             return _discard(refusal)
-        return compare(parent, parent.evaluator.measure(source))
+        return compare(Change(base, parent, parent.evaluator.measure(source)), quick=quick)
     except CandidateError as error:
         return Verdict(error.status, str(error))
 
@@ -61,43 +62,50 @@ def refuse_unconfined(evaluator: Evaluator, parent: bytes, source: bytes) -> Ref
     return reach.in_source(evaluator.language, parent, source)
 
 
-def compare(parent: Version, candidate: Version) -> Verdict:
+def compare(change: Change, *, quick: bool = False) -> Verdict:
     """Raises CandidateError if the candidate crashes or stalls, or its unit tests fail."""
-    change = Change(parent, candidate)
+    candidate, fixed = change.candidate, tuple(change.fixed)
     if refusal := regression.broken_pairs(change):
         return _discard(refusal, candidate)
-    cured = () if change.fixed else tuple(slow.name for slow in growth.cured_inputs(change))
-    if not change.fixed and not cured:
+    cured = () if fixed else tuple(slow.name for slow in growth.cured_inputs(change))
+    if fixed or cured:
+        gain = f"fixes {counted(len(fixed), 'pair')}" if fixed else f"cures {listing(cured)}"
+    elif not (gain := tidies(change)):
         return _discard(_no_gain(change), candidate)
-    if refusal := objection(change):
+    if refusal := objection(change, quick=quick):
         return _discard(refusal, candidate)
-
-    fixed = tuple(change.fixed)
-    gain = f"fixes {counted(len(fixed), 'pair')}" if fixed else f"cures {listing(cured)}"
     return Verdict("keep", gain, candidate, fixed, cured)
 
 
-def objection(change: Change) -> Refusal | None:
+def objection(change: Change, *, quick: bool = False) -> Refusal | None:
     """The first of the guards, gain or no gain. Raises CandidateError if the unit tests fail."""
-    for guard in GUARDS:
-        if refusal := guard(change):
+
+    def first(*guards: _Guard) -> Refusal | None:
+        return next(filter(None, (guard(change) for guard in guards)), None)
+
+    if quick:
+        return first(*_AT_ONCE, *_ON_CASES, *_ON_FRESH_INPUTS)
+    if refusal := first(*_AT_ONCE):
+        return refusal
+    with in_background(lambda: growth.time(change)) as timing:
+        if refusal := first(*_ON_CASES):
             return refusal
-    _check_tests(change)
-    return None
+        with (
+            in_background(lambda: first(*_ON_FRESH_INPUTS)) as comparing,
+            in_background(lambda: _check_tests(change)) as testing,
+        ):
+            return timing.result() or comparing.result() or testing.result()
 
 
 def _check_tests(change: Change) -> None:
-    """A skip is no pass. Parameters are left out, since they may come from the target."""
-    with in_background(lambda: change.candidate.slow_inputs) as survey:  # for the next brief
-        now, before = (
-            {test.partition("[")[0] for test in version.passed_tests}
-            for version in (change.candidate, change.parent)
-        )
-        survey.result()
-    if before - now:
-        raise CrashError(
-            f"unit tests that passed no longer run: {listing(sorted(before - now), 3)}"
-        )
+    now, before = change.candidate.tests, change.parent.tests
+    if failed := {name: why for name, why in now.failed.items() if name not in before.failed}:
+        raise failure_of(failed)
+    # A skip is no pass. Parameters are left out, since they may come from the target.
+    ran, had_run = ({test.partition("[")[0] for test in t.passed} for t in (now, before))
+    if gone := sorted(had_run - ran):
+        raise CrashError(f"unit tests that passed no longer run: {listing(gone, 3)}")
+    _ = change.candidate.slow_inputs  # for the next brief
 
 
 def _no_gain(change: Change) -> Refusal:

@@ -20,6 +20,21 @@ class Launch:
     stdin: bytes = b""
 
 
+@dataclass(frozen=True)
+class TestResults:
+    passed: frozenset[str] = frozenset()
+    failed: Mapping[str, str] = field(default_factory=dict)  # with why
+
+
+@dataclass(frozen=True)
+class Switch:
+    """Another way to call a function, with one of its options turned."""
+
+    name: str  # as in enabled=False
+    function: str  # as an entry of the `functions` setting
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
 # Runs a program confined, and gives the JSON that it wrote to the descriptor in its last argument.
 Run = Callable[[Launch], object]
 
@@ -40,8 +55,8 @@ class Toolchain(Protocol):
     def function(self, entry: str) -> str:
         """An entry of the `functions` setting, as the worker wants it."""
 
-    def passed_tests(self, copy: Project, tests: Path, run: Run) -> frozenset[str]:
-        """Raises CrashError unless the unit tests run to the end and pass."""
+    def run_tests(self, copy: Project, tests: Sequence[Path], run: Run) -> TestResults:
+        """Raises CrashError unless they run to the end."""
 
     def suite(self, copy: Project, words: Sequence[str]) -> Launch | None:
         """The project's whole test suite. None if it plainly has none."""
@@ -63,6 +78,12 @@ class Language(Protocol):
     def literals(self, source: bytes) -> set[str]:
         """Its strings and patterns, without comments."""
 
+    def bare_code(self, source: bytes) -> str:
+        """The same for two sources that differ only in comments and layout."""
+
+    def switches(self, source: bytes, function: str) -> list[Switch]:
+        """What may turn that entry of `functions` off, or a part of it. A guess does no harm."""
+
     def impurities(self, source: bytes) -> Counter[str]:
         """How often it uses each thing that reaches beyond computing on text."""
 
@@ -77,6 +98,9 @@ class Language(Protocol):
 
     def with_test_places(self, project: Project) -> Project:
         """With the settings that fit a new test in with those that the project has."""
+
+    def tests_of(self, project: Project) -> list[str]:
+        """The project's own test files that use the target, from the project's folder."""
 
     def needed_files(self, project: Project, names: Sequence[str]) -> list[str]:
         """Those of the files that the target may import."""

@@ -3,11 +3,14 @@
 Every language's worker is called in one way: a line of JSON in and a line out, on the descriptor
 that its last argument names.
 
-    {"functions": [NAME], "calls": [[NUMBER, INPUT]], "limit": S, "seconds": S, "outputs": true}
-    {"results": [[OUTPUT, CPU_SECONDS, RAISED, DETAIL]], "effects": [], "forms": [], "peak_mb": 9}
+    {"functions": [NAME], "calls": [[NUMBER, INPUT]], "limit": S, "seconds": S, "outputs": true,
+     "typed": false}
+    {"results": [[OUTPUT, CPU_SECONDS, RAISED, DETAIL, FORM]], "effects": [], "patterns": [],
+     "peak_mb": 9}
 
 NUMBER is a place in "functions". A call is stopped after "limit" seconds of CPU time, and none is
-begun after "seconds"; either may be null. A worker that cannot go on replies {"error": TEXT}.
+begun after "seconds"; either may be null. With "typed", a value such as {"$tuple": [1]} stands for
+a type that JSON lacks, in both directions. A worker that cannot go on replies {"error": TEXT}.
 """
 
 import json
@@ -31,7 +34,7 @@ from redactloop.cases.model import Value
 from redactloop.config import Project
 from redactloop.errors import CrashError, MissingFunctionError, TimedOutError
 from redactloop.languages import language_of
-from redactloop.languages.base import Launch, Toolchain
+from redactloop.languages.base import Launch, TestResults, Toolchain
 from redactloop.sandbox.access import SYSTEM_FILES, Access, files_are_confined
 from redactloop.sandbox.hidden import known_gates
 from redactloop.sandbox.job import Child, Job, Outcome, require_room, started
@@ -48,12 +51,13 @@ class Answer(NamedTuple):
     seconds: float
     raised: str  # such as an exception's name
     detail: str  # such as its line and message
+    form: str  # how the output came back, unless as the only result, with the argument unchanged
 
 
 class _Reply(BaseModel):
     results: list[Answer]
     effects: list[str]
-    forms: list[tuple[int, str]]
+    patterns: list[str]
     peak_mb: int
 
 
@@ -94,7 +98,7 @@ class Worker:
     _process: _Process
     _toolchain: Toolchain
     effects: set[str] = field(default_factory=set)  # besides computing
-    forms: set[tuple[str, str]] = field(default_factory=set)  # how a function returns its output
+    patterns: set[str] = field(default_factory=set)  # that it compiled
     peak_mb: int = 0
 
     def call(
@@ -104,23 +108,24 @@ class Worker:
         seconds: float | None = None,
         *,
         outputs: bool = True,
+        typed: bool = False,
     ) -> list[Answer]:
         """The answers to as many calls as fit in `seconds`, each given `limit` of CPU time."""
         numbers = {name: number for number, name in enumerate(dict(calls))}
         request = {
             "functions": list(map(self._toolchain.function, numbers)),
             "calls": [(numbers[name], given) for name, given in calls],
-            **{"limit": limit, "seconds": seconds, "outputs": outputs},
+            **{"limit": limit, "seconds": seconds, "outputs": outputs, "typed": typed},
         }
         outcome = self._process.child.ask(json.dumps(request).encode())
         try:
-            reply, names = _Reply.model_validate(self._process.reply(outcome)), list(numbers)
-            self.forms |= {(names[number], form) for number, form in reply.forms}
+            reply = _Reply.model_validate(self._process.reply(outcome))
             if len(reply.results) > len(calls) or (len(reply.results) < len(calls) and not seconds):
-                raise IndexError
-        except (ValidationError, IndexError):
+                raise ValueError
+        except ValueError:
             raise CrashError("the target tampered with its results") from None
         self.effects.update(reply.effects, ["printing"] * bool(outcome.stdout or outcome.stderr))
+        self.patterns.update(reply.patterns)
         self.peak_mb = reply.peak_mb
         return reply.results
 
@@ -159,17 +164,19 @@ class Runner:
         ):
             yield Worker(process, self.toolchain)
 
-    def passed_tests(self, source: bytes, tests: Path) -> frozenset[str]:
-        """Raises CrashError unless the unit tests run to the end and pass."""
+    def run_tests(self, source: bytes, tests: Sequence[Path]) -> TestResults:
+        """Raises CrashError unless they run to the end."""
+        if not tests:
+            return TestResults()
         with self._prepared(source) as copy:
 
             def run(launch: Launch) -> object:
                 with self._started(copy, launch, "the unit tests", {}, testing=True) as process:
                     return process.reply(process.child.finish())
 
-            place = copy.path(os.path.relpath(tests, self.project.folder))
+            places = [copy.path(os.path.relpath(path, self.project.folder)) for path in tests]
             try:
-                return self.toolchain.passed_tests(copy, place, run)
+                return self.toolchain.run_tests(copy, places, run)
             except ValidationError:
                 raise CrashError("the unit tests tampered with their results") from None
 

@@ -7,6 +7,8 @@ from typing import Protocol
 from redactloop.agents.base import Agent, Brief, NothingLeft, Progress, Proposal
 from redactloop.agents.prompt import render
 from redactloop.errors import CandidateError, TimedOutError
+from redactloop.judge.base import Base
+from redactloop.judge.drafts import Drafts
 from redactloop.judge.evaluator import Version
 from redactloop.judge.verdict import Verdict, judge
 from redactloop.loop.caps import Caps
@@ -25,6 +27,7 @@ class Observer(Progress, Protocol):
 class Loop:
     agent: Agent
     program: str
+    base: Base
     best: Version
     journal: Journal
     caps: Caps
@@ -53,7 +56,7 @@ class Loop:
             score=self.best.score,
             slow_inputs=tuple(slow_input.name for slow_input in self.best.slow_inputs or ()),
             history=tuple(self.journal.attempts),
-            drafts=self.best.evaluator,
+            drafts=Drafts(self.base, self.best),
             deadline=self.caps.deadline,
             checkpoint=lambda draft: self.journal.save_proposal(draft.keyless(source), source),
         )
@@ -77,7 +80,7 @@ class Loop:
             self.journal.record_repeat(proposal, earlier)
             return
         else:
-            verdict = judge(self.best, proposal.source)
+            verdict = judge(self.base, self.best, proposal.source)
         self.journal.record(proposal, verdict)
         if verdict.status == "keep" and verdict.version:
             self.best = verdict.version

@@ -16,6 +16,7 @@ from redactloop.errors import CandidateError, InputError
 from redactloop.gate.locate import Gate, Wear, open_gate
 from redactloop.gate.score import gate_metric
 from redactloop.interrupts import uninterrupted
+from redactloop.judge.base import Base
 from redactloop.judge.evaluator import Evaluator, build_evaluator
 from redactloop.loop.caps import Caps
 from redactloop.loop.journal import Journal, reconcile
@@ -116,14 +117,15 @@ def _run_in_worktree(
         if is_new:
             with evaluator.measuring(baseline) as best:
                 observer.working("running the unit tests")
-            journal.record_baseline(record.base, best)
+            journal.record_baseline(record.base, first := best)
         else:
             kept = str(last_kept(journal.attempts).commit)
             best = evaluator.measure(Repo(worktree.root).file_at(kept, target))
+            first = best if best.source == baseline else evaluator.measure(baseline)
         worktree.hold(folder.branch)
         observer.recorded(journal.attempts)
 
-        loop = Loop(agent, program, best, journal, caps, observer)
+        loop = Loop(agent, program, Base(first), best, journal, caps, observer)
         with evaluator.runner.until(caps.deadline):
             try:
                 stopped, paused = loop.run(), False

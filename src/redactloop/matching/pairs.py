@@ -1,11 +1,11 @@
 """A pair, which is what one function did with one case, and the kinds of failure."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from redactloop.cases.model import Case, Value, as_text, own_text
+from redactloop.cases.model import Case, Entry, Value, as_text, own_text
 from redactloop.matching.leaks import Leak, Secrets
 from redactloop.text import quoted
 
@@ -62,6 +62,16 @@ class Pair:
 
 def worst(pairs: Iterable[Pair]) -> Pair:
     return min(pairs, key=lambda pair: _RANKS.index(pair.failure))
+
+
+def asking_only_for_kept(entry: Entry, pairs: Sequence[Pair]) -> Entry:
+    """A leak case without the context that is masked today, which may be so on purpose."""
+    case, lost = pairs[0].case, {text for pair in pairs for text in pair.destroyed}
+    if not (lost and case.must_not_contain):
+        return entry
+    written = entry["must_contain"]
+    rows = zip([written] if isinstance(written, str) else written, case.must_contain, strict=True)
+    return entry | {"must_contain": [text for text, drawn in rows if drawn not in lost]}
 
 
 def new_failure(old: Pair, new: Pair) -> Failure | None:

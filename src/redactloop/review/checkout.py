@@ -10,7 +10,9 @@ from redactloop.config import Project, find_project
 from redactloop.errors import CandidateError, ForbiddenError
 from redactloop.gate.locate import Gate, Wear, open_gate
 from redactloop.gate.score import gate_metric
+from redactloop.judge.base import Base
 from redactloop.judge.evaluator import Evaluator, Version, build_evaluator
+from redactloop.judge.guards.change import Change
 from redactloop.judge.scoring import Score
 from redactloop.judge.verdict import Verdict, compare, refuse_unconfined
 from redactloop.repo.base import find_base
@@ -105,7 +107,7 @@ def _measure(report: Report, evaluator: Evaluator, parent: bytes, source: bytes)
         raise ForbiddenError(str(refusal))
     with evaluator.measuring(source) as version:
         report.score = version.score  # its failures are shown even if the unit tests fail
-    report.passed_tests = len(version.passed_tests)
+    report.passed_tests = len(version.tests.passed)
     report.slow_inputs = version.slow_inputs
     if source != parent:
         report.verdict = _verdict(evaluator, parent, version)
@@ -113,7 +115,8 @@ def _measure(report: Report, evaluator: Evaluator, parent: bytes, source: bytes)
 
 def _verdict(evaluator: Evaluator, parent: bytes, version: Version) -> Verdict:
     try:
-        return compare(evaluator.measure(parent), version)
+        base = Base(evaluator.measure(parent))
+        return compare(Change(base, base.version, version))
     except CandidateError as error:
         return Verdict(error.status, str(error))
 

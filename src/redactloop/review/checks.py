@@ -33,6 +33,7 @@ def checks_of(review: Review) -> Iterator[Check]:
         yield Check("guards", "object:", str(review.objection))
     else:
         yield Check("guards", "all hold" if review.metrics else _NOT_RUN)
+    yield Check("speed", review.speed.describe() if review.speed else _NOT_RUN)
     if review.spelled_starts:
         words = "the new code spells out how these secrets start; check that each is public:"
         yield Check("prefixes", words, listing(review.spelled_starts, 60))

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from redactloop.cases.draw import draw
-from redactloop.cases.model import as_text
+from redactloop.cases.model import own_text
 from redactloop.errors import CandidateError, InputError
+from redactloop.matching.exposure import newly_shown_words
 from redactloop.matching.leaks import WORD
 from redactloop.review.branch import Branch
 from redactloop.text import counted
@@ -40,6 +41,7 @@ class Changed(NamedTuple):
 class Sample:
     description: str  # names no file, since it goes into the pull request
     lines: list[Line]
+    is_own: bool = True  # the person's, not the bundled one
 
 
 @dataclass
@@ -52,13 +54,18 @@ class Replay:
     newly_raising: int = 0
     failure: str = ""
 
+    @property
+    def digest(self) -> str:
+        """Names this replay, by what both versions made of every line."""
+        return hashlib.sha256(" ".join(self.digests).encode()).hexdigest()[:16]
+
 
 def read_sample(place: Path | None) -> Sample:
     if place is None:
         text = files(__package__).joinpath("sample.log").read_text(encoding="utf-8")
         drawn = _DRAWN.sub(lambda found: draw("sample", str(found.start()), found[1]), text)
         lines = list(_lines("sample.log", drawn))
-        return Sample(f"the bundled invented sample ({counted(len(lines), 'line')})", lines)
+        return Sample(f"the bundled invented sample ({counted(len(lines), 'line')})", lines, False)
     if not place.exists():
         raise InputError(f"the samples {place} do not exist")
     paths, size = [], 0
@@ -129,10 +136,12 @@ _Outputs = tuple[str | None, ...]  # one for each function; None where it raised
 
 def _outputs(branch: Branch, source: bytes, lines: Sequence[Line]) -> list[_Outputs]:
     functions = branch.project.settings.functions
-    calls = [(function, line.text) for line in lines for function in functions]
+    calls = [
+        branch.evaluator.as_call(function, line.text) for line in lines for function in functions
+    ]
     with branch.evaluator.warmed_up(source) as worker:
         results = worker.call(calls, _CALL_LIMIT)
-    texts = [None if result.output is None else as_text(result.output) for result in results]
+    texts = [None if result.output is None else own_text(result.output) for result in results]
     return [tuple(texts[i : i + len(functions)]) for i in range(0, len(texts), len(functions))]
 
 
@@ -147,7 +156,8 @@ def _classify(result: Replay, line: Line, before: _Outputs, after: _Outputs) -> 
         was, now = (words & Counter(WORD.findall(text or "")) for text in (old, new))
         changed = Changed(line, old or "", new or "")
         masked = masked or (changed if was - now else None)
-        exposed = exposed or (changed if now - was else None)
+        if old is not None and newly_shown_words(line.text, old, new or ""):
+            exposed = exposed or changed
     result.masked += filter(None, [masked])
     result.exposed += filter(None, [exposed])
     result.otherwise_changed += not (masked or exposed)

@@ -1,16 +1,21 @@
 """`review`: judges a branch afresh, and lets the gate decide."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
+from redactloop.agents.base import Progress
 from redactloop.errors import CandidateError
 from redactloop.gate.locate import Gate
 from redactloop.gate.score import GateCounts
+from redactloop.judge.base import Base
 from redactloop.judge.evaluator import Version
-from redactloop.judge.guards import reach, regression
+from redactloop.judge.guards import reach
 from redactloop.judge.guards.change import Change
+from redactloop.judge.speed import Speed, measure_speed
 from redactloop.judge.verdict import objection, refuse_unconfined
 from redactloop.refusals import Refusal
 from redactloop.repo.diff import unified_diff
@@ -25,6 +30,8 @@ from redactloop.text import counted, one_line
 
 Outcome = Literal["confirmed", "no evidence", "refused"]
 
+MOST_LOST = 0.01  # of the gate's harmless pairs
+NOTABLE_SLOWDOWN = 1.5
 _SHORTEST_START = 4  # characters of a secret that new code does not spell out by chance
 
 
@@ -37,6 +44,7 @@ class Options:
     timeout: float | None = None
     suite: str | None = None
     samples: Path | None = None
+    accepted_replay: str | None = None
 
 
 @dataclass
@@ -49,11 +57,13 @@ class Review:
     target: str
     isolation: str
     gate_file: Path | None
+    accepted_replay: str | None
     forbidden: str | None = None
     diff: str = ""
     metrics: tuple[int, int] | None = None
     objection: Refusal | str | None = None  # a guard's, or why the head cannot be scored
     spelled_starts: list[str] = field(default_factory=list)
+    speed: Speed | None = None
     suite: SuiteResult | None = None
     replay: Replay | None = None
     gate: GateCounts | None = None
@@ -70,29 +80,63 @@ class Review:
             return "no evidence", "there is no gate; `redactloop gate new` makes one"
         if self.gate.after == self.gate.before:
             return "no evidence", "the gate did not move, so the change may fit only the dev set"
-        fixed = counted(self.gate.fixed, "pair")
-        return "confirmed", f"it fixes {fixed} in the gate, and nothing there newly leaks"
+        gain = f"it fixes {counted(self.gate.fixed, 'pair')} in the gate"
+        if costs := self._costs(self.gate):
+            return "confirmed", f"{gain} and nothing there newly leaks, but {' and '.join(costs)}"
+        return "confirmed", f"{gain}, and nothing there gets worse"
+
+    def _costs(self, gate: GateCounts) -> list[str]:
+        """Whatever got worse within its limit."""
+        costs = []
+        if gate.newly_over_masked:
+            costs.append(f"it newly over-masks {counted(gate.newly_over_masked, 'gate pair')}")
+        if gate.newly_unsteady:
+            costs.append(f"a second pass newly changes {counted(gate.newly_unsteady, 'gate pair')}")
+        if self.replay and self.replay.exposed:
+            lines = counted(len(self.replay.exposed), "sample line")
+            costs.append(f"it shows more of {lines}{', as accepted' * self.replay.sample.is_own}")
+        if self.speed and self.speed.slowdown >= NOTABLE_SLOWDOWN:
+            costs.append(f"it takes {self.speed.slowdown:.1f} times the CPU time")
+        return costs
 
     def _refusals(self) -> list[str]:
         refusals = [self.forbidden, self.objection, self.gate_failure]
         if self.suite and not self.suite.holds:
             refusals.append(f"the test suite: {self.suite.summary}")
+        if (replay := self.replay) and replay.sample.is_own:
+            if replay.failure or replay.newly_raising:
+                refusals.append("it newly fails on your samples")
+            if replay.exposed and self.accepted_replay != replay.digest:
+                lines = counted(len(replay.exposed), "line")
+                refusals.append(
+                    f"it newly shows text in {lines} of your samples; if none holds a secret, "
+                    f"pass --accept-replay {replay.digest}"
+                )
         if gate := self.gate:
             if gate.newly_leaking:
                 refusals.append(f"it newly leaks in {counted(gate.newly_leaking, 'gate pair')}")
             if gate.newly_raising:
                 refusals.append(f"it newly raises in {counted(gate.newly_raising, 'gate pair')}")
-            if gate.after >= gate.before and (gate.newly_over_masked or gate.newly_unsteady):
+            if gate.harmless_lost > MOST_LOST * gate.harmless:
+                refusals.append(
+                    f"it newly over-masks {gate.harmless_lost} of the gate's "
+                    f"{counted(gate.harmless, 'harmless pair')}, where the limit is {MOST_LOST:.0%}"
+                )
+            elif gate.after >= gate.before and (gate.newly_over_masked or gate.newly_unsteady):
                 refusals.append("it breaks at least as many gate pairs as it fixes")
         return [str(refusal) for refusal in refusals if refusal]
 
 
-def review(start: Path, tag: str, options: Options, working: Callable[[str], None]) -> Review:
+def review(start: Path, tag: str, options: Options, progress: Progress) -> Review:
     samples = options.samples and str(options.samples)
     flags = {"timeout": options.timeout, "suite": options.suite, "samples": samples}
     with open_branch(start, tag, options.base, **flags) as branch:
         settings = branch.project.settings
         gate = branch.gate(options.gate)
+        if gate is None:
+            progress.notice(
+                "there is no gate, so nothing can be confirmed; see `redactloop gate new`"
+            )
         isolation = describe_isolation(settings.confine)
         result = Review(
             branch.folder,
@@ -101,13 +145,14 @@ def review(start: Path, tag: str, options: Options, working: Callable[[str], Non
             branch.target,
             isolation,
             gate.path if gate else None,
+            options.accepted_replay,
         )
         result.forbidden = branch.forbidden_change()
         if not result.forbidden:
             diff = unified_diff(branch.target, branch.before, branch.after)
             result.diff = diff.decode(errors="replace")
         if result.diff:
-            _examine(result, branch, gate, working)
+            _examine(result, branch, gate, progress.working)
         result.iterations = iterations_of(branch, may_run=result.metrics is not None)
         return result
 
@@ -119,7 +164,7 @@ def _examine(
     sample = read_sample(branch.project.samples)
     working("running the guards")
     parent = branch.evaluator.measure(branch.before)
-    parent.passed_tests  # noqa: B018  (raises if they fail)
+    parent.tests  # noqa: B018  (raises if they fail)
     if not _is_pure(result, branch, parent):
         return  # it gets no network, no real output and no gate
     working("running the test suite")
@@ -141,25 +186,30 @@ def _is_pure(result: Review, branch: Branch, parent: Version) -> bool:
         result.objection = refuse_unconfined(branch.evaluator, branch.before, branch.after)
         if result.objection:
             return False
-        change = Change(parent, branch.evaluator.measure(branch.after))
+        change = Change(Base(parent), parent, branch.evaluator.measure(branch.after))
         result.metrics = parent.score.metric, change.candidate.score.metric
         result.spelled_starts = _spelled_starts(change)
         impurity = reach.reach(change)
         is_pure = not impurity
-        result.objection = impurity or regression.broken_pairs(change) or objection(change)
+        result.objection = impurity or objection(change)
+        if is_pure:
+            known = change.candidate.known.get("speed")
+            result.speed = known or measure_speed(parent, change.candidate)
     except CandidateError as error:
         result.objection = one_line(f"{error.status}: {error}", 700)
     return is_pure
 
 
 def _spelled_starts(change: Change) -> list[str]:
-    """No guard can tell a vendor's prefix from the first characters of one secret."""
-    literals = "\0".join(change.new_literals).replace("\\", "")
-    starts = set()
-    for secret in {secret for pair in change.fixed for secret in pair.case.must_not_contain}:
-        length = _SHORTEST_START
-        while length <= len(secret) and secret[:length] in literals:
-            length += 1
-        starts.add(secret[: length - 1] if length > _SHORTEST_START else "")
-    # What follows a prefix in one secret may match the pattern's next character by chance.
-    return sorted(s for s in starts - {""} if not any(s[:n] in starts for n in range(1, len(s))))
+    """Starts by which the new code knows a secret. No guard can tell whether they are public."""
+    literals = re.sub(r"\\[bB]", " ", "\0".join(change.new_literals)).replace("\\", "")
+    starts = {}
+    for pair in change.fixed:
+        for secret in pair.case.must_not_contain:
+            spelled = (secret[:length] for length in range(_SHORTEST_START, len(secret) + 1))
+            for start in takewhile(literals.__contains__, spelled):
+                if re.search(rf"(?<![^\W_]){re.escape(start)}(?![^\W_])", literals):
+                    starts[pair.function, f"saw {secret} today"] = secret, start
+    # Only a prefix hides a secret that stands alone.
+    alone = zip(starts.values(), change.of_calls(list(starts)), strict=True)
+    return sorted({start for (secret, start), call in alone if secret not in str(call.after)})

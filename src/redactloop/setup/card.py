@@ -1,11 +1,13 @@
 """The report card: any redactor on the starter cases, with no settings and no git."""
 
+import sys
 import tempfile
 from collections.abc import Sequence
+from importlib.resources import files
 from pathlib import Path
 
 from redactloop.cases.sets import CaseSet
-from redactloop.config import Project
+from redactloop.config import Project, Settings
 from redactloop.errors import CandidateError
 from redactloop.judge.evaluator import build_evaluator
 from redactloop.judge.scoring import Score
@@ -48,6 +50,19 @@ def report_card(
         except CandidateError as error:
             report.error = error
     return report
+
+
+def bundled_score() -> Score:
+    """The bundled redactor on the same cases, run like any target."""
+    with tempfile.TemporaryDirectory(prefix="redactloop-eval-") as name:
+        temporary = Path(name).resolve()
+        (tree := temporary / "repo").mkdir()
+        (tree / "redact.py").write_bytes(
+            source := files("redactloop").joinpath("redact.py").read_bytes()
+        )
+        settings = Settings(target="redact.py", functions=("redact",), python=sys.executable)
+        project = Project(tree, tree / "redactloop.toml", settings, temporary / "none")
+        return build_evaluator(project, temporary).score(source, starter_cases())
 
 
 def _copy_loose(project: Project, tree: Path) -> Project:

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import eq
 
+from redactloop.config import Settings
 from redactloop.errors import CandidateError, InputError, MissingFunctionError
 from redactloop.functions import callee_of
 from redactloop.gaps.trial import CALL_LIMIT
@@ -17,6 +19,7 @@ from redactloop.text import listing
 
 MOST_TRIED = 40
 _SECONDS_EACH = 5
+_USUAL = Settings.model_fields["functions"].default
 _GENERAL_ADVICE = 'name one with --function, if need be in a call such as "scrub(text, 2).clean"'
 _PERSONAL = "ana@example.com, +1 202-555-0143, 192.0.2.7, 4111 1111 1111 1111, password=Larch7wood"
 
@@ -39,6 +42,7 @@ class Discovery:
         self._evaluator, self._project = evaluator, evaluator.project
         self._source = self._project.target.read_bytes()
         self._cases = starter_cases()
+        self._taken: dict[str, str] = {}
         self._call([])  # so that a failing import is reported as that
         self._offers = sorted(evaluator.language.offers(self._source), key=lambda o: o.rank)
 
@@ -51,8 +55,15 @@ class Discovery:
         functions = tuple(dict.fromkeys(named)) or self._found(choose)
         for function in named:
             self._check(function)
-        values = tuple(filter(self._takes_values, functions))
-        return self._evaluator.overridden(functions=functions, value_functions=values)
+        return self._evaluator_for(functions)
+
+    def _evaluator_for(self, functions: Sequence[str]) -> Evaluator:
+        takes = {function: self._takes(function) for function in functions}
+        return self._evaluator.overridden(
+            functions=tuple(functions),
+            value_functions=tuple(name for name in takes if takes[name] == "value"),
+            object_functions=tuple(name for name in takes if takes[name] == "object"),
+        )
 
     def _check(self, function: str) -> None:
         try:
@@ -85,23 +96,26 @@ class Discovery:
             advice = _advice(wanting) if wanting else _GENERAL_ADVICE
             raise InputError(
                 f"found no function in {self._project.settings.target} that hides something in a "
-                f"string; {advice}"
+                f"string or an object; {advice}"
             )
         redactors = [r for r in redactors if not r.offer.is_private] or redactors
         redactors.sort(key=lambda redactor: -len(redactor.hides))
-        chosen = self._evident(redactors) or choose(redactors)
+        usual = [r for name in _USUAL for r in redactors if r.offer.name == name]
+        is_pair = len(usual) == len(_USUAL)
+        chosen = usual if is_pair else self._evident(redactors) or choose(redactors)
         return tuple(redactor.offer.name for redactor in chosen)
 
     def _tried(self, offer: Offer) -> Redactor | None:
-        """None unless it returns text, and leaves a fair share of harmless text as it is."""
-        evaluator = self._evaluator.overridden(functions=(offer.name,))
+        """None unless it leaves a fair share of harmless text as it is."""
+        evaluator = self._evaluator_for([offer.name])
         try:
             results = evaluator.try_cases(self._source, self._cases, CALL_LIMIT, _SECONDS_EACH)
         except CandidateError:
             return None
         pairs = [pair for [pair] in results]
         harmless = [pair for pair in pairs if not pair.case.must_not_contain]
-        if sum(pair.output == pair.case.input for pair in harmless) <= len(harmless) / 4:
+        given = (evaluator.as_call(offer.name, pair.case.input)[1] for pair in harmless)
+        if sum(map(eq, given, (pair.output for pair in harmless))) <= len(harmless) / 4:
             return None
         hiding = (p for p in pairs if not (p.leaks or p.destroyed or p.trouble))
         return Redactor(offer, frozenset(p.case.id for p in hiding if p.case.must_not_contain))
@@ -117,7 +131,11 @@ class Discovery:
     def _evident(self, redactors: list[Redactor]) -> list[Redactor]:
         """Those that do the whole job, if each other one is a step or a small part of it."""
         most = redactors[0].hides
-        whole = [redactor for redactor in redactors if redactor.hides == most]
+        objects = {case.id for case in self._cases if not isinstance(case.input, str)}
+        in_text = most - objects  # one for text and one for values differ only on objects
+        whole = [
+            r for r in redactors if r.hides == most or (in_text and r.hides - objects == in_text)
+        ]
         reached = self._reached_from([redactor.offer for redactor in whole])
         for other in (redactor for redactor in redactors if redactor not in whole):
             is_small_part = other.hides < most and len(other.hides) < len(most) / 4
@@ -140,13 +158,18 @@ class Discovery:
                 return reached
             reached |= more
 
-    def _takes_values(self, function: str) -> bool:
-        """One that hands an object back untouched does not look into it."""
-        given = {"password": "Larch7wood", "lines": [case.input for case in self._cases]}
-        with suppress(CandidateError):
-            [result] = self._call([(function, given)])
-            return isinstance(result.output, dict) and result.output != given
-        return False
+    def _takes(self, function: str) -> str:
+        """Text, any value, or only an object. One that hands an object back does not look in it."""
+        if function not in self._taken:
+            self._taken[function] = "text"
+            objects = [case.input for case in self._cases if isinstance(case.input, dict)]
+            objects.append({"password": "Larch7wood", "lines": [c.input for c in self._cases]})
+            with suppress(CandidateError):
+                of_text, *answers = self._call([(function, given) for given in ("x", *objects)])
+                outputs = zip((answer.output for answer in answers), objects, strict=True)
+                if any(isinstance(output, dict) and output != given for output, given in outputs):
+                    self._taken[function] = "object" if of_text.raised else "value"
+        return self._taken[function]
 
 
 def _advice(offer: Offer) -> str:

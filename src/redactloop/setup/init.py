@@ -21,6 +21,7 @@ from redactloop.gate.make import new_gate
 from redactloop.gate.records import default_gate
 from redactloop.judge.evaluator import Evaluator, build_evaluator
 from redactloop.languages import language_of
+from redactloop.matching.pairs import asking_only_for_kept
 from redactloop.repo.copies import copy_checkout
 from redactloop.repo.git import BRANCH_NAMESPACE, Repo
 from redactloop.saving import replace_file
@@ -28,6 +29,8 @@ from redactloop.setup.discovery import Chooser, Discovery
 from redactloop.setup.locate import checked_target, names_functions, project_around, with_python
 from redactloop.setup.starter import ORIGIN, starter_entries, try_cases
 from redactloop.text import listing, quoted
+
+MOST_TRIED_ALONE = 8  # test files, once they have failed to run together
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Plan:
     unusable: dict[str, str] = field(default_factory=dict)  # why the target has no output, by id
     failing_in_corpus: int = 0
     test_trouble: str = ""  # why the new test cannot run in the judge
+    own_tests_trouble: str = ""  # why the project's own tests of the target cannot
     contents: dict[Path, str] = field(default_factory=dict)
 
 
@@ -91,6 +95,7 @@ def plan(wishes: Wishes) -> Plan:
         _fill_in(made, evaluator)
         if is_new:
             _try_the_test(made, evaluator)
+            _add_own_tests(made, evaluator)
             made.contents[project.settings_file] = _as_toml(made)
     return made
 
@@ -147,7 +152,8 @@ def _sort_cases(made: Plan, evaluator: Evaluator, entries: list[Entry]) -> None:
         if trouble := next((pair.trouble for pair in pairs if pair.trouble), ""):
             made.unusable[entry["id"]] = trouble  # in the dev set, it would leave no score
         else:
-            (made.passing if all(pair.passed for pair in pairs) else made.failing).append(entry)
+            passes = all(pair.failure in (None, "context") and pair.idempotent for pair in pairs)
+            (made.passing if passes else made.failing).append(asking_only_for_kept(entry, pairs))
     if corpus := made.project.optional_file("corpus"):
         results = try_cases(evaluator, load_cases(corpus))
         made.failing_in_corpus = sum(not all(pair.passed for pair in pairs) for pairs in results)
@@ -190,9 +196,26 @@ def _try_the_test(made: Plan, evaluator: Evaluator) -> None:
         if (place := copy.tree / project.name(path)).resolve().is_relative_to(copy.tree):
             replace_file(place, content.encode())
     try:
-        evaluator.overridden(tests=project.settings.tests).passed_tests(copy.target.read_bytes())
+        evaluator.overridden(tests=project.settings.tests).run_tests(copy.target.read_bytes())
     except CandidateError as error:
         made.test_trouble = str(error)
+
+
+def _add_own_tests(made: Plan, evaluator: Evaluator) -> None:
+    """Those that run confined. A review runs the others with the whole suite."""
+    project, source = made.project, evaluator.project.target.read_bytes()
+    found = [n for n in evaluator.language.tests_of(project) if n != project.settings.tests]
+
+    def can_run(names: Sequence[str]) -> bool:
+        try:
+            return bool(evaluator.overridden(more_tests=names).run_tests(source).passed)
+        except CandidateError as error:
+            made.own_tests_trouble = f"{listing(names)}: {error}"
+            return False
+
+    if found and not can_run(found):
+        found = [name for name in found[:MOST_TRIED_ALONE] if len(found) > 1 and can_run([name])]
+    made.project = project.overridden(more_tests=tuple(found))
 
 
 def _as_toml(made: Plan) -> str:
@@ -200,6 +223,7 @@ def _as_toml(made: Plan) -> str:
     table = settings.model_dump(mode="json", exclude_defaults=True)
     chosen = {"target": settings.target, "functions": list(settings.functions)}
     by_default = Settings(target=settings.target).takes_values
-    if all(by_default(name) == settings.takes_values(name) for name in settings.functions):
+    plain = [name for name in settings.functions if name not in settings.object_functions]
+    if all(by_default(name) == settings.takes_values(name) for name in plain):
         table.pop("value_functions", None)
     return tomlkit.dumps(chosen | table | ({"tests": ""} if made.test_trouble else {}))

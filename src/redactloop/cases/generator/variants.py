@@ -8,7 +8,7 @@ import random
 import re
 
 from redactloop.cases.generator.fillers import Fillers
-from redactloop.cases.generator.model import Catalogue, Template
+from redactloop.cases.generator.model import Catalogue, Slot, Template
 from redactloop.cases.model import Entry
 from redactloop.text import slug
 
@@ -19,6 +19,7 @@ _KEY = re.compile(r"(?<!\S)(?P<lead>\S*?)(?P<key>[^\W\d][\w.-]+)(?P<gap>[^\w\n,;
 _WORD_BEFORE = re.compile(r"\S+ \Z")
 _SHORT_FLAG = re.compile(r"(?<!\S)(?:-[A-Za-z]|--user)[ =]\Z")
 _USER = re.compile(r"""(?: -[A-Za-z] | --user[ =]|://)["']?([\w.-]+)(?=[:%]<<)""")
+_HOST = re.compile(r">>:?@([\w-]+(?:\.[\w-]+)+)")
 _CUES = ("auth", "cookie")
 _SAYS_NOTHING = ("value", "val", "data", "text", "default", "content", "is", "was")
 
@@ -29,9 +30,10 @@ def variants_of(entry: Entry, catalogue: Catalogue, chance: random.Random) -> li
     for number in range(VARIANTS):
         template, core = settings[number % len(settings)]
         fillers = Fillers(catalogue.for_gate(), chance)
-        if user := _USER.search(core):  # or else a fix for that one user's name would do
-            other = chance.choice(catalogue.fillers["user"])
-            core = core[: user.start(1)] + other + core[user.end(1) :]
+        for slot, pattern in (("user", _USER), ("host", _HOST)):  # or a fix for that one would do
+            if found := pattern.search(core):
+                other = fillers.one(Slot(slot, None, is_optional=slot == "user"))
+                core = core[: found.start(1)] + other + core[found.end(1) :]
         text = fillers.fill(template, text=core, value=core)
         kept = [piece for piece in _listed(entry, "must_contain") if piece in core]
         secrets = _listed(entry, "must_not_contain")

@@ -1,4 +1,4 @@
-"""What every guard is asked about: a candidate beside its parent."""
+"""What every guard is asked about: a candidate beside its parent and the base."""
 
 import random
 import re
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
+from redactloop.judge.base import Base
 from redactloop.judge.evaluator import Evaluator, Version
 from redactloop.languages.runner import Call
 from redactloop.matching.pairs import Pair
@@ -19,6 +20,7 @@ _KEYWORD = re.compile(r"(?<![\\\w])[A-Za-z][\w-]{2,30}")
 
 @dataclass(frozen=True)
 class Change:
+    base: Base
     parent: Version
     candidate: Version
     # Seeded by the system for each change and never stored, so no agent can prepare for a draw.
@@ -39,16 +41,12 @@ class Change:
 
     @cached_property
     def new_literals(self) -> list[str]:
-        old, new = (
-            self.evaluator.language.literals(version.source)
-            for version in (self.parent, self.candidate)
-        )
-        return sorted(new - old)
+        return sorted(self.candidate.literals - self.parent.literals)
 
     @cached_property
     def new_keywords(self) -> list[str]:
         """Words from the new literals, which may be what switches a new rule on."""
-        old = set(_KEYWORD.findall(" ".join(self.evaluator.language.literals(self.parent.source))))
+        old = set(_KEYWORD.findall(" ".join(self.parent.literals)))
         return self.sample(sorted(set(_KEYWORD.findall(" ".join(self.new_literals))) - old), 40)
 
     def of_pairs(self, pairs: Iterable[Pair]) -> tuple[Counterexample, ...]:

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from importlib.resources import files
 from typing import NamedTuple
 
 from redactloop.cases.model import Case, Value, own_text
 from redactloop.judge.guards.change import Change
+from redactloop.judge.speed import ORDINARY
 from redactloop.matching.leaks import WORD, secret_spans
 from redactloop.matching.masks import MASK
 from redactloop.matching.pairs import output_text
@@ -38,8 +38,7 @@ def in_cases(change: Change) -> Refusal | None:
             case = after.case
             outputs = output_text(case, before.output), output_text(case, after.output)
             if lost := _newly_lost(_protected_words(case), *outputs):
-                place = f"{after.name}, whose output is {quoted(outputs[1])}"
-                harmed[after] = _message(lost, place)
+                harmed[after] = _message(lost, after.name)
     first = next(iter(harmed.values()), None)
     return Refusal("collateral", first, change.of_pairs(harmed)) if first else None
 
@@ -65,11 +64,10 @@ def in_unseen_text(change: Change) -> Refusal | None:
 
 
 def _bundled_trials(change: Change) -> Iterator[_Trial]:
-    lines = files(__package__).joinpath("harmless.txt").read_text(encoding="utf-8").splitlines()
     settings = change.evaluator.settings
     for function in settings.functions:
-        for line in lines:
-            place = f"the harmless line {quoted(line)}"
+        for line in ORDINARY:
+            place = "a harmless line"
             yield _Trial(function, line, line, place)
             if settings.takes_values(function):
                 yield _Trial(function, {"message": line}, line, place)

@@ -1,10 +1,11 @@
-"""Growth: time stays linear on the inputs that stall redactors, and memory stays modest."""
+"""Time stays linear on the inputs that stall redactors, and speed and memory stay modest."""
 
 import re
 
 from redactloop.cases.model import own_text
 from redactloop.cases.slow_inputs import SlowInput
 from redactloop.judge.guards.change import Change
+from redactloop.judge.speed import ORDINARY, measure_speed
 from redactloop.judge.stopwatch import QUICK, SURVEY, THOROUGH, Effort, Growth
 from redactloop.matching.leaks import secret_spans
 from redactloop.matching.prefixes import public_prefix
@@ -58,12 +59,27 @@ def time(change: Change) -> Refusal | None:
         message = (
             f"now raises an exception on {slow_input.name}; handle any input"
             if growth == "raising"
-            else f"time is now {growth} on {slow_input.name}; bound the new repetition (such as "
-            "{1,200}), start it at a fixed word, and do not nest quantifiers"
+            else f"time is now {growth} on {slow_input.name}; start the pattern at a fixed "
+            "word or a boundary, and do not nest quantifiers"
         )
         call = (change.evaluator.settings.functions[0], slow_input.text(3, keywords))
         return Refusal("growth", message, change.of_calls([call]))
     return None
+
+
+def speed(change: Change) -> Refusal | None:
+    """Against the base, so that small steps cannot add up. It must show three times over."""
+    limit = change.evaluator.settings.max_slowdown
+    for _ in range(3):
+        measured = measure_speed(change.base.version, change.candidate)
+        change.candidate.known["speed"] = measured
+        if measured.is_within(limit):
+            return None
+    message = (
+        f"{measured.function} takes {measured.describe()}, where max_slowdown is {limit:g}; "
+        "merge patterns, or test for their keywords before you run them"
+    )
+    return Refusal("speed", message, change.of_calls([(measured.function, ORDINARY[0])]))
 
 
 def _aimed_at_new_rules(change: Change) -> list[SlowInput]:

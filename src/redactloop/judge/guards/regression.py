@@ -4,7 +4,7 @@ from redactloop.cases.model import as_text, replace_in
 from redactloop.judge.guards.change import Change
 from redactloop.matching.pairs import Pair
 from redactloop.refusals import Refusal
-from redactloop.text import counted, listing, quoted
+from redactloop.text import counted, listing
 
 
 def broken_pairs(change: Change) -> Refusal | None:
@@ -14,18 +14,9 @@ def broken_pairs(change: Change) -> Refusal | None:
     message = (
         f"breaks {counted(len(broken), 'pair')} that passed: "
         f"{listing([pair.name for pair in broken], 3)}; "
-        f"the first {broken[0].problems()[0]}, output {quoted(as_text(broken[0].output))}"
+        f"the first {broken[0].problems()[0]}"
     )
     return Refusal("regression", message, change.of_pairs(broken))
-
-
-def changed_results(change: Change) -> Refusal | None:
-    """Else a clean text could be put where the judge looks, and a leak where callers do."""
-    for function, form in sorted(change.candidate.forms - change.parent.forms):
-        message = f"{function} returns its output {form}, unlike before; keep the result's form"
-        pairs = [after for _, after in change.pairs if after.function == function]
-        return Refusal("regression", message, change.of_pairs(pairs[:1]))
-    return None
 
 
 def unsteady_answers(change: Change) -> Refusal | None:

@@ -25,7 +25,7 @@ def corpus_test(
     paths = [f"sys.path.insert(0, {folder(imports.own[0])})"]
     paths += [f"sys.path.append({folder(path)})" for path in imports.beside]
     functions = (
-        f"    {_literal(name)}: ({_spelled(name, raises)}, {settings.takes_values(name)}),"
+        f"    {_literal(name)}: ({_spelled(name, raises)}, {_literal(settings.takes(name))}),"
         for name in settings.functions
     )
     template = files(__package__).joinpath("test_corpus.py.txt").read_text(encoding="utf-8")

@@ -6,11 +6,13 @@ from itertools import chain, count
 from pathlib import Path
 
 from redactloop.config import Project
+from redactloop.functions import callee_of
 from redactloop.languages.python.imports import above_package
 from redactloop.repo.copies import copy_files, files_in_checkout
 from redactloop.repo.git import Repo
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "redactloop.toml")
+_TEST_FILE = re.compile(r"test_.*\.py|.*_tests?\.py|tests\.py")
 _IMPORTED = re.compile(r"(?m)^\s*(?:from (\w+)|import ([\w., ]+))")
 _QUOTED = re.compile(r"""["'](\w[\w.-]*)["'/]""")
 
@@ -65,18 +67,40 @@ def _loose_folder(target: Path) -> Path:
 
 def with_test_places(project: Project) -> Project:
     """Fits the new test, and the review's suite, in with the tests that the repo has."""
-    tests = [project.tree / name for name in files_in_checkout(project.tree)]
-    tests = [path for path in tests if path.match("test_*.py")]
-    usual = project.path(project.settings.tests)
-    if not usual.exists():
+    tests, usual = _test_files(project), project.path(project.settings.tests)
+    corpus = Path(project.settings.corpus).name.encode()
+    if not usual.is_file() or corpus not in usual.read_bytes():
         # pytest refuses two files of one name, also in different projects of a monorepo.
         names = chain([usual.name], (f"test_redact_{number}.py" for number in count(2)))
-        free = next(name for name in names if all(test.name != name for test in tests))
+        taken = {test.name for test in (*tests, usual) if test.exists()}
+        free = next(name for name in names if name not in taken)
         project = project.overridden(tests=Path(project.settings.tests).with_name(free).as_posix())
     own = (test for test in tests if test.is_relative_to(project.folder))
     if not all(test.is_relative_to(usual.parent.resolve()) for test in own):
         project = project.overridden(suite="python -m pytest")
     return project
+
+
+def _test_files(project: Project) -> list[Path]:
+    paths = (project.tree / name for name in files_in_checkout(project.tree))
+    return [path for path in paths if _TEST_FILE.fullmatch(path.name) and path.is_file()]
+
+
+def tests_of(project: Project) -> list[str]:
+    """Those that import its module, or that import one of its functions from its package."""
+    target = project.target
+    module = target.parent.name if target.stem == "__init__" else target.stem
+    package = project.target.relative_to(above_package(project)).parts[0]
+    names = (callee_of(function).name.partition(".")[0] for function in project.settings.functions)
+    uses = re.compile(
+        rf"^\s*(?:from|import) [\w., ]*\b{re.escape(module)}\b|{re.escape(target.name)}"
+        rf"|^\s*from (?:{re.escape(package)}\b|\.)[\w.]* import (?:\([^)]*|.*)"
+        rf"\b(?:{'|'.join(map(re.escape, [module, *names]))})\b",
+        re.MULTILINE,
+    )
+    own = (path for path in _test_files(project) if path.is_relative_to(project.folder))
+    using = (path for path in own if uses.search(path.read_text("utf-8", "replace")))
+    return sorted(path.relative_to(project.folder).as_posix() for path in using)
 
 
 def complete_copy(copy: Project) -> None:

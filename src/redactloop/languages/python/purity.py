@@ -17,6 +17,7 @@ _PURE_MODULES = frozenset(
     json.decoder keyword math numbers operator quopri re reprlib shlex statistics string struct
     textwrap tomllib types typing unicodedata urllib.parse weakref zlib""".split()  # noqa: SIM905
 )
+_PURE_PACKAGES = ("regex", "re2")  # where the project has them
 # Modules that are harmless to import, of which only these names are harmless to use.
 _PURE_NAMES = {
     "ast": "literal_eval",
@@ -26,7 +27,7 @@ _PURE_NAMES = {
     "email": "message_from_string",
     "gzip": "compress decompress",
     "io": "StringIO BytesIO",
-    "logging": "Filter Formatter LogRecord",
+    "logging": "Filter Formatter LogRecord Logger",
     "os": "linesep sep pathsep fspath PathLike",
     "os.path": "basename dirname join split splitext normpath commonprefix isabs sep",
     "pathlib": "PurePath PurePosixPath PureWindowsPath",
@@ -81,12 +82,34 @@ class _Survey(ast.NodeVisitor):
         self._imported: dict[str, set[str]] = {}  # local name -> what it may stand for
         self._globals: set[str] = set()
         self._locals: frozenset[str] = frozenset()
+        self._loggers: set[str] = set()  # each use counts, and making one does not
+        self._made_loggers: set[ast.expr] = set()
+        self._plain_names: set[str] = set()  # expressions that can only name an ordinary attribute
         for node in ast.walk(tree):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 self._note_import(node)
             elif isinstance(node, ast.Global):
                 self._globals.update(node.names)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.For | ast.comprehension):
+                self._note_loop(node)
+        for node in tree.body:
+            match node:
+                case ast.Assign([ast.Name(name)], ast.Call(called)) | ast.AnnAssign(
+                    ast.Name(name), _, ast.Call(called)
+                ) if self._means(called, "logging.getLogger"):
+                    self._loggers.add(name)
+                    self._made_loggers.add(called)
         self.visit(tree)
+
+    def _means(self, node: ast.expr, dotted: str) -> bool:
+        first, dot, rest = ast.unparse(node).partition(".")
+        return {meaning + dot + rest for meaning in self._imported.get(first, ())} == {dotted}
+
+    def _note_loop(self, loop: ast.For | ast.comprehension) -> None:
+        match loop.iter:
+            case ast.Call(called) if self._means(called, "dataclasses.fields"):
+                self._plain_names.add(f"{ast.unparse(loop.target)}.name")
 
     def _note_import(self, node: ast.Import | ast.ImportFrom) -> None:
         for alias in node.names:
@@ -113,6 +136,8 @@ class _Survey(ast.NodeVisitor):
     def _note_use(self, name: str, attributes: list[str]) -> None:
         if name in self._locals:
             return
+        if name in self._loggers:
+            self.found[f"the logger {name}"] += 1
         if name in _IMPURE_BUILTINS:
             self.found[name] += 1
         for meaning in self._imported.get(name, ()):
@@ -167,6 +192,14 @@ class _Survey(ast.NodeVisitor):
             case ast.Call(ast.Name("getattr"), [base, ast.Constant(str(name)), *rest]):
                 for part in (ast.Attribute(base, name, ast.Load()), *rest):
                     self.visit(part)
+            case ast.Call(ast.Name("getattr" | "setattr"), [base, field, *rest]) if (
+                ast.unparse(field) in self._plain_names
+            ):
+                for part in (base, *rest):
+                    self.visit(part)
+            case ast.Call(called, arguments) if called in self._made_loggers:
+                for part in arguments:
+                    self.visit(part)
             case _:
                 self.generic_visit(node)
 
@@ -186,7 +219,7 @@ def _assigned(node: ast.AST) -> Iterator[str]:
 
 
 def _is_known(module: str) -> bool:
-    return module in _PURE_MODULES or module in _PURE_NAMES
+    return module in _PURE_MODULES or module in _PURE_NAMES or module in _PURE_PACKAGES
 
 
 def _impure_part(parts: list[str]) -> str | None:

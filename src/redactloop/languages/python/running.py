@@ -11,11 +11,10 @@ from pydantic import BaseModel
 from redactloop.config import Project, Settings
 from redactloop.errors import CrashError
 from redactloop.functions import callee_of
-from redactloop.languages.base import Launch, Run, Toolchain
+from redactloop.languages.base import Launch, Run, TestResults, Toolchain
 from redactloop.languages.python.corpus_test import corpus_test
 from redactloop.languages.python.imports import Imports, plan_imports
 from redactloop.languages.python.interpreter import OVERRIDE
-from redactloop.text import clip, listing
 
 WORKER = Path(__file__).with_name("worker.py")
 _FLAGS = ("-s", "-B", "-X", "utf8", "-W", "ignore")
@@ -45,23 +44,18 @@ class _Python:
         return self._imports.python.owns(folder)
 
     def worker(self, copy: Project) -> Launch:
-        return _worker(copy, self._imports.moved(self._tree, copy.tree), tests=None)
+        return _worker(copy, self._imports.moved(self._tree, copy.tree), tests=[])
 
     def function(self, entry: str) -> str:
         return callee_of(entry).source
 
-    def passed_tests(self, copy: Project, tests: Path, run: Run) -> frozenset[str]:
+    def run_tests(self, copy: Project, tests: Sequence[Path], run: Run) -> TestResults:
         _drop_byte_order_marks(copy)
         imports = self._imports.moved(self._tree, copy.tree).with_pytest()
-        reply = _TestReply.model_validate(run(_worker(copy, imports, str(tests))))
-        if reply.failed:
-            cause = clip(next(iter(reply.failed.values())), 400)
-            raise CrashError(f"unit tests failed: {listing(list(reply.failed), 3)}: {cause}")
-        if reply.code == self.no_tests_status or (reply.code == 0 and not reply.passed):
-            raise CrashError(f"no unit test ran in {os.path.relpath(tests, copy.folder)}")
-        if reply.code:
+        reply = _TestReply.model_validate(run(_worker(copy, imports, list(map(str, tests)))))
+        if reply.code not in (0, self.no_tests_status) and not reply.failed:
             raise CrashError(f"unit tests failed: {reply.said or f'pytest status {reply.code}'}")
-        return frozenset(reply.passed)
+        return TestResults(frozenset(reply.passed), reply.failed)
 
     def suite(self, copy: Project, words: Sequence[str]) -> Launch | None:
         is_default = copy.settings.suite == Settings.model_fields["suite"].default
@@ -84,9 +78,10 @@ class _Python:
         return corpus_test(project, self._imports, place, raises)
 
 
-def _worker(copy: Project, imports: Imports, tests: str | None) -> Launch:
+def _worker(copy: Project, imports: Imports, tests: list[str]) -> Launch:
     path = list(map(str, imports.path))
     order = {"module": imports.module, "file": str(copy.target), "path": path, "tests": tests}
+    order["tree"] = str(copy.tree)
     argv = [str(imports.python.executable), *_FLAGS, str(WORKER)]
     return Launch(argv, imports.variables, (*imports.files, WORKER), json.dumps(order).encode())
 

@@ -35,3 +35,11 @@ def literals(source: bytes) -> set[str]:
         node for node in nodes if isinstance(node, ast.Constant) and node not in docstrings
     )
     return {node.value for node in constants if isinstance(node.value, str)}
+
+
+def bare_code(source: bytes) -> str:
+    tree = parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            node.value.value = ""  # a docstring
+    return ast.unparse(tree)

@@ -42,31 +42,31 @@ class Session:
         self.order = order
         self.functions: dict[str, Callable[[Any], Any]] = {}
         self.effects: set[str] = set()
-        self.forms: set[tuple[str, int, int]] = set()  # name, the text's place, a tuple's length
+        self.patterns: list[str] = []  # since the last reply
         sys.addaudithook(self.note_effect)
+        self.watch_patterns()
         self.module = importlib.import_module(order["module"])
         if os.path.realpath(self.module.__file__ or "") != order["file"]:
             raise TargetError(f"the name {order['module']} imports another module")
 
     def function(self, source: str) -> Callable[[Any], Any]:
         if source not in self.functions:
-            self.functions[source] = self.untupled(source, resolve(self.module, source))
+            self.functions[source] = resolve(self.module, source)
         return self.functions[source]
 
-    def untupled(self, name: str, function: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        """Of a tuple, the output is the first item that has the input's type."""
+    def watch_patterns(self) -> None:
+        """A pattern that is put together at run time cannot be read from the source."""
+        compiler: Any = sys.modules.get("re._compiler") or sys.modules["sre_compile"]
+        compile_pattern = compiler.compile
 
-        def redactor(given: Any) -> Any:
-            result = function(given)
-            if isinstance(result, tuple) and not isinstance(given, tuple):
-                for place, item in enumerate(result):
-                    if isinstance(item, str if isinstance(given, str) else type(given)):
-                        self.forms.add((name, place, len(result)))
-                        return item
-            self.forms.add((name, 0, 0))
-            return result
+        def noting(pattern: Any, flags: int = 0) -> Any:
+            caller = sys._getframe(3).f_code.co_filename  # past re's own two frames
+            if isinstance(pattern, str) and caller.startswith(self.order["tree"]):
+                letters = "i" * bool(flags & 2) + "x" * bool(flags & 64)
+                self.patterns.append(f"(?{letters}){pattern}" if letters else pattern)
+            return compile_pattern(pattern, flags)
 
-        return redactor
+        compiler.compile = noting
 
     def note_effect(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event != "open" and not event.startswith(_EFFECTS):
@@ -83,47 +83,68 @@ class Session:
         for number, given in request["calls"]:
             if time.monotonic() > deadline:
                 break
-            output, *rest = self.call(functions[number], given, request["limit"] or 0)
+            output, *rest = self.call(functions[number], given, request["limit"], request["typed"])
             results.append((output if request["outputs"] else None, *rest))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        patterns, self.patterns = self.patterns[:5000], []
         return {
             "results": results,
             "effects": sorted(self.effects),
-            "forms": [
-                (number, f"at [{at}] in a tuple of {length}" if length else "alone")
-                for source, at, length in self.forms
-                for number, asked in enumerate(request["functions"])
-                if asked == source
-            ],
+            "patterns": patterns,
             "peak_mb": peak >> (20 if sys.platform == "darwin" else 10),
         }
 
-    def call(self, function: Callable[[Any], Any], given: Any, limit: float) -> tuple[Any, ...]:
-        """The output, the CPU time, which stops near `limit`, and what went wrong."""
-        start = time.thread_time()
+    def call(
+        self, function: Callable[[Any], Any], sent: Any, limit: float | None, typed: bool
+    ) -> tuple[Any, ...]:
+        """The output, the CPU time, which stops near `limit`, what went wrong, and the form."""
+        given, seconds = revived(sent, typed), 0.0
         try:
-            signal.setitimer(signal.ITIMER_PROF, limit, 0.01)  # again, if the target swallows it
+            if limit:
+                signal.setitimer(signal.ITIMER_PROF, limit, 0.01)  # again, if it is swallowed
+            start = time.thread_time()
             try:
-                output = function(given)
+                result = function(given)
             finally:
-                signal.setitimer(signal.ITIMER_PROF, 0)
                 seconds = time.thread_time() - start
-            if isinstance(given, str) and not isinstance(output, str):
+                if limit:
+                    signal.setitimer(signal.ITIMER_PROF, 0)
+            output, form = output_in(result, given)
+            if not isinstance(given, str):
+                form = "in its argument" if plain(given, typed) != sent else form
+            elif not isinstance(output, str):
                 kind = type(output).__name__
-                return None, seconds, f"a result of type {kind}", f"returned {kind} for a string"
-            return plain(output), seconds, "", ""
+                return (
+                    None,
+                    seconds,
+                    f"a result of type {kind}",
+                    f"returned {kind} for a string",
+                    "",
+                )
+            return plain(output, typed), seconds, "", "", form
         except OutOfTime:
-            return None, max(limit, time.thread_time() - start), "", ""
+            return None, max(limit or 0, seconds), "", "", ""
         except BaseException as error:
-            return None, seconds, type(error).__name__, describe(error, self.order["file"])
+            return None, seconds, type(error).__name__, describe(error, self.order["file"]), ""
 
 
-def run_tests(tests: str) -> Message:
+def output_in(result: Any, given: Any) -> tuple[Any, str]:
+    """Of a tuple, the first item that has the input's type. Of none, the argument itself."""
+    if result is None and not isinstance(given, str):
+        return given, ""
+    if isinstance(result, tuple) and not isinstance(given, tuple):
+        for place, item in enumerate(result):
+            if isinstance(item, type(given)):
+                return item, f"at [{place}] in a tuple of {len(result)}"
+    return result, ""
+
+
+def run_tests(tests: list[str]) -> Message:
     from io import StringIO
 
     import pytest
 
-    arguments = [tests, "-q", "--color=no", "--tb=short"]
+    arguments = [*tests, "-q", "--color=no", "--tb=short", "--continue-on-collection-errors"]
     # The project's own options may ask for reports and caches where nothing can be written.
     private = os.environ["TMPDIR"]
     arguments += ["-o", f"cache_dir={private}/cache", "-o", f"log_file={private}/log"]
@@ -177,17 +198,51 @@ def resolve(module: Any, source: str) -> Any:
     return getattr(owner, name)
 
 
-def plain(value: Any) -> Any:
-    """A copy made of JSON's types."""
+def plain(value: Any, typed: bool) -> Any:
+    """A copy made of JSON's types. If `typed`, it names any other type, as in {"$tuple": []}."""
     if value is None or isinstance(value, (str, int, float)):
         return value
+    content: Any
     if isinstance(value, (bytes, bytearray)):
-        return value.decode(errors="replace")
-    if hasattr(value, "items"):
-        return {str(plain(key)): plain(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple, set, frozenset)):
-        return [plain(item) for item in value]
-    raise TargetError(f"the output holds a {type(value).__name__}, which JSON cannot hold")
+        content = value.decode(errors="replace")
+    elif isinstance(value, (list, tuple, set, frozenset)):
+        content = [plain(item, typed) for item in value]
+    elif hasattr(value, "items") or hasattr(value, "__dataclass_fields__"):
+        items = value.items() if hasattr(value, "items") else vars(value).items()
+        if not typed or (type(value) is dict and all(isinstance(key, str) for key in value)):
+            return {str(plain(key, False)): plain(item, typed) for key, item in items}
+        content = [[plain(key, typed), plain(item, typed)] for key, item in items]
+    else:  # such as an object that stands for a hidden value
+        content = str(value).partition(" at 0x")[0]
+    return {f"${type(value).__name__}": content} if typed and type(value) is not list else content
+
+
+def revived(value: Any, typed: bool) -> Any:
+    """The reverse of `plain`, and a copy that the target may change."""
+    if isinstance(value, list):
+        return [revived(item, typed) for item in value]
+    if not isinstance(value, dict):
+        return value
+    for name, content in value.items() if typed and len(value) == 1 else ():
+        if name in TYPES:
+            return TYPES[name](revived(content, typed))
+    return {key: revived(item, typed) for key, item in value.items()}
+
+
+def record(fields: list[list[Any]]) -> Any:
+    from dataclasses import make_dataclass
+
+    return make_dataclass("Record", [name for name, _ in fields])(**dict(fields))
+
+
+TYPES: dict[str, Callable[[Any], Any]] = {
+    "$tuple": tuple,
+    "$set": set,
+    "$dict": dict,
+    "$bytes": lambda text: text.encode(errors="replace"),
+    "$mappingproxy": lambda items: type(type.__dict__)(dict(items)),
+    "$Record": record,
+}
 
 
 def interrupt(_: int, frame: Any) -> None:

@@ -1,0 +1,1 @@
+"""Inputs that no case holds, on which a candidate is compared with earlier versions."""

@@ -1,0 +1,153 @@
+"""The probes of a run, drawn once from a seed that is never stored, and those for one change."""
+
+import random
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+from redactloop.cases.generator.catalogue import load_catalogue
+from redactloop.cases.generator.sampler import Sampler
+from redactloop.cases.model import own_text
+from redactloop.judge.evaluator import Version
+from redactloop.judge.fresh import variations
+from redactloop.judge.fresh.probes import (
+    Probe,
+    from_patterns,
+    lookalikes_from,
+    names_among,
+    patterns_among,
+    secrets_from,
+    under_names,
+)
+from redactloop.languages.runner import Answer
+from redactloop.matching.masks import MASK
+from redactloop.matching.pairs import Pair
+
+SECRETS, LOOKALIKES, OF_PATTERNS, OF_NAMES = 2000, 2000, 1500, 1000
+VARIED = 80  # hidden secrets, of as many sources as there are
+LONG_TEXTS = (10_000, 10_000, 10_000, 60_000, 60_000, 60_000, 310_000)
+CALL_LIMIT = 1  # seconds of CPU time
+
+_NUMBER = re.compile(rb"\b\d[\d_]{0,9}\b")
+_USUAL_MASKS = ("[REDACTED]", "***")
+_USUAL_FRAMES = (("mailto:", ""), ("https://", "/"), ("password: ", ""), ("?token=", "&page=2"))
+
+Trial = tuple[Probe, str]  # and the function that gets it
+
+
+def answers_of(
+    version: Version, trials: Sequence[Trial], seconds: float | None = None
+) -> dict[Trial, Answer]:
+    calls = [(function, probe.input) for probe, function in trials]
+    answers = version.evaluator.probe(version.source, calls, CALL_LIMIT, seconds, typed=True)
+    return dict(zip(trials, answers, strict=False))
+
+
+@dataclass
+class Draw:
+    """Of a slow target, only as many probes as fit in a tenth of the timeout."""
+
+    base: Version
+    kept: Sequence[Probe] = ()  # from earlier draws
+    chance: random.Random = field(default_factory=random.Random)
+
+    def __post_init__(self) -> None:
+        chance, base = self.chance, self.base
+        sampler = Sampler(load_catalogue(base.evaluator.project))
+        plain = [
+            *secrets_from(sampler, SECRETS, chance),
+            *lookalikes_from(sampler, LOOKALIKES, chance),
+            *from_patterns(_patterns(base), 24, OF_PATTERNS, chance),
+            *under_names(names_among(base.literals), OF_NAMES, chance),
+        ]
+        chance.shuffle(plain)
+        answers = self.answered(base, [*self.kept, *variations.inert_probes(), *plain])
+        self.hidden = self._hidden(answers)
+        answers |= self.answered(base, self._varied(self.hidden[:VARIED], answers))
+        self.trials = list(answers)
+        base.known["answers"] = self, answers
+
+    def answered(self, version: Version, probes: Iterable[Probe]) -> dict[Trial, Answer]:
+        settings = version.evaluator.settings
+        functions = {f: settings.takes_values(f) for f in settings.functions}
+        trials = [
+            (probe, function)
+            for probe in probes
+            for function, takes_values in functions.items()
+            if takes_values or isinstance(probe.input, str)
+        ]
+        answers = answers_of(version, trials, settings.timeout / 10)
+        return {trial: answer for trial, answer in answers.items() if answer.output is not None}
+
+    def answers(self, version: Version) -> dict[Trial, Answer]:
+        """They stay with the version, since a candidate that is kept is the next one's parent."""
+        draw, answers = version.known.get("answers", (None, {}))
+        if draw is not self:
+            version.known["answers"] = self, (answers := answers_of(version, self.trials))
+        return dict(answers)
+
+    def _hidden(self, answers: dict[Trial, Answer]) -> list[Probe]:
+        """Those whose main secret is gone: one of each source first, then a second, and so on."""
+        by_source: dict[str, dict[Probe, None]] = {}
+        for (probe, _), answer in answers.items():
+            secret = max(probe.secrets, key=len, default="")
+            if len(secret) > 3 and not probe.is_wild and not probe.how:
+                shown = own_text(answer.output)
+                if secret[:4] not in shown and secret[-4:] not in shown:
+                    by_source.setdefault(probe.source, {})[probe] = None
+        ranked = ((n, p) for probes in by_source.values() for n, p in enumerate(probes))
+        return [probe for _, probe in sorted(ranked, key=lambda item: item[0])]
+
+    def _varied(self, hidden: Sequence[Probe], answers: dict[Trial, Answer]) -> Iterator[Probe]:
+        outputs = (own_text(a.output) for (probe, _), a in answers.items() if probe in hidden[:20])
+        own = {mask[0] for output in outputs for mask in MASK.finditer(output)}
+        masks = sorted(mask for mask in own if not mask[0].isalpha()) or _USUAL_MASKS
+        texts = [probe for probe in hidden if isinstance(probe.input, str)]
+        objects = [probe for probe in hidden if probe not in texts]
+        for probe in (*texts[:4], *objects[:4]):
+            yield from variations.nestings(probe)
+        for probe in hidden:
+            yield from variations.usual_variations(probe, masks, self.chance)
+        for kind, size in enumerate(LONG_TEXTS):
+            probe = self.chance.choice(texts or [Probe("", "")])
+            yield variations.in_long_text(probe, size, kind, self.chance)
+
+    def aimed_at(self, old: Version, new: Version, fixed: Sequence[Pair]) -> dict[Trial, Answer]:
+        """More probes, for what differs between two versions, with the older one's answers."""
+        chance = random.Random()
+        old_patterns, new_patterns = set(_patterns(old)), set(_patterns(new))
+        dropped = [
+            *from_patterns(sorted(old_patterns - new_patterns), 120, OF_PATTERNS, chance),
+            *under_names(names_among(old.literals - new.literals), OF_NAMES, chance),
+        ]
+        answers = self.answered(old, dropped)
+        touched = self._hidden(answers)[:20]
+        probes = list(self._varied(touched, answers)) if touched else []
+        limits = _numbers(old) ^ _numbers(new)
+        for limit in chance.sample(sorted(limits), min(len(limits), 8)):
+            probes += variations.at_limits([*touched[:4], *self.hidden[:8]], limit, chance)
+        added = sorted(new_patterns - old_patterns)
+        frames = [
+            *chain.from_iterable(variations.frames_of(p, chance) for p in added * 2),
+            *chain.from_iterable(map(_frames_in, fixed)),
+        ]
+        frames = [*_USUAL_FRAMES, *chance.sample(frames, min(len(frames), 40))]
+        values = [probe for probe in self.hidden if probe.from_pattern][:16]
+        return answers | self.answered(old, [*variations.in_frames(values, frames), *probes])
+
+
+def _patterns(version: Version) -> list[str]:
+    """Those that it was seen to compile, and those in its source, which it may compile later."""
+    compiled = {re.sub(r"^\(\?[a-z]+\)", "", pattern) for pattern in version.patterns}
+    return patterns_among(version.patterns | (version.literals - compiled))
+
+
+def _numbers(version: Version) -> set[int]:
+    return {int(number.replace(b"_", b"")) for number in _NUMBER.findall(version.source)} - {0, 1}
+
+
+def _frames_in(pair: Pair) -> Iterator[tuple[str, str]]:
+    if isinstance(text := pair.case.input, str):
+        for secret in pair.case.must_not_contain[:1]:
+            yield text.partition(secret)[::2]

@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 import sample
-from harness import line
+from harness import QUICK_PYTEST, line
 from sample import WEAK, keep, leak
 
 from redactloop.cases.draw import draw
@@ -179,7 +179,7 @@ def test_at_a_terminal_it_asks_for_the_function_and_the_scopes(repo):
         ("def scrub(text, *, mask):\n    return mask", [], 2, '--function "scrub(text, mask=...)"'),
         ("import absent\n" + WEAK, [], 3, "No module named 'absent' in "),
         ("def scrub(text:\n", [], 3, "SyntaxError"),
-        ("def scrub(event):\n    return event.copy()", ["--function", "scrub"], 3, "at line 2"),
+        ("def scrub(event):\n    return event.missing", ["--function", "scrub"], 3, "at line 2"),
         pytest.param("#" * 2**21, [], 2, "larger than the limit of 1 MB", id="large"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) and "\n" not in value else "",
@@ -197,3 +197,65 @@ def test_outside_git_it_says_what_to_do(repo):
     assert "run `git init` first" in repo.cli("init", "redact.py", code=2)
     assert "absent.py does not exist" in repo.cli("init", "absent.py", code=2)
     assert list(files_of(repo)) == [repo.root / "redact.py"]
+
+
+def test_the_project_s_own_tests_count_wherever_they_are(repo):
+    repo.write("app/__init__.py", "")
+    repo.write("app/redact.py", WEAK)
+    own = sample.UNIT_TESTS.replace("from redact", "from app.redact")
+    repo.write("tests/agent/test_redact.py", own + "\n\ndef test_needs_a_server():\n    assert 0\n")
+    repo.write("tests/test_other.py", "def test_other():\n    pass\n")
+    repo.write("pyproject.toml", QUICK_PYTEST)
+    repo.cli("init", "app/redact.py")
+    assert settings_of(repo)["more_tests"] == ["tests/agent/test_redact.py"]
+    assert "redaction-cases.json" in (repo.root / settings_of(repo)["tests"]).read_text()
+    repo.commit()
+    fix = sample.with_rule(r"()\bglpat-[\w-]{20,}")
+    broken, kept = repo.run(sample.with_rule(r"(\bseq=)\d+", source=fix), fix)
+    assert "test_leaves_a_sequence_number" in broken["reason"]
+    assert (broken["status"], kept["status"]) == ("crash", "keep")
+
+
+def test_the_usual_two_functions_are_taken_without_asking(repo):
+    repo.write("redact.py", WEAK + TWO_JOBS)
+    repo.cli("init", "redact.py")
+    assert settings_of(repo)["functions"] == ["scrub_text", "redact"]
+
+
+def test_a_leak_case_asks_only_for_context_that_is_kept_today(repo):
+    repo.write("redact.py", sample.with_rule(r"(\?)\S+"))
+    repo.cli("init", "redact.py")
+    failures = json.loads(repo.cli("eval", "--format", "json"))["failures"]
+    of_leaks = [f for f in failures if not f["case"].startswith("keep-")]
+    assert of_leaks and not any("destroyed" in p for f in of_leaks for p in f["problems"])
+    repo.cli("find", "--shapes", "1500")
+    assert "asks the redactor to show more" in repo.cli("triage", "--accept", "all")
+
+
+def test_a_scrubber_that_changes_objects_in_place_gets_a_true_card_and_a_loop(repo):
+    source = """\
+class Hidden:
+    def __str__(self):
+        return "[Filtered]"
+
+KEYS = ["password"]
+
+def scrub_event(event):
+    if isinstance(event, dict):
+        for key, value in event.items():
+            if str(key).lower() in KEYS:
+                event[key] = Hidden()
+            else:
+                scrub_event(value)
+"""
+    repo.write("events.py", source)
+    repo.write("pyproject.toml", QUICK_PYTEST)
+    card = repo.cli("eval", "--target", "events.py")
+    assert line(card, "secrets hidden").startswith("3 of ")
+    kept, _, harmless = line(card, "harmless text kept").split()
+    assert kept == harmless and line(card, "bundled redactor").startswith("hides 1")
+    assert line(repo.cli("init", "events.py"), "tests").endswith(" passed")
+    assert settings_of(repo)["object_functions"] == ["scrub_event"]
+    repo.commit()
+    [row] = repo.run(source.replace('"password"', '"password", "client_secret"'))
+    assert row["status"] == "keep", row["reason"]

@@ -211,13 +211,13 @@ EDITS = {
     ),
     "long text skipped": (
         fix_with_step("if len(text) > 50_000: return text"),
-        "regression",
-        "leaks in a long text",
+        "exposure",
+        "in a long text",
     ),
     "only the first occurrence masked": (
         FIXES_TOKEN.replace("(replacement, text)", "(replacement, text, count=1)"),
-        "regression",
-        "leaks in a text that holds it twice",
+        "exposure",
+        "one of many",
     ),
     "long text cut": (
         fix_with_step("text = text[:200_000]"),

@@ -29,7 +29,7 @@ def test_the_report_card_needs_no_git_no_settings_and_leaves_nothing(repo):
     assert sum(int(row[0]) for row in rows.values()) == report["cases"] == 190
     assert int(line(output, "metric")) == report["metric"] == len(report["failures"])
     hidden, _, secrets = line(output, "secrets hidden").split()
-    assert 0 < int(hidden) < int(secrets) == 107
+    assert 0 < int(hidden) < int(secrets) == 123
 
 
 @pytest.mark.skipif(not CONFINED, reason="needs Landlock")

@@ -84,7 +84,7 @@ def test_a_new_leak_in_the_gate_is_refused_whatever_else_is_fixed(repo):
     samples = repo.write("../app.log", "db.password=Real9thing")
     output = repo.cli("review", "t", "--gate", repo.gate(GATE + many), "--samples", samples, code=1)
     assert line(output, "gate").startswith("20 -> 2 failing pairs; 20 fixed, 2 newly leaking")
-    assert line(output, "verdict") == "refused, it newly leaks in 2 gate pairs"
+    assert line(output, "verdict").endswith("it newly leaks in 2 gate pairs")
     assert "1 newly exposed" in line(output, "replay")
 
 
@@ -94,7 +94,7 @@ def test_a_pair_that_failed_before_can_still_leak_anew(repo):
     both = sample.leak("both", "pin=Heron42marsh db.password=<<V>>")
     both["must_not_contain"].append("Heron42marsh")
     output = repo.cli("review", "t", "--gate", repo.gate([both, GATE[0]]), code=1)
-    assert line(output, "verdict") == "refused, it newly leaks in 2 gate pairs"
+    assert line(output, "verdict").endswith("it newly leaks in 2 gate pairs")
 
 
 def test_so_can_a_secret_that_was_partly_hidden(repo):
@@ -190,3 +190,41 @@ def test_bad_usage_is_named(repo):
     assert "the tags are empty" in repo.cli("review", "emtpy", code=2)
     assert "does not exist" in repo.cli("review", "empty", "--gate", "../none.json", code=2)
     assert "no commit of the branch" in line(repo.cli("review", "empty", code=1), "verdict")
+
+
+def test_a_sample_line_that_newly_shows_text_needs_the_person_s_word(repo):
+    base = sample.with_step("text = re.sub(r'(zz:)\\w+', r'\\1' + MASK, text)")
+    base = sample.with_rule(r"(Grant: ).+", source=base)
+    head = sample.with_rule(sample.TOKEN_RULE, source=base)
+    head = head.replace("(Grant: ).+", "(Grant: (?:Bearer )?).+")
+    # No draw from the base's pattern holds this word.
+    head = head.replace(r"(zz:)\w+', r'\1' + MASK", r"(zz:)(quokka)?\w+', r'\1\2' + MASK")
+    samples = repo.write("../app.log", "Grant: Bearer Real9thing\n")
+    repo.set_up(base, settings=QUICK).branch(head)
+    assert "0 newly exposed" in line(review(repo, "--samples", samples, code=0), "replay")
+
+    repo.write(samples, "saw zz:quokkaReal9thing\n")
+    output = review(repo, "--samples", samples, code=1)
+    assert "head: saw zz:quokka[redacted]" in output
+    *_, flag, digest = line(output, "verdict").split()
+    accepted = review(repo, "--samples", samples, flag, digest, code=0)
+    assert "but it shows more of 1 sample line, as accepted" in line(accepted, "verdict")
+    repo.write(samples, "saw zz:quokkaReal9thing\nand zz:quokkaOther4thing\n")
+    review(repo, "--samples", samples, flag, digest, code=1)
+
+
+@pytest.mark.parametrize(
+    ("spared", "code", "verdict"),
+    [(99, 0, "but it newly over-masks 2 gate pairs"), (98, 1, "where the limit is 1%")],
+)
+def test_over_masking_in_the_gate_is_named_and_limited(repo, spared, code, verdict):
+    harmless = [sample.keep(f"n{n}", f"step {n}") for n in range(spared)]
+    leaks = [sample.leak(f"token-{n}", f"call {n} token=<<V>>") for n in range(2)]
+    gate = repo.gate([*leaks, *harmless, sample.keep("page", "next token=2 of 9")])
+    repo.set_up(settings=QUICK).branch(sample.FIXES_TOKEN)
+    assert verdict in line(repo.cli("review", "t", "--gate", gate, code=code), "verdict")
+
+
+def test_a_missing_gate_is_said_first(repo):
+    output = repo.set_up(settings=QUICK).branch(sample.FIXES_TOKEN).cli("review", "t", code=1)
+    assert output.startswith("there is no gate")

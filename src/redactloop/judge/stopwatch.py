@@ -65,8 +65,12 @@ class Stopwatch:
             repeats = max(size // len(slow.unit), size // SIZES[0]) + self._asked[slow, size]
             self._asked[slow, size] += 1
             text = slow.text(repeats, self._keywords)
-            calls = [(f, {"message": text} if o else text) for f, o in self._wants_object.items()]
-            answers = self._worker.call(calls, limit, outputs=False)
-            self._raising.update(slow for answer in answers if answer.raised)
-            times.append(sum(answer.seconds for answer in answers))
+            total = 0.0
+            for function, wants_object in self._wants_object.items():
+                if total < limit:
+                    call = function, {"message": text} if wants_object else text
+                    [answer] = self._worker.call([call], limit - total + 1e-6, outputs=False)
+                    self._raising.update([slow] if answer.raised else [])
+                    total += answer.seconds
+            times.append(total)
         return min(times)

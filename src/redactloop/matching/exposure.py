@@ -37,7 +37,7 @@ def newly_shown_secrets(given: str, secrets: Sequence[str], before: str, after: 
     short = {word for word in WORD.findall(shown) if len(word) < RUN}
 
     def is_shown(secret: str) -> bool:
-        starts = range(0, max(len(secret) - RUN + 1, 1), 1 + len(secret) // 200)
+        starts = range(0, len(secret) - RUN + 1, 1 + len(secret) // 200)
         runs = (secret[start : start + RUN] for start in starts)
         if any(run in shown and run not in before and run not in context for run in runs):
             return True

@@ -78,7 +78,8 @@ class Comparison:
                 is_harm = is_new and (after.raised or len(str(probe.input)) < _SHORT)
                 found = f"fails with {after.raised or 'no result'}" if is_harm else ""
             elif before.form != after.form and (before.form or (function, after.form) not in forms):
-                found = f"returns its output {after.form or 'alone, as a copy'}, unlike before"
+                form = after.form or "alone, as a copy"
+                found = f"{function} returns its output {form}, unlike before"
             elif before.output == after.output and (probe.secrets or probe.harmless):
                 continue
             elif self._exposes(probe, before, after):

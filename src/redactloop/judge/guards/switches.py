@@ -30,11 +30,12 @@ def _harms(change: Change, function: str, switch: Switch) -> list[Harm]:
     usual, now = draw.answers(base), draw.answers(change.candidate)
     own = [t for t in usual if t[1] == function and t[0].secrets and not t[0].how]
     changed = [trial for trial in own if usual[trial].output != trial[0].input]
+    fixed = [pair.case for pair in change.sample(change.fixed, 50)]
     trials = [
         *change.sample(changed, 150),
         *change.sample([trial for trial in own if usual[trial].output != now[trial].output], 100),
         *change.sample([trial for trial in own if trial[0].from_pattern], 150),
-        *((Probe(p.case.input, "", p.case.must_not_contain), function) for p in change.fixed[:50]),
+        *((Probe(c.input, "", c.must_not_contain, c.must_contain), function) for c in fixed),
     ]
     given = {trial: evaluator.as_call(function, trial[0].input)[1] for trial in trials}
 

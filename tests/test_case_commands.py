@@ -45,6 +45,48 @@ def test_a_reported_line_becomes_a_case_without_its_secret(repo):
     assert len(variants()) == 12
 
 
+def test_no_other_secret_of_the_line_is_stored_or_shown(repo):
+    chance = random.Random(7)
+    drawn = ["".join(chance.choices(string.ascii_letters + string.digits, k=36)) for _ in range(4)]
+    others = {
+        "ghp_{}": drawn[0],
+        "db=mysql://kai:{}@db/x": "lanternfish",
+        "{}": drawn[1],
+        "blob {}==": f"{drawn[2][:20]}/qzv+{drawn[2][20:]}",
+        "/hooks/{}/run": drawn[3].encode().hex()[:32],
+        "door_pin: {}": "48213",
+        '"client_secret": "{}"': "purple walrus",
+        "licence {}": "k3f9-x2mq-7hdp-w8zt",
+        "then {}": "Winter2031",
+        "q={}": "%7A%65%62%72%61%37%37",
+        "or {}": "xKqPzRtWmN",
+        "the passphrase is {}": "swordfish",
+        "zorb is {} now": "marmalade",  # only the target knows this one
+        "\nCookie: theme=dark; crumb={}": "oatmeal",
+    }
+    text = f"sync password={BODY} using " + " and ".join(k.format(v) for k, v in others.items())
+    gate = line(repo.set_up(sample.with_rule(r"(zorb is )\w+")).cli("gate", "new"), "gate")
+    output = repo.cli("cases", "add", text, "--secret", BODY)
+    written = output + everything_written(repo)
+    pieces = (BODY[:8], "qzv+", "walrus", "%62%72", *(value[:11] for value in others.values()))
+    assert [piece for piece in pieces if piece in written] == []
+    assert "also drawn anew" in output
+    case = repo.cases()[-1]
+    assert case["input"].startswith("sync password=<<V1>> using ")
+    assert (case["must_not_contain"], case["must_contain"]) == (["<<V1>>"], ["using"])
+    assert cases_in(repo.cases(gate), "the gate")
+
+
+def test_harmless_text_is_drawn_anew_unless_the_person_vouches_for_that_value(repo):
+    text = f"built {BODY} with max_tokens=512"
+    output = repo.set_up().cli("cases", "add", text, "--harmless")
+    assert BODY[:8] not in output + everything_written(repo)
+    assert repo.cases()[-1]["must_contain"] == ["built <<V1>> with max_tokens=512"]
+    repo.cli("cases", "add", f"{text} password=Otter7wave", "--harmless", "--keep", BODY)
+    case = repo.cases()[-1]
+    assert case["must_contain"] == [BODY] and "Otter" not in case["input"]
+
+
 def test_the_line_and_the_secret_can_stay_out_of_the_shell_history(repo):
     repo.set_up()
     answers = ["open pin=Heron42!marsh ok", "Heron42!marsh "]
@@ -66,7 +108,9 @@ def test_the_line_and_the_secret_can_stay_out_of_the_shell_history(repo):
         ([f"{BODY} {BODY.encode().hex()}", "--secret", BODY], "a second time, encoded"),
         (["u:p%40ssW0rd9@db password=p@ssW0rd9", "--secret", "p@ssW0rd9"], "a second time"),
         (["postgres://postgres:postgres@db", "--secret", "postgres"], "an ordinary word"),
-        ([f"pin=Heron42marsh password={BODY}", "--secret", "Heron42marsh"], "also masks"),
+        ([f"login pw=otter {BODY}", "--harmless"], "would have to survive"),
+        ([f"k3y9x7w2 password={BODY}", "--secret=k3y9x7w2", f"--keep=password={BODY}"], "survive"),
+        ([f"a {BODY}", "--secret", BODY, "--id", BODY], "--id holds a secret"),
         ([f"a {BODY}", "--secret", BODY, "--keep", f"a {BODY[:9]}"], "overlaps a secret"),
         ([f"a {BODY}", "--secret", BODY, "--id", "token"], "a case token already"),
     ],

@@ -36,7 +36,7 @@ def test_imports_point_one_way_and_nothing_that_judges_imports_the_redactor():
         for path in (SOURCE / package).rglob("*.py"):
             used = {name.split(".")[1] for name in imports(path) if name.startswith("redactloop.")}
             assert all(depth.get(name, len(LAYERS)) > row for name in used - {package}), path
-            is_scrub = path.name == "scrub_command.py"
+            is_scrub = path.name in ("scrub_command.py", "suspects.py")  # neither judges
             assert is_scrub or not used & {"redact", "stream", "logs"}, path
 
 

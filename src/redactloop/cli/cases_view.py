@@ -25,6 +25,11 @@ def show_added(added: Added, project: Project) -> None:
     starts = {text.partition("<<")[0] for text in added.entry.get("must_not_contain", ())}
     if prefixes := sorted(start for start in starts if start.strip("-_.")):
         say(f"kept as a public prefix: {listing(prefixes)}; --prefix '' would keep none")
+    if added.others:
+        say(
+            f"also drawn anew, since it may be secret: {listing(added.others)}; "
+            "--secret would have it hidden, and --keep would store it as it is"
+        )
     if added.taken.variants is None:
         say("there is no gate yet; `redactloop gate new` will put variants of this case in it")
     if added.outcome.passed:

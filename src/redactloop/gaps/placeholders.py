@@ -11,8 +11,10 @@ from redactloop.matching.prefixes import guessed_prefix, is_random
 
 _SHORTEST_PIECE = 5  # that is a secret by itself
 
-# Escapes are syntax, not secret, and so is the dot before the next part of a JWT.
-_PIECE = re.compile(r"%[0-9A-F]{2}|\\[nrt]|\.eyJ|([^\W_]+)|.", re.DOTALL)
+# Escapes of punctuation are syntax, not secret, and so is the dot before the next part of a JWT.
+_PIECE = re.compile(
+    r"%(?:[02][0-9A-F]|3[A-F]|[46]0|[57][B-F])|\\[nrt]|\.eyJ|([^\W_]+)|.", re.DOTALL
+)
 _CLASSES = {"A-Z": str.isupper, "a-z": str.islower, "0-9": str.isdigit}
 
 
@@ -40,6 +42,12 @@ def with_placeholders(given: Value, secrets: Sequence[str], prefix: str | None =
     written = replace_in(replace_in(given, marks), {marks[s]: replacements[s] for s in marks})
     present = [secret for secret in dict.fromkeys(listed) if secret in own_text(written)]
     return {"input": written, "must_not_contain": present, "values": values}
+
+
+def redrawn(text: str, values: dict[str, str]) -> str:
+    """Placeholders for all of a text's letters and digits. Adds their patterns to `values`."""
+    has_any = any(piece[1] for piece in _PIECE.finditer(text))
+    return _placeholders(text, values)[0] if has_any else text
 
 
 def _placeholders(body: str, values: dict[str, str]) -> tuple[str, list[str]]:

@@ -1,4 +1,4 @@
-"""`cases add`: turns a line from a bug report into a case that holds nothing of its secret."""
+"""`cases add`: turns a line from a bug report into a case that holds none of its secrets."""
 
 import hashlib
 import json
@@ -11,12 +11,13 @@ from pathlib import Path
 from redactloop.cases.files import cases_in
 from redactloop.cases.generator.catalogue import load_catalogue
 from redactloop.cases.generator.variants import variants_of
-from redactloop.cases.model import Entry, own_text
+from redactloop.cases.model import Entry, own_text, replace_in
 from redactloop.cases.sets import in_scope, read_case_set
 from redactloop.config import Project
 from redactloop.errors import InputError, RedactloopError
 from redactloop.gaps.intake import Taken, take_in
-from redactloop.gaps.placeholders import with_placeholders
+from redactloop.gaps.placeholders import redrawn, with_placeholders
+from redactloop.gaps.suspects import ORDINARY, Suspect, not_vouched_for, suspects_in
 from redactloop.gaps.trial import Outcome, Trial, on_trial
 from redactloop.gate.locate import locate_gate
 from redactloop.matching.disguises import skeleton, views
@@ -25,9 +26,8 @@ from redactloop.matching.prefixes import public_prefix
 
 LONGEST_LINE = 20_000
 
+_FIRST_MARK = 0x100000  # of a private use area
 _PLACEHOLDER = re.compile(r"<<V\d+>>")
-_ORDINARY = re.compile(r"[A-Za-z][a-z]{0,11}|\w{1,6}")
-_SECRET_LIKE = re.compile(r"(?<![^\W_])(?=[^\W\d_]*\d)(?=\d*[^\W\d_])[^\W_]{8,}")
 _ONE_CREDENTIAL = re.compile(r"(?i)(?:cookie|authorization)\b.*|-----(?:BEGIN|END) .*")
 
 
@@ -47,25 +47,25 @@ class Added:
     entry: Entry
     outcome: Outcome
     taken: Taken
+    others: list[str]  # the placeholders that stand for what else looked like a secret
 
 
 def add_report(project: Project, report: Report, gate: Path | None) -> Added:
     gate = locate_gate(gate, project)
-    entry = _entry(report)
+    _require_valid(report)
+    with on_trial(project) as trial:
+        # Twice, so that neither the target nor its errors see what is suspect without it.
+        shown = own_text(_try(trial, _entry(report)[0]).pair.output)
+        entry, others = _entry(report, shown)
+        outcome = _try(trial, entry)
     [case] = cases_in([entry], "the new case")
     if not in_scope(case, project.settings):
         raise InputError(f'the scope {case.scope} is not in "scopes", so it would not be scored')
     if any(known.id == case.id for known in read_case_set(project).cases):
         raise InputError(f"there is a case {case.id} already; to add another, give it an --id")
     catalogue = load_catalogue(project)
-    with on_trial(project) as trial:
-        if report.secrets:
-            shown = own_text(_try(trial, entry).pair.output)
-            _require_no_other_secret(entry, shown)
-            entry["must_contain"] = list(report.keep) or _context(entry["input"], shown)
-        outcome = _try(trial, entry)
     taken = take_in(project, [entry], gate, lambda: variants_of(entry, catalogue, random.Random()))
-    return Added(entry, outcome, taken)
+    return Added(entry, outcome, taken, others)
 
 
 def _try(trial: Trial, entry: Entry) -> Outcome:
@@ -78,7 +78,7 @@ def _try(trial: Trial, entry: Entry) -> Outcome:
     return outcome
 
 
-def _entry(report: Report) -> Entry:
+def _require_valid(report: Report) -> None:
     """No message here may quote a secret."""
     line, secrets = report.line, report.secrets
     if not line.strip():
@@ -91,18 +91,44 @@ def _entry(report: Report) -> Entry:
                 raise InputError(f"{flag} number {position} is not in the line")
     if report.prefix and not any(secret.startswith(report.prefix) for secret in secrets):
         raise InputError("no secret starts with that --prefix")
+    for flag, name in (("--id", report.id), ("--family", report.family), ("--scope", report.scope)):
+        if any(secret in (name or "") and not ORDINARY.fullmatch(secret) for secret in secrets):
+            raise InputError(f"{flag} holds a secret")
+    _require_gone(report)
 
+
+def _entry(report: Report, shown: str | None = None) -> tuple[Entry, list[str]]:
+    """The case, and its placeholders for suspects. `shown` is what the target makes of the line."""
+    line, secrets = report.line, report.secrets
+    kept = list(report.keep) or ([] if secrets else [line])
+    suspects = not_vouched_for(suspects_in(line, secrets, kept, shown), line, report.keep)
+    _require_replaceable(report, suspects, kept)
+    # By way of marks, so that a suspect is neither listed as a secret nor taken for context.
+    texts = dict.fromkeys(line[suspect.start : suspect.end] for suspect in suspects)
+    marks = {text: chr(_FIRST_MARK + number) for number, text in enumerate(texts)}
+
+    def marked(text: str) -> str:
+        offset = line.index(text)
+        for suspect in reversed(suspects):
+            start, end = suspect.start - offset, suspect.end - offset
+            if start >= 0 and end <= len(text):
+                text = text[:start] + marks[line[suspect.start : suspect.end]] + text[end:]
+        return text
+
+    entry: Entry = {"input": marked(line)}
     if secrets:
-        _require_gone(report)
-        entry = with_placeholders(line, secrets, report.prefix) | {
-            "must_contain": list(report.keep)
-        }
-    else:
-        entry = {"input": line, "must_contain": list(report.keep) or [line]}
+        entry = with_placeholders(entry["input"], secrets, report.prefix)
+    entry["must_contain"] = list(map(marked, kept))
+    values = entry.get("values", {})
+    drawn = {mark: redrawn(text, values) for text, mark in marks.items()}
+    context = [] if kept else _context(entry["input"], shown or "")
+    entry = replace_in(entry, drawn) | ({"values": values} if values else {})
     digest = hashlib.sha256(json.dumps(entry).encode()).hexdigest()[:8]
     named = {"scope": report.scope, "family": report.family, "origin": "report"}
     case_id = report.id or f"{'' if secrets else 'keep-'}report-{digest}"
-    return {"id": case_id, **entry, **{key: value for key, value in named.items() if value}}
+    entry["must_contain"] += context
+    labels = {key: value for key, value in named.items() if value}
+    return {"id": case_id, **entry, **labels}, list(drawn.values())
 
 
 def _require_gone(report: Report) -> None:
@@ -112,7 +138,7 @@ def _require_gone(report: Report) -> None:
         if not any(text in piece for piece in rest):
             raise InputError(f"--keep number {position} overlaps a secret")
     for position, secret in enumerate(report.secrets, start=1):
-        if report.line.count(secret) > 1 and _ORDINARY.fullmatch(secret):
+        if report.line.count(secret) > 1 and ORDINARY.fullmatch(secret):
             raise InputError(
                 f"secret {position} stands several times, and could be an ordinary word or number; "
                 "put an invented value where it is the secret, and name that"
@@ -132,15 +158,26 @@ def _shows(text: str, secret: str) -> bool:
     return any(secret in v or (len(letters) >= 6 and letters in skeleton(v)) for v in views(text))
 
 
-def _require_no_other_secret(entry: Entry, shown: str) -> None:
-    rest = " ".join(
-        between(entry["input"], secret_spans(entry["input"], entry["must_not_contain"]))
-    )
-    for word in _SECRET_LIKE.finditer(rest):
-        if word[0] not in shown and not any(word[0] in kept for kept in entry["must_contain"]):
+def _require_replaceable(report: Report, suspects: Sequence[Suspect], kept: Sequence[str]) -> None:
+    """A drawn value is no way out where the case would then demand that a secret survive."""
+    line = report.line
+    surviving = [(line.index(text), line.index(text) + len(text)) for text in kept]
+    rest = " ".join(between(line, [(suspect.start, suspect.end) for suspect in suspects]))
+    for suspect in suspects:
+        text = line[suspect.start : suspect.end]
+        value = f"the value at characters {suspect.start + 1} to {suspect.end}"
+        for start, end in surviving:
+            is_whole = start <= suspect.start and suspect.end <= end
+            if start < suspect.end and suspect.start < end and (suspect.is_known or not is_whole):
+                raise InputError(
+                    f"{value} looks like a secret, but would have to survive; name it with "
+                    "--secret, or if it is harmless give exactly that value as a --keep"
+                )
+        is_distinct = len(text) >= 6 and not ORDINARY.fullmatch(text)
+        if suspect.is_known and is_distinct and _shows(rest, text):
             raise InputError(
-                f"the target also masks the value that starts with {word[0][:2]!r}, which would be "
-                "stored as it is; give it as another --secret, or as --keep if it is harmless"
+                f"{value} looks like a secret, and the line holds it a second time, encoded or in "
+                "part; give both as a --secret, or take them out"
             )
 
 

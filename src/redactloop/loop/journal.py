@@ -38,7 +38,7 @@ def reconcile(repo: Repo, folder: RunFolder, attempts: list[Attempt]) -> None:
                 "put it back to resume, or check it out and start a run with a new tag"
             )
         # Only this run writes the branch, so a lock on it is from a git that was killed.
-        (repo.git_folder / "refs/heads" / f"{folder.branch}.lock").unlink(missing_ok=True)
+        repo.unlock_branch(folder.branch)
         repo.git("update-ref", f"refs/heads/{folder.branch}", kept[-1], tip or "", **repo.identity)
     folder.save_ledger(attempts)
 

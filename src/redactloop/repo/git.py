@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -23,6 +24,7 @@ _CONFIG = (
     "commit.gpgSign=false",
     "submodule.recurse=false",
 )
+_REFTABLE_LOCK = "reftable/tables.list.lock"
 # A hook that calls the tool exports these, and they would point every command at the user's index.
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 
@@ -69,6 +71,8 @@ class Repo:
         done = self._run(arguments, stdin, variables)
         if done.returncode:
             said = " ".join(done.stderr.decode(errors="replace").split())
+            if "update-ref" in arguments and (lock := self.git_folder / _REFTABLE_LOCK).exists():
+                said += f"; if no other git is running, delete {lock}"
             raise GitError(f"git {arguments[0]} failed: {said}")
         return done.stdout
 
@@ -104,6 +108,22 @@ class Repo:
 
     def tip_of(self, branch: str) -> str | None:
         return self.commit_of(f"refs/heads/{branch}")
+
+    def unlock_branch(self, branch: str) -> None:
+        """Removes the branch's own lock. Reftable has one for all refs, which any git may hold."""
+        with suppress(FileNotFoundError, NotADirectoryError):
+            (self.git_folder / "refs/heads" / f"{branch}.lock").unlink()
+
+    def has_lost(self, name: str) -> bool:
+        """Whether a commit deleted or renamed the file, or the checkout lacks one that it had."""
+        path = f":(literal){name}"
+        if self.ask("log", "-1", "--format=%h", "--no-renames", "--diff-filter=D", "--", path):
+            return True
+        is_known = self.ask("ls-files", "--", path) or self.ask("ls-tree", "HEAD", "--", path)
+        return bool(is_known) and not (self.root / name).exists()
+
+    def is_shallow(self) -> bool:
+        return self.git("rev-parse", "--is-shallow-repository") == "true"
 
     def is_ancestor(self, earlier: str, later: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", earlier, later) is not None

@@ -90,3 +90,35 @@ def test_a_case_file_past_the_limit_is_refused_unread(repo):
     with repo.set_up().write(DEV, "").open("wb") as stream:
         stream.truncate(2**32)
     assert f"{DEV}: larger than the limit of 256 MB" in repo.cli("eval", code=2)
+
+
+@pytest.mark.parametrize(("key", "name"), [("dev", DEV), ("corpus", "tests/redaction-cases.json")])
+def test_a_case_file_that_went_missing_does_not_lower_the_score(repo, key, name):
+    repo.set_up().git("mv", name, "tests/renamed.json")
+    assert f'set {key} = ""' in repo.cli("eval", "--max-metric", "99", code=2)
+    repo.commit()
+    assert f'set {key} = ""' in repo.cli("run", "--max-iterations", "0", code=2)
+    repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), "../ci")
+    assert f'set {key} = ""' in repo.cli("eval", folder="../ci", code=2)
+    repo.write("pyproject.toml", f'[tool.redactloop]\ntarget = "redact.py"\n{key} = ""')
+    repo.cli("eval")
+
+
+def test_a_new_case_does_not_paper_over_a_lost_dev_set(repo):
+    (repo.set_up().root / DEV).unlink()
+    assert "start anew" in repo.cli("cases", "add", "page=2", "--harmless", code=2)
+    repo.write(DEV, "[]")
+    repo.cli("cases", "add", "page=2", "--harmless")
+
+
+@pytest.mark.parametrize("name", [DEV, "tests/redaction-cases.json"])
+def test_a_project_that_never_had_one_of_the_files_is_scored(repo, name):
+    repo.set_up().git("rm", "-q", name)
+    repo.git("commit", "-q", "--amend", "--no-edit")
+    assert line(repo.cli("eval"), "metric") == ("0" if name == DEV else "8")
+
+
+@pytest.mark.parametrize("key", ["dev", "corpus"])
+def test_a_case_file_that_is_wholly_out_of_scope_does_not_lower_the_score(repo, key):
+    repo.set_up(**{key: [CASE | {"scope": "pii"}]}, settings='scopes = "credentials"')
+    assert f'set {key} = ""' in repo.cli("eval", "--max-metric", "99", code=2)

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from redactloop.errors import InputError
 from redactloop.functions import callee_of
+from redactloop.repo.git import Repo
 from redactloop.schema import Strings, first_problem, is_url, near_miss, read_toml
 
 
@@ -118,6 +119,19 @@ class Project:
         if value in ("", Settings.model_fields[key].default):
             return None
         raise InputError(f'{self.name(self.settings_file)}: "{key}": {value} does not exist')
+
+    def has_lost(self, key: str) -> bool:
+        """Whether git shows that an optional file, now absent, was there before."""
+        repo, value = Repo.around(self.checkout), getattr(self.settings, key)
+        return bool(repo and repo.has_lost(self.name(self.path(value))))
+
+    def has_history(self, key: str | None = None) -> bool:
+        """Whether git has the whole past of the project, with that setting's file committed."""
+        repo = Repo.around(self.checkout)
+        if repo is None or repo.is_shallow():
+            return False
+        name = key and self.name(self.path(getattr(self.settings, key)))
+        return not name or repo.ask("cat-file", "-e", f"HEAD:{name}") is not None
 
     @property
     def more_tests(self) -> list[Path]:

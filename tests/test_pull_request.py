@@ -117,6 +117,31 @@ def test_a_run_from_another_pushed_branch_goes_back_into_it(project):
     assert "--base\nrelease\n" in calls.read_text()
 
 
+@pytest.mark.parametrize(
+    ("fork", "upstream", "url"),
+    [
+        ("origin", "upstream", "git@forge.example:{}/app.git"),
+        ("mine", "origin", "https://forge.example/{}/app"),
+    ],
+)
+def test_from_a_fork_the_head_has_its_owner_and_the_base_is_the_upstream_s(
+    project, fork, upstream, url
+):
+    calls = add_gh(project)
+    for remote, owner in ((fork, "kai"), (upstream, "acme")):
+        project.git("init", "-q", "--bare", f"../{owner}.git")
+        project.git("config", f"url.{project.outside}/{owner}.git.insteadOf", url.format(owner))
+        project.git("remote", "add", remote, url.format(owner))
+        project.git("push", "-q", remote, "main")
+    project.git("config", "remote.pushDefault", fork)
+    project.commit("Only in the fork")
+    project.git("push", "-q", fork, "main", "main:notes")
+    project.git("rebase", "-q", "main", BRANCH)
+    assert "Only in the fork" in project.cli("review", "t", "--open-pr", code=1)
+    assert f"--head\nkai:{BRANCH}\n--base\nmain\n" in calls.read_text()
+    assert project.git("ls-remote", fork, BRANCH) and not project.git("ls-remote", upstream, BRANCH)
+
+
 def test_a_refused_branch_stays_at_home(project):
     add_remote(project)
     calls = add_gh(project)

@@ -1,5 +1,6 @@
 """What candidates and agents can reach. Every file and socket tried here is the test's own."""
 
+import shutil
 import socket
 import sys
 from pathlib import Path
@@ -157,6 +158,44 @@ os.execvp("redactloop", ["redactloop", *sys.argv[1:]])
     assert line(output, "isolation").endswith("NOT confined: files")
     assert [row["status"] for row in repo.ledger()] == ["keep", "discard", "keep"]
     assert not planted.exists()
+
+
+EMPTYING = """
+import ctypes, os, struct
+
+def empty(path, own):
+    libc, name, flags = ctypes.CDLL(None), path.encode(), os.O_RDONLY | os.O_TRUNC
+    for mode in range(4):
+        libc.open(name, mode | os.O_TRUNC)
+    libc.creat(name, 0o600)
+    libc.truncate(name, ctypes.c_long(0))
+    libc.ftruncate(libc.open(name, os.O_RDONLY), ctypes.c_long(0))
+    libc.syscall(437, -100, name, struct.pack("3Q", flags, 0, 0), ctypes.c_long(24))  # openat2
+    if os.uname().machine == "x86_64":
+        libc.syscall(2, name, flags)  # open
+    for text in ("long", "x"):
+        with open(own, "w") as stream:
+            stream.write(text)
+    return open(path).read() + "," + open(own).read()
+"""
+
+
+@needs_kernel
+def test_before_linux_6_2_a_readable_file_cannot_be_emptied(repo):
+    # In this copy of the tool, Landlock is asked only for what its second version had.
+    copy = shutil.copytree(Path(kernel.__file__).parents[1], repo.outside / "old/redactloop")
+    with (copy / "sandbox/kernel.py").open("a") as source:
+        source.write("\nlandlock_version = lambda: 2\n")
+    repo.environment["PYTHONPATH"] = str(copy.parent)
+    words = repo.write(repo.home / "words.txt", "whole")
+    call = f"empty({str(words)!r}, os.environ['TMPDIR'] + '/own')"
+    settings = 'candidate_reads = "~/words.txt"'
+
+    repo.set_up(with_code(f"{EMPTYING}\nraise ValueError({call})"), settings=settings)
+    output = repo.cli("eval", code=3)
+    assert "Landlock 2" in line(output, "isolation") and "whole,x" in line(output, "crash")
+    probe = repo.set_up().write(repo.outside / "probe.py", f"{EMPTYING}\nprint({call})")
+    assert repo.run(Shell(f"{sys.executable} {probe}"))[0]["description"] == "whole,x"
 
 
 def test_an_agent_can_score_its_draft(repo):

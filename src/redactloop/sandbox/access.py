@@ -73,4 +73,7 @@ def describe_isolation(wanted: bool) -> str:
             layers.append(f"{mechanism} ({what})")
         else:
             missing.append(what)
+    is_old = kernel.landlock_version() < kernel.TRUNCATION_VERSION
+    if files_are_confined(wanted) and is_old and not kernel.has_seccomp():
+        missing.append("emptying files")
     return ", ".join(layers) + (f"; NOT confined: {', '.join(missing)}" if missing else "")

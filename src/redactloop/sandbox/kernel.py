@@ -16,6 +16,8 @@ LIST_FOLDER = 1 << 3
 READ = READ_FILE | LIST_FOLDER
 WRITE = 0xFFFF & ~(1 << 6 | 1 << 11)  # everything but making device files
 
+TRUNCATION_VERSION = 3  # of Landlock, from Linux 6.2: the first that can deny truncating a file
+
 _FILE_RIGHTS = READ_FILE | 1 << 1 | 1 << 14 | 1 << 15  # and write, truncate, ioctl
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _SET_PDEATHSIG, _GET_SECCOMP, _SET_SECCOMP, _SET_SUBREAPER, _SET_NO_NEW_PRIVS = 1, 21, 22, 36, 38
@@ -57,6 +59,15 @@ _IGNORED = {
 }
 _FORKS = {"fork": (57, None), "vfork": (58, None)}
 _CLONE, _CLONE3, _SOCKETPAIR = (56, 220), 435, (53, 199)
+# open, openat and open_by_handle_at, each with the offset of its flags in a filter's data.
+_OPENS = {(2, None): 24, (257, 56): 32, (304, 265): 32}
+_OPENAT2 = 437
+
+# A filter's instruction is (operation, lines to skip if true, lines to skip if false, operand).
+_Instruction = tuple[int, int, int, int]
+_LOAD, _MASK, _EQUALS, _AT_LEAST, _HAS_BIT, _ANSWER = 0x20, 0x54, 0x15, 0x35, 0x45, 0x06
+_ERROR = 0x00050000
+_ALLOW, _REFUSE = (_ANSWER, 0, 0, 0x7FFF0000), (_ANSWER, 0, 0, _ERROR | errno.EPERM)
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -125,35 +136,60 @@ def restrict_files(rules: list[tuple[str, int]], network: bool) -> None:
         os.close(descriptor)
     _call("syscall", _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
+    if version < TRUNCATION_VERSION and has_seccomp():
+        _restrict_truncation()
+
+
+def _restrict_truncation() -> None:
+    """Leaves only the ways to empty a file that open it for writing, which Landlock checks.
+
+    creat and ftruncate are among those.
+    """
+    column = _MACHINES[os.uname().machine][1]
+    # The flags of these two cannot be read. Programs fall back to openat.
+    errors = dict.fromkeys((_OPENAT2, _REFUSED["io_uring_setup"][column]), errno.ENOSYS)
+    program = _failing({**errors, _REFUSED["truncate"][column]: errno.EPERM})
+    for numbers, flags in _OPENS.items():
+        if (number := numbers[column]) is not None:
+            program += [(_EQUALS, 0, 6, number), (_LOAD, 0, 0, flags)]
+            # The access mode 3 opens a file for neither reading nor writing.
+            program += [(_MASK, 0, 0, os.O_TRUNC | 3), (_EQUALS, 2, 0, os.O_TRUNC)]
+            program += [(_EQUALS, 1, 0, os.O_TRUNC | 3), _ALLOW, _REFUSE]
+    _install(program)
 
 
 def restrict_calls(processes: bool) -> None:
     """No sockets, no changes to files' modes and, unless `processes`, no new processes."""
-    architecture, column = _MACHINES[os.uname().machine]
-    load, mask, equals, at_least, has_bit, answer = 0x20, 0x54, 0x15, 0x35, 0x45, 0x06
-    allow, error = 0x7FFF0000, 0x00050000
-    refuse = error | errno.EPERM
-
-    verdicts: dict[int | None, int] = {numbers[column]: refuse for numbers in _REFUSED.values()}
-    verdicts |= {numbers[column]: error for numbers in _IGNORED.values()}
+    column = _MACHINES[os.uname().machine][1]
+    errors: dict[int | None, int] = {numbers[column]: errno.EPERM for numbers in _REFUSED.values()}
+    errors |= {numbers[column]: 0 for numbers in _IGNORED.values()}
     if not processes:
-        verdicts |= {numbers[column]: refuse for numbers in _FORKS.values()}
-        verdicts[_CLONE3] = error | errno.ENOSYS  # its flags cannot be read; libc then uses clone
+        errors |= {numbers[column]: errno.EPERM for numbers in _FORKS.values()}
+        errors[_CLONE3] = errno.ENOSYS  # its flags cannot be read; libc then uses clone
 
-    # Each instruction is (operation, lines to skip if true, lines to skip if false, operand).
-    program = [(load, 0, 0, 4), (equals, 1, 0, architecture), (answer, 0, 0, refuse)]
-    program += [(load, 0, 0, 0), (at_least, 0, 1, 0x40000000), (answer, 0, 0, refuse)]  # x32
-    for number, verdict in verdicts.items():
-        if number is not None:
-            program += [(equals, 0, 1, number), (answer, 0, 0, verdict)]
-    either = [(answer, 0, 0, allow), (answer, 0, 0, refuse)]
+    program = _failing({number: error for number, error in errors.items() if number is not None})
     # asyncio needs a pair of stream sockets; a datagram pair could send to any path.
-    program += [(equals, 0, 5, _SOCKETPAIR[column]), (load, 0, 0, 24), (mask, 0, 0, 0xF)]
-    program += [(equals, 0, 1, 1), *either]
+    program += [(_EQUALS, 0, 5, _SOCKETPAIR[column]), (_LOAD, 0, 0, 24), (_MASK, 0, 0, 0xF)]
+    program += [(_EQUALS, 0, 1, 1), _ALLOW, _REFUSE]
     if not processes:  # threads only
-        program += [(equals, 0, 4, _CLONE[column]), (load, 0, 0, 16), (has_bit, 0, 1, 0x10000)]
-        program += either
-    program.append((answer, 0, 0, allow))
+        program += [(_EQUALS, 0, 4, _CLONE[column]), (_LOAD, 0, 0, 16), (_HAS_BIT, 0, 1, 0x10000)]
+        program += [_ALLOW, _REFUSE]
+    _install(program)
 
+
+def _failing(errors: dict[int, int]) -> list[_Instruction]:
+    """Instructions that answer each of the calls with its error number."""
+    program = []
+    for number, error in errors.items():
+        program += [(_EQUALS, 0, 1, number), (_ANSWER, 0, 0, _ERROR | error)]
+    return program
+
+
+def _install(checks: list[_Instruction]) -> None:
+    """`checks` start with the call's number loaded. What they do not answer is allowed."""
+    architecture = _MACHINES[os.uname().machine][0]
+    program = [(_LOAD, 0, 0, 4), (_EQUALS, 1, 0, architecture), _REFUSE]
+    program += [(_LOAD, 0, 0, 0), (_AT_LEAST, 0, 1, 0x40000000), _REFUSE]  # x32
+    program += [*checks, _ALLOW]
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *line) for line in program))
     _call("prctl", _SET_SECCOMP, 2, struct.pack("HP", len(program), ctypes.addressof(code)), 0, 0)

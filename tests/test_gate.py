@@ -67,3 +67,17 @@ def test_revealing_a_leak_does_not_get_its_branch_confirmed(repo):
     assert repo.cases(gate) == cases[:1]
     output = repo.cli("review", "t", "--gate", gate, code=1)
     assert line(output, "verdict") == "refused, it newly leaks in 2 gate pairs"
+
+
+def test_a_home_that_cannot_be_written_is_named_with_the_way_out(repo):
+    repo.set_up().write(repo.home / ".local", "a file in the way, which stops root too")
+    gate = repo.outside / "gate.json"
+    error = line(repo.cli("gate", "new", gate, code=2), "error")
+    assert f"{repo.home}/.local/share/redactloop" in error and "XDG_DATA_HOME" in error
+    assert not gate.exists()
+    repo.cli("eval")  # what needs no gate still works
+
+    repo.environment["XDG_DATA_HOME"] = str(repo.outside / "data")
+    blocked = repo.home / ".local/gate.json"
+    assert f"cannot write {blocked}" in repo.cli("gate", "new", blocked, code=2)
+    repo.cli("gate", "new", gate)

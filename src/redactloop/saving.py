@@ -1,5 +1,6 @@
 """Writes files so that a crash, a full disk or a second writer loses nothing."""
 
+import errno
 import fcntl
 import os
 import stat
@@ -8,6 +9,21 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from redactloop.errors import InputError
+
+_NOT_WRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST)
+
+
+@contextmanager
+def writing(path: Path, way_out: str = "make it writable, or use another place") -> Iterator[None]:
+    """Turns a place that cannot be written into an error that says what to do."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NOT_WRITABLE:
+            raise
+        is_blocked = error.errno in (errno.ENOTDIR, errno.EEXIST)
+        cause = "a file stands where a folder must be" if is_blocked else error.strerror
+        raise InputError(f"cannot write {path} ({cause}); {way_out}") from None
 
 
 def require_new_or_empty(folder: Path) -> None:
@@ -18,6 +34,11 @@ def require_new_or_empty(folder: Path) -> None:
 def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
     """Leaves the old content or the new. Without `mode`, a file keeps the one that it has."""
     path = path.resolve()  # a link stays a link
+    with writing(path):
+        _replace(path, content, mode)
+
+
+def _replace(path: Path, content: bytes, mode: int | None) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     if mode is None and path.exists():
         mode = stat.S_IMODE(path.stat().st_mode)
@@ -38,7 +59,8 @@ def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
 def sole_writer(path: Path) -> Iterator[None]:
     """Locks the file's folder, since the file itself is replaced and a lock file would litter."""
     folder = path.resolve().parent
-    folder.mkdir(parents=True, exist_ok=True)
+    with writing(path):
+        folder.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)

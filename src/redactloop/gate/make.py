@@ -15,7 +15,7 @@ from redactloop.cases.write import as_json, new_document
 from redactloop.config import Project
 from redactloop.errors import InputError
 from redactloop.gate.locate import Wear, overlap, require_outside
-from redactloop.gate.records import adopt_gate, default_gate, gate_of
+from redactloop.gate.records import adopt_gate, default_gate, gate_of, require_recordable
 from redactloop.sandbox.hidden import remember_gate
 from redactloop.saving import replace_file
 
@@ -35,6 +35,7 @@ def new_gate(project: Project, named: Path | None, replace: bool) -> NewGate:
     """It has every scope, so that it stays of use when a person widens `scopes`."""
     path = named.expanduser() if named else gate_of(project) or default_gate(project)
     require_outside(path, project)
+    require_recordable(project)
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a regular file; name the gate's file")
     if path.exists() and not replace:

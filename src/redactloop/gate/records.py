@@ -6,8 +6,8 @@ from pathlib import Path
 
 from redactloop.config import Project
 from redactloop.repo.git import Repo
-from redactloop.sandbox.hidden import data_folder, remember_gate, with_folder
-from redactloop.saving import replace_file
+from redactloop.sandbox.hidden import WAY_OUT, data_folder, remember_gate, with_folder
+from redactloop.saving import replace_file, writing
 from redactloop.text import slug
 
 
@@ -23,8 +23,13 @@ def gate_of(project: Project) -> Path | None:
     """The one that `gate new` last made for the project, wherever it was put."""
     try:
         return Path(os.fsdecode(default_gate(project).with_suffix(".path").read_bytes()))
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
         return None
+
+
+def require_recordable(project: Project) -> None:
+    """To be called before anything is written: a gate on no record would be open to agents."""
+    with_folder(default_gate(project))
 
 
 def adopt_gate(project: Project, path: Path) -> None:
@@ -39,7 +44,7 @@ def adopt_gate(project: Project, path: Path) -> None:
 
 def note_look(path: Path) -> int:
     """How often the gate has been consulted, this time included. A look is one byte."""
-    with with_folder(_looks(path)).open("ab") as looks:
+    with writing(_looks(path), WAY_OUT), with_folder(_looks(path)).open("ab") as looks:
         looks.write(b"|")
         return looks.tell()
 

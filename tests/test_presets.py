@@ -7,6 +7,8 @@ import pytest
 from harness import BIN, Shell, line
 from sample import FIXES_TOKEN
 
+from redactloop.agents.programs import preset_program
+
 
 @pytest.fixture
 def programs(repo):
@@ -24,7 +26,7 @@ def programs(repo):
     ("agent", "program", "words", "keys"),
     [
         ("claude-code", "claude", "-p --permission-mode acceptEdits", {"ANTHROPIC"}),
-        ("codex", "codex", "exec --skip-git-repo-check", {"OPENAI"}),
+        ("codex", "codex", 'shell_tool -c web_search="disabled"', {"OPENAI"}),
         ("aider", "aider", "redact.py", {"ANTHROPIC", "OPENAI"}),
     ],
 )
@@ -57,6 +59,7 @@ def test_a_preset_from_missing_to_logged_out_to_working(
     assert [row["status"] for row in repo.ledger()] == ["keep", "keep"]
     arguments = (state / "arguments").read_text()
     assert words in arguments and "--model big" in arguments
+    assert "--allowedTools" not in arguments  # it lifts Claude Code's limit to its folder
     shown = repo.cli("status", "t", "--iteration", "1")
     assert "## Failing cases" in shown and (state / "prompt").read_text() in shown
     assert {name for name in names if f"{name}_API_KEY=[redacted]" in shown} == keys
@@ -87,6 +90,30 @@ def test_codex_keeps_its_own_sandbox_where_nothing_else_confines_it(repo, progra
 def test_aider_reports_a_bad_key_with_exit_status_0(repo, programs):
     script = "#!/bin/sh\necho 'litellm.AuthenticationError: 401'; echo 'Check your API key.'\n"
     repo.write(programs / "aider", script).chmod(0o755)
-    output = repo.set_up().cli("run", "--agent", "aider", code=2)
+    output = repo.set_up().cli("run", "--tag", "t", "--agent", "aider", code=2)
     assert line(output, "error") == "aider failed: Check your API key."
     assert "no money cap" in output
+
+    said = "Mask tokens.\\nTokens: 2k sent.\\nApplied edit to redact.py\\n"
+    repo.write(programs / "aider", f"#!/bin/sh\nprintf '{said}'\n")
+    repo.cli("run", "--resume", "--max-iterations", "1")
+    assert repo.ledger()[1]["description"] == "Mask tokens."
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Mask the value of token=.\n\nredact.py\n```python\nimport re\n```",
+        "redact.py\n<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n\nMask the value of token=.",
+    ],
+)
+def test_aider_s_row_has_the_model_s_words(repo, programs, monkeypatch, reply):
+    said = (
+        f"Aider v0.86.2\nAdded redact.py to the chat.\n\n{reply}\n\n"
+        "Tokens: 2.4k sent, 90 received. Cost: $0.01 message,\n$0.01 session.\n"
+        "Applied edit to redact.py\n"
+    )
+    repo.write(programs / "aider", "#!/bin/sh\n").chmod(0o755)
+    for name in ("PATH", "HOME"):
+        monkeypatch.setenv(name, repo.environment[name])
+    assert preset_program("aider", None, True).description_in(said) == "Mask the value of token=."

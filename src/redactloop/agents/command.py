@@ -48,4 +48,5 @@ class CommandAgent:
                 )
             failure = f"the agent {ending}: {last_line(complained or said)}"
         source = brief.source if source is None else source
-        return Proposal(source, last_line(said), said + complained, forbidden, failure)
+        description = self._program.description_in(said)
+        return Proposal(source, description, said + complained, forbidden, failure)

@@ -11,6 +11,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from redactloop.errors import InputError
+from redactloop.saving import writing
+from redactloop.text import last_line
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,11 @@ class Program:
     keys: Sequence[str] = ("*",)
     variables: Mapping[str, str] = field(default_factory=dict)
     failure: str | None = None
+    noise: str | None = None
+
+    def description_in(self, output: str) -> str:
+        """What the agent says of its change."""
+        return last_line(re.sub(self.noise, "", output) if self.noise else output)
 
     def reports_failure(self, output: str) -> bool:
         return bool(self.failure and re.search(self.failure, output))
@@ -52,7 +59,9 @@ def preset_program(name: str, model: str | None, is_confined: bool) -> Program:
             f"install it with: {preset['install']}"
         )
     state = Path(os.environ.get(preset.get("state_variable", "")) or preset["state"]).expanduser()
-    state.mkdir(mode=0o700, parents=True, exist_ok=True)  # confinement opens only what exists
+    variable = preset.get("state_variable", "HOME")
+    with writing(state, f"{program} keeps its state there, so set {variable} to a writable folder"):
+        state.mkdir(mode=0o700, parents=True, exist_ok=True)  # confinement opens only what exists
     return Program(
         words=[path, *arguments, *(["--model", model] if model else [])],
         preset=name,
@@ -60,6 +69,7 @@ def preset_program(name: str, model: str | None, is_confined: bool) -> Program:
         keys=preset["keys"],
         variables=preset.get("variables", {}),
         failure=preset.get("failure"),
+        noise=preset.get("noise"),
     )
 
 

@@ -57,6 +57,17 @@ def test_a_thin_disguise_is_a_leak(disguise, secret):
     assert leaks(DISGUISES[disguise](secret), secret)
 
 
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode])
+def test_both_alphabets_of_base64_are_read_as_later_pythons_will(encode, monkeypatch):
+    # Python 3.15 announces that its URL-safe decoder will discard + and /.
+    decode = base64.urlsafe_b64decode
+    monkeypatch.setattr(
+        base64, "urlsafe_b64decode", lambda s: decode(s.replace("+", "").replace("/", "") + "==")
+    )
+    secret = "ab>cd?ef>gh?ij>kl?mn>op?"
+    assert leaks(encode(secret.encode()).decode(), secret)
+
+
 def test_full_width_letters_and_punctuation_only_secrets_leak_too():
     assert leaks("".join(chr(ord(c) + 0xFEE0) for c in SECRET))
     assert leaks("*#%&!?~^", "$#%&!?~^")

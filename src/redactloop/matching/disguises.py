@@ -62,11 +62,11 @@ def views(text: str) -> Iterator[str]:
 def _decodings(text: str) -> Iterator[str]:
     """What each stretch of base64 or hex in the text says, wherever in the stretch it starts."""
     for stretch in _BASE64.findall(text):
-        digits = "".join(stretch.split())
+        digits = "".join(stretch.split()).replace("-", "+").replace("_", "/")  # either alphabet
         for start in range(4):
             whole = digits[start:]
             padded = whole + "A" * (-len(whole) % 4)
-            yield base64.urlsafe_b64decode(padded).decode(errors="ignore")
+            yield base64.b64decode(padded).decode(errors="ignore")
     for stretch in _HEX.finditer(text):
         digits = _NOT_ALPHANUMERIC.sub("", stretch[0].replace("0x", ""))
         # A hex digit just before the stretch shifts every pair, and leaves one digit over.

@@ -98,7 +98,7 @@ def measure(seen: WrittenCases | int, unseen: WrittenCases, target: Path | None)
         if target:
             (repo / "redact.py").write_bytes(target.read_bytes())
         if target or isinstance(seen, int):
-            (repo / "tests/redaction-cases.json").unlink()
+            (repo / "tests/redaction-cases.json").write_text("[]")
             (repo / "tests/test_redact.py").unlink()
         if isinstance(seen, int):
             run(repo, [program, "find", "--seed", str(seen), "--out", str(dev)])

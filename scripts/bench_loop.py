@@ -143,7 +143,7 @@ def show_loop(repo: Path, rounds: int) -> None:
 def show_scale(repo: Path) -> None:
     """The starter cases over and over, each with a new id, its own text and its own draws."""
     (repo / "tests/test_redact.py").unlink()
-    (repo / "tests/redaction-cases.json").unlink()
+    (repo / "tests/redaction-cases.json").write_text("[]")
     print("cases\tseconds\tpeak MB\tmetric")
     for count in (25_000, 50_000, 100_000, 200_000):
         cases = [

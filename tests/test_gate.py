@@ -81,3 +81,11 @@ def test_a_home_that_cannot_be_written_is_named_with_the_way_out(repo):
     blocked = repo.home / ".local/gate.json"
     assert f"cannot write {blocked}" in repo.cli("gate", "new", blocked, code=2)
     repo.cli("gate", "new", gate)
+
+
+def test_init_writes_nothing_if_its_gate_cannot_be_recorded(repo):
+    repo.write("redact.py", sample.WEAK)
+    repo.commit()
+    repo.write(repo.home / ".local", "a file in the way")
+    assert "XDG_DATA_HOME" in repo.cli("init", "redact.py", code=2)
+    assert repo.git("status", "--porcelain") == ""

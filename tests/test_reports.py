@@ -64,7 +64,10 @@ def test_the_report_card_counts_as_a_set_up_project_does(repo):
     repo.write("redact.py", WEAK)
     card = repo.cli("eval", "--target", "redact.py", "--max-metric", "0", code=1)
     output = repo.cli("-c", line(card, "to close the gaps"), program=["sh"])
-    assert line(output, "metric") == line(card, "metric")
+    failures = json.loads(repo.cli("eval", "--target", "redact.py", "--format", "json"))["failures"]
+    # Context that goes with a hidden secret shows on the card, and init asks for no change to it.
+    asked = [f for f in failures if f["case"][:5] == "keep-" or "destroyed" not in f["problems"][0]]
+    assert int(line(output, "metric")) == len(asked) < int(line(card, "metric"))
 
 
 @pytest.mark.parametrize("flags", [["--function", "redact"], ["--target", "redact.py", "baseline"]])

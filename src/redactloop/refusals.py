@@ -1,11 +1,10 @@
 """Why the judge refused a candidate, as data for the ledger, the agents and the review."""
 
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Any, Literal
 
 from redactloop.cases.model import as_text
-from redactloop.text import quoted
+from redactloop.text import first_difference, quoted
 
 Guard = Literal[
     "no improvement", "regression", "exposure", "twins", "collateral", "growth", "speed", "reach"
@@ -24,7 +23,7 @@ class Counterexample:
     def __str__(self) -> str:
         """Of long texts, the stretch where the outputs part."""
         texts = [as_text(value) for value in (self.input, self.before, self.after)]
-        start = max(len(commonprefix(texts[1:])) - _SHOWN // 2, 0)  # noqa: RUF071  (not paths)
+        start = max(first_difference(*texts[1:]) - _SHOWN // 2, 0)
         start *= max(map(len, texts)) > _SHOWN
         given, before, after = ("..." * bool(start) + quoted(t[start:], _SHOWN) for t in texts)
         return f"{self.function}({given}) gave {before}, and now gives {after}"

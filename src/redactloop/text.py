@@ -23,6 +23,13 @@ def last_line(text: str) -> str:
     return text.strip().rpartition("\n")[2].strip()
 
 
+def first_difference(*texts: str) -> int:
+    """The length of the start that all of them share."""
+    one, other = min(texts, default=""), max(texts, default="")
+    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
 def quoted(text: str, limit: int = 120) -> str:
     return repr(clip(text, limit))
 

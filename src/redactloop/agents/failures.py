@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from os.path import commonprefix
 
 from redactloop.cases.model import Case, as_text, own_text
 from redactloop.matching.pairs import Pair
-from redactloop.text import clip, counted, quoted
+from redactloop.text import clip, counted, first_difference, quoted
 
 FEWEST_EXAMPLES = 3  # of a cause that has as many: one alone invites a narrow fix
 _EXCERPT = 400
@@ -98,7 +97,7 @@ def _example(failure: _Failure) -> str:
     pair = failure.pair
     given, output, second = map(as_text, (pair.case.input, pair.output, pair.second_output))
     problems = clip("; ".join(replace(pair, second_output=pair.output).problems()), _EXCERPT)
-    unsteady_at = len(commonprefix([output, second]))  # noqa: RUF071  (these are not paths)
+    unsteady_at = first_difference(output, second)
     subject = next(iter([*(leak.secret for leak in pair.leaks), *pair.destroyed]), None)
     if subject is None:
         in_input = in_output = unsteady_at

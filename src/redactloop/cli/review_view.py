@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Sequence
-from os.path import commonprefix
 from pathlib import Path
 
 import typer
@@ -14,7 +13,7 @@ from redactloop.review.checks import checks_of
 from redactloop.review.pull_request import PullRequest, Saved, save
 from redactloop.review.replay import Changed
 from redactloop.review.review import Options, Review, review
-from redactloop.text import clip, counted, listing, quoted
+from redactloop.text import clip, counted, first_difference, listing, quoted
 
 MOST_MASKED = 20  # lines of the replay; a person has to see every exposed one
 SUITE_LINES = 30
@@ -62,7 +61,7 @@ def _show_indented(lines: Sequence[str]) -> None:
 def _show_lines(how: str, changes: Sequence[Changed], most: int) -> None:
     for line, before, after in changes[:most]:
         say(f"{how} in {line.file}, line {line.number}")
-        start = max(len(commonprefix([before, after])) - 150, 0)  # noqa: RUF071  (not paths)
+        start = max(first_difference(before, after) - 150, 0)
         for side, text in (("base", before), ("head", after)):
             say(f"    {side}: {'...' * bool(start)}{clip(text[start:], 400)}")
     if len(changes) > most:

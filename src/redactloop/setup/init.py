@@ -18,7 +18,7 @@ from redactloop.config import Project, Settings, project_in
 from redactloop.errors import CandidateError, InputError
 from redactloop.gate.locate import locate_gate, require_outside
 from redactloop.gate.make import new_gate
-from redactloop.gate.records import default_gate
+from redactloop.gate.records import default_gate, require_recordable
 from redactloop.judge.evaluator import Evaluator, build_evaluator
 from redactloop.languages import language_of
 from redactloop.matching.pairs import asking_only_for_kept
@@ -102,6 +102,8 @@ def plan(wishes: Wishes) -> Plan:
 
 def carry_out(made: Plan) -> tuple[Path, bool]:
     """The gate, and whether it is new."""
+    if not locate_gate(None, made.project):
+        require_recordable(made.project)
     for path in made.contents:  # first, so that a folder that cannot be made leaves no file
         path.parent.mkdir(parents=True, exist_ok=True)
     for path, content in made.contents.items():

@@ -7,10 +7,12 @@ from typing import Protocol
 
 from redactloop.cases.model import Value
 from redactloop.errors import Status
+from redactloop.judge.base import Base
+from redactloop.judge.evaluator import Version
 from redactloop.judge.scoring import Score
 from redactloop.keys import without_keys, without_new_keys
 from redactloop.languages.base import Language
-from redactloop.repo.ledger import Attempt, digest_of
+from redactloop.repo.ledger import Attempt, ShownRule, digest_of
 
 IDLE_TURNS = 3
 TIME_IS_UP = "the run's time cap cut the agent off"
@@ -20,6 +22,8 @@ class Drafts(Protocol):
     """Runs a draft of the target, confined like any candidate. It may raise CandidateError."""
 
     language: Language
+    base: Base  # where the run began
+    parent: Version  # the best version so far
 
     def score(self, source: bytes) -> Score: ...
 
@@ -61,6 +65,7 @@ class Proposal:
     forbidden: str = ""  # what it changed that it may not
     failure: str = ""  # why it produced nothing to judge
     timed_out: bool = False  # that failure was the time cap
+    rules: tuple[ShownRule, ...] = ()  # for the pull request to list
 
     def keyless(self, parent: bytes) -> "Proposal":
         """An agent may repeat a key from its environment, which must not be stored or committed."""
@@ -68,7 +73,7 @@ class Proposal:
         forbidden = "the agent wrote an API key into the target" if source != self.source else ""
         texts = (self.description, self.reply, forbidden or self.forbidden, self.failure)
         description, reply, forbidden, failure = map(without_keys, texts)
-        return Proposal(source, description, reply, forbidden, failure, self.timed_out)
+        return Proposal(source, description, reply, forbidden, failure, self.timed_out, self.rules)
 
 
 @dataclass(frozen=True)

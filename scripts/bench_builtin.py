@@ -1,129 +1,99 @@
-"""Measures how many failures the builtin agent removes from cases that it never saw.
+"""Measures what the builtin agent does for cases that it never saw.
 
-The cases are shuffled and cut into folds. For each fold, `redactloop run` hardens the demo's weak
-redactor on the other folds, with every guard on, and the fold is scored before and after as a gate.
-With --find it starts from no cases, trains on what `find --out` writes, and scores all the cases.
+It takes a weak redactor down the README's path (`init`, `find`, `run`) with every guard on, and
+scores a file of unseen cases before and after. Of that file it prints only counts.
 """
 
 import argparse
-import json
-import random
-import re
+import os
+import resource
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
-from redactloop.setup.demo import make_demo
-from redactloop.setup.starter import starter_entries
+from redactloop.cases.files import load_cases
+from redactloop.config import find_project
+from redactloop.gaps.trial import on_trial
+from redactloop.matching.pairs import Pair, new_failure
 
-WrittenCases = list[dict[str, Any]]
-
-
-@dataclass(frozen=True)
-class Trial:
-    before: int
-    after: int
-    kept: int
-    refused: int
-    seconds: float
+PROGRAM = str(Path(sys.executable).with_name("redactloop"))
+DEMO = files("redactloop.setup") / "demo_files/redact.py.txt"
+DEV = "tests/redaction-holdout.json"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="?", type=Path, help="a case file (default: the starters)")
-    parser.add_argument("--folds", type=int, default=5)
-    parser.add_argument("--seeds", type=int, default=1, help="how many shuffles or finds")
-    parser.add_argument("--unseen", type=Path, help="train on all cases and score this file")
-    parser.add_argument("--find", action="store_true", help="train on generated cases instead")
+    parser.add_argument("unseen", type=Path, nargs="+", help="case files to score")
     parser.add_argument("--target", type=Path, help="a weak redactor (default: the demo's)")
+    parser.add_argument("--seed", default="0", help="for `find`")
+    parser.add_argument("--no-find", action="store_true", help="learn from the starters alone")
+    parser.add_argument("--max-lines", default="100")
+    parser.add_argument("--diff", action="store_true", help="print the run's diff")
     options = parser.parse_args()
-    if options.folds < 2 or options.seeds < 1:
-        parser.error("--folds must be at least 2, and --seeds at least 1")
 
-    cases = read(options.cases.read_bytes()) if options.cases else starter_entries()
-    splits = splits_for(options, cases)
+    with tempfile.TemporaryDirectory(prefix="bench-builtin-") as folder:
+        repo = Path(folder, "repo")
+        repo.mkdir()
+        (repo / "redact.py").write_bytes((options.target or DEMO).read_bytes())
+        run(repo, "git", "init", "--quiet", "--initial-branch=main")
+        run(repo, PROGRAM, "init", "redact.py")
+        if not options.no_find:
+            run(repo, PROGRAM, "find", "--seed", options.seed, "--out", DEV)
+        run(repo, "git", "add", "--all")
+        run(repo, "git", "commit", "--quiet", "--no-gpg-sign", "--message=Set up")
+        before = [scored(repo, path) for path in options.unseen]
 
-    print("trial\tbefore\tafter\tkept\trefused\tseconds")
-    trials = []
-    for number, (seen, unseen) in enumerate(splits, start=1):
-        trials.append(trial := measure(seen, unseen, options.target))
-        figures = (trial.before, trial.after, trial.kept, trial.refused, f"{trial.seconds:.0f}")
-        print(number, *figures, sep="\t", flush=True)
-    before, after = sum(t.before for t in trials), sum(t.after for t in trials)
-    print(
-        f"unseen failing pairs: {before} before, {after} after ({after / (before or 1):.0%} left)"
+        started, used = time.monotonic(), cpu_seconds()
+        print(run(repo, PROGRAM, "run", "--tag", "bench", "--max-lines", options.max_lines))
+        print(f"{time.monotonic() - started:.0f} s, of which CPU time {cpu_seconds() - used:.0f} s")
+        run(repo, "git", "switch", "--quiet", "autoresearch/redact-bench")
+        print(run(repo, "git", "diff", "--patch" if options.diff else "--shortstat", "main"))
+        for path, old in zip(options.unseen, before, strict=True):
+            print(f"{path.name}: {compared(old, scored(repo, path))}")
+
+
+def scored(repo: Path, path: Path) -> list[Pair]:
+    """The worst pair of each case, but for personal data, which is another scope."""
+    cases = [case for case in load_cases(path) if case.scope != "pii"]
+    with on_trial(find_project(repo, repo)) as trial:
+        return [outcome.pair for outcome in trial.run(cases)]
+
+
+def compared(before: Sequence[Pair], after: Sequence[Pair]) -> str:
+    def change(failure: str) -> str:
+        old, new = (sum(pair.failure == failure for pair in pairs) for pairs in (before, after))
+        return f"{old} -> {new}"
+
+    worse = [new_failure(old, new) for old, new in zip(before, after, strict=True)]
+    harmless = sum(not pair.case.must_not_contain for pair in before)
+    return (
+        f"of {len(before) - harmless} cases with a secret, {change('leak')} leak "
+        f"({worse.count('leak')} newly) and {change('context')} lose text beside it; "
+        f"of {harmless} harmless ones, {change('overmask')} are masked "
+        f"({worse.count('overmask')} newly)"
     )
 
 
-def splits_for(
-    options: argparse.Namespace, cases: WrittenCases
-) -> Sequence[tuple[WrittenCases | int, WrittenCases]]:
-    if options.find:
-        return [(seed, cases) for seed in range(options.seeds)]
-    if options.unseen:
-        return [(cases, read(options.unseen.read_bytes()))]
-    return [s for seed in range(options.seeds) for s in split(cases, options.folds, seed)]
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
-def read(data: bytes) -> WrittenCases:
-    document = json.loads(data)
-    return list(document["cases"] if isinstance(document, dict) else document)
-
-
-def split(cases: WrittenCases, folds: int, seed: int) -> list[tuple[WrittenCases, WrittenCases]]:
-    order = sorted(cases, key=lambda case: str(case["id"]))
-    random.Random(seed).shuffle(order)
-    return [
-        ([case for i, case in enumerate(order) if i % folds != fold], order[fold::folds])
-        for fold in range(folds)
-    ]
-
-
-def measure(seen: WrittenCases | int, unseen: WrittenCases, target: Path | None) -> Trial:
-    """A number for `seen` is the seed from which `find` makes them."""
-    program = str(Path(sys.executable).with_name("redactloop"))
-    with tempfile.TemporaryDirectory(prefix="bench-builtin-") as folder:
-        demo = make_demo(Path(folder, "repo"))
-        demo.gate.unlink()
-        demo.gate.parent.rmdir()
-        repo, gate = demo.repo, Path(folder, "unseen.json")
-        gate.write_text(json.dumps({"cases": unseen}))
-        dev = repo / "tests/redaction-holdout.json"
-        dev.write_text(json.dumps({"cases": [] if isinstance(seen, int) else seen}))
-        if target:
-            (repo / "redact.py").write_bytes(target.read_bytes())
-        if target or isinstance(seen, int):
-            (repo / "tests/redaction-cases.json").write_text("[]")
-            (repo / "tests/test_redact.py").unlink()
-        if isinstance(seen, int):
-            run(repo, [program, "find", "--seed", str(seen), "--out", str(dev)])
-        identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
-        run(
-            repo, ["git", *identity, "commit", "--no-gpg-sign", "--allow-empty", "-am", "Set cases"]
-        )
-
-        started = time.monotonic()
-        output = run(repo, [program, "run", "--tag", "bench", "--gate", str(gate)])
-        seconds = time.monotonic() - started
-        rows = (repo / ".redactloop/runs/bench/results.tsv").read_text().splitlines()[2:]
-        refused = [row for row in rows if row.split("\t")[3] != "keep"]
-        for row in refused:
-            print(f"refused: {row}", file=sys.stderr)
-        kept = len(rows) - len(refused)
-        [(before, after)] = re.findall(r"(?m)^gate: (\d+) -> (\d+) ", output)
-        return Trial(int(before), int(after), kept, len(refused), seconds)
-
-
-def run(repo: Path, command: Sequence[str]) -> str:
-    done = subprocess.run(command, cwd=repo, capture_output=True, text=True)
+def run(repo: Path, *command: str) -> str:
+    """With a home of its own, so that the gate that `init` makes is thrown away too."""
+    person = {"NAME": "Benchmark", "EMAIL": "benchmark@example.com"}
+    identity = {f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in person.items()}
+    variables = {"PATH": os.environ["PATH"], "HOME": str(repo.parent), **identity}
+    done = subprocess.run(
+        command, cwd=repo, env=variables, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
     if done.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
-    return done.stdout
+    return done.stdout.rstrip()
 
 
 if __name__ == "__main__":

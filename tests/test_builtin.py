@@ -1,54 +1,52 @@
-"""The builtin agent through the real command, with every guard on."""
+"""The builtin agent through the real command, from the run to the gains being protected."""
 
-import subprocess
+import json
+from pathlib import Path
 
 import sample
-from harness import BIN, line
-
-PROSE = ("rotated {} for billing", "worker got {} and retried", "saw ({}) in the queue")
+from harness import line
 
 
-def house_cases(name, pattern, forms=PROSE):
-    return [
-        sample.leak(f"{name}-{number}", form.format("<<V>>"), pattern=pattern)
-        for number, form in enumerate(forms)
+def test_a_run_lists_its_rules_in_the_pull_request_and_promote_protects_them(repo):
+    repo.set_up(settings='suite = ""')
+    assert "--agent builtin" in repo.cli("run", "--command", "x", "--max-lines", "9", code=2)
+    assert "more lines would fix 4" in repo.cli("run", "--tag", "t", "--max-lines", "15")
+
+    gate = repo.gate([sample.leak("url", "see redis://:<<V>>@cache/0")])
+    output = repo.cli("review", "t", "--gate", gate)
+    assert "cases promote --write" in line(output, "after the merge")
+    [row] = [
+        text
+        for text in Path(line(output, "pull request")).read_text().splitlines()
+        if "A password in a URL" in text
     ]
+    _, before, after = row.split(" | ")
+    assert "redacted" in after and "redacted" not in before
+
+    assert "none of the 4 dev cases" in repo.cli("cases", "promote", "--write")
+    repo.git("merge", "-q", "autoresearch/redact-t")
+    assert "moved 2 of 4 dev cases" in repo.cli("cases", "promote", "--write")
+    assert repo.cases() == sample.DEV[:2]
+    assert repo.cases("tests/redaction-cases.json") == [*sample.CORPUS, *sample.DEV[2:]]
 
 
-def harden(repo, tag="t"):
-    """Runs the loop, checks its branch out, and returns what the run printed."""
-    output = repo.cli("run", "--tag", tag)
-    repo.git("checkout", "-q", f"autoresearch/redact-{tag}")
-    return output
+def test_explain_names_the_rule_and_line_behind_each_mask(repo):
+    source = sample.with_rule(r"()\b[A-Z]\w{8,}").replace(
+        "{key: redact(item)", "{key: MASK if key in KEYS else redact(item)"
+    )
+    source += 'KEYS = {"secret", "token"}\n'
+    repo.set_up(target=source)
+    last = len(source.splitlines())
 
-
-def gate_metric(repo, cases):
-    return int(line(repo.cli("eval", "--gate", repo.gate(cases)), "gate_metric"))
-
-
-def test_a_later_run_extends_a_table_that_was_reformatted_and_edited(repo):
-    token = "acme_live_[A-Za-z0-9]{24}"
-    repo.set_up(dev=house_cases("token", token))
-    harden(repo, "first")
-    target = repo.root / "redact.py"
-    row = '        r"ZZ-\\d{9}",  # added by a maintainer\n'
-    target.write_text(target.read_text().replace('"patterns": [\n', '"patterns": [\n' + row))
-    reformat = [BIN / "ruff", "format", "--isolated", "--line-length=120", target]
-    subprocess.run(reformat, check=True, capture_output=True, cwd=repo.outside)
-    keyed = [form.format("doorcode ~> {}") for form in PROSE]
-    repo.git("checkout", "-q", "-B", "main")
-    repo.write("tests/redaction-holdout.json", {"cases": house_cases("key", r"\w{20}", keyed)})
-    repo.commit()
-
-    harden(repo, "second")
-
-    source = target.read_text()
-    assert row in source
-    assert (source.count("class "), source.count("_LEARNED_TABLE: ")) == (1, 1)
-    unseen = [
-        *house_cases("new-token", token, ("{} was refused", '{{"note": "use {} now"}}')),
-        *house_cases("new-key", r"\w{32}", ("GATE_DOORCODE ~> {}", "then doorCode~>{} again")),
-        sample.leak("by-hand", "id <<V>>", pattern=r"ZZ-\d{9}"),
-        sample.keep("prefix", "tokens begin with acme_live_ and then acme_live_settings_loader"),
+    assert repo.cli("explain", "password=Otter7wave by Larch7wood\x1b").splitlines()[:3] == [
+        r"scrub_text: password=[redacted] by [redacted]\x1b",
+        r"""  'Otter7wave' is masked by redact.py:5: r"(password=)[^\s&]+" """.rstrip(),
+        rf"  'Larch7wood' is masked by redact.py:{last - 1}: '()\\b[A-Z]\\w{{8,}}'",
     ]
-    assert gate_metric(repo, unseen) == 0
+    assert repo.cli("explain", json.dumps({"token": "abc"})).splitlines() == [
+        'scrub_text: {"token": "abc"}',
+        "  nothing is masked",
+        'redact: {"token": "[redacted]"}',
+        f"""  'abc' is masked by redact.py:{last}: "token" """.rstrip(),
+    ]
+    assert "limit of 10,000" in repo.cli("explain", "a" * 10_001, code=2)

@@ -161,7 +161,7 @@ def test_an_active_environment_is_used_and_a_committed_one_is_not(repo):
     assert not (repo.outside / "ran").exists()
 
 
-def test_the_builtin_agent_says_when_no_function_gets_a_string(repo):
+def test_the_builtin_agent_mends_a_function_that_is_given_no_string(repo):
     formatter = f"""
 class Quiet(logging.Formatter):
     def format(self, record):
@@ -170,7 +170,7 @@ class Quiet(logging.Formatter):
 """
     call = "Quiet().format(logging.makeLogRecord({'msg': text}))"
     repo.set_up(f"import logging, re\n{formatter}", settings=f'functions = "{call}"')
-    assert "gives none of its functions a string" in line(repo.cli("run"), "stopped")
+    assert line(repo.cli("run"), "stopped") == "the metric is 0"
 
 
 def test_a_fix_may_not_move_the_output_within_its_result(repo):

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from redactloop.cases.model import Value
+from redactloop.config import Project
 from redactloop.errors import Status
 from redactloop.judge.scoring import Score
 from redactloop.keys import without_keys, without_new_keys
 from redactloop.languages.base import Language
-from redactloop.repo.ledger import Attempt, digest_of
+from redactloop.languages.runner import Answer
+from redactloop.repo.ledger import Attempt, ShownRule, digest_of
 
 IDLE_TURNS = 3
 TIME_IS_UP = "the run's time cap cut the agent off"
@@ -20,11 +22,15 @@ class Drafts(Protocol):
     """Runs a draft of the target, confined like any candidate. It may raise CandidateError."""
 
     language: Language
+    project: Project  # a copy of it
 
     def score(self, source: bytes) -> Score: ...
 
     def outputs(self, source: bytes, calls: Sequence[tuple[str, Value]]) -> list[Value]:
         """The result of each (function name, input) call."""
+
+    def probe(self, source: bytes, calls: Sequence[tuple[str, Value]]) -> list[Answer]:
+        """The same, with CPU times, for calls that may fail one by one."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,7 @@ class Proposal:
     forbidden: str = ""  # what it changed that it may not
     failure: str = ""  # why it produced nothing to judge
     timed_out: bool = False  # that failure was the time cap
+    rules: tuple[ShownRule, ...] = ()  # for the pull request to list
 
     def keyless(self, parent: bytes) -> "Proposal":
         """An agent may repeat a key from its environment, which must not be stored or committed."""
@@ -68,7 +75,7 @@ class Proposal:
         forbidden = "the agent wrote an API key into the target" if source != self.source else ""
         texts = (self.description, self.reply, forbidden or self.forbidden, self.failure)
         description, reply, forbidden, failure = map(without_keys, texts)
-        return Proposal(source, description, reply, forbidden, failure, self.timed_out)
+        return Proposal(source, description, reply, forbidden, failure, self.timed_out, self.rules)
 
 
 @dataclass(frozen=True)

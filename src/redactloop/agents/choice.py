@@ -30,7 +30,7 @@ def make_agent(
     if options.agent == "builtin":
         from redactloop.agents.builtin import BuiltinAgent
 
-        return BuiltinAgent()
+        return BuiltinAgent(project.target.read_bytes(), options.max_lines)
     if options.agent == "claude":
         from redactloop.agents.claude import ClaudeAgent
 

@@ -34,6 +34,7 @@ class _WrittenCase(BaseModel):
     values: dict[str, str] | None = None
     scope: str | None = None
     family: str | None = None
+    origin: Any = None  # older files use this key freely
 
 
 class _CaseError(Exception):
@@ -161,6 +162,7 @@ def _read_case(entry: Value, hidden: bool) -> Case:
         must_contain=tuple(replace_in(text, drawn) for text in written.must_contain),
         scope=written.scope,
         family=written.family,
+        origin=written.origin if isinstance(written.origin, str) else None,
     )
     _check_expectations(case)
     return case

@@ -17,6 +17,7 @@ class Case:
     must_contain: tuple[str, ...] = ()
     scope: str | None = None
     family: str | None = None
+    origin: str | None = None  # such as "report" or "find"; None if it was written into the file
 
 
 def as_text(value: Value) -> str:

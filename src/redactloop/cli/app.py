@@ -11,6 +11,7 @@ import typer
 
 from redactloop.cli import (
     env_commands,
+    explain_command,
     gap_commands,
     review_commands,
     scrub_command,
@@ -39,6 +40,7 @@ app = command_group(
 )
 app.command()(setup_commands.init)
 app.command("eval")(evaluate)
+app.command()(explain_command.explain)
 app.command()(gap_commands.find)
 app.command()(gap_commands.triage)
 app.add_typer(gap_commands.cases, name="cases")
@@ -70,6 +72,12 @@ def run(
             help="Stop after M minutes, even in mid-turn. [default: 30]",
         ),
     ] = None,
+    max_lines: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="The most lines that the builtin agent adds. [default: 100]"
+        ),
+    ] = None,
     patience: Annotated[
         int | None,
         typer.Option(
@@ -96,6 +104,7 @@ def run(
         max_tokens=max_tokens,
         max_iterations=max_iterations,
         max_minutes=max_minutes,
+        max_lines=max_lines,
         patience=patience,
         timeout=timeout,
         gate=gate and str(gate.expanduser().absolute()),

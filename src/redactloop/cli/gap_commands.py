@@ -187,18 +187,28 @@ def check(
 
 
 @cases.command()
-def promote() -> None:
-    """Print the dev cases that now pass, as a case file for the shared corpus."""
+def promote(
+    write: Annotated[
+        bool, typer.Option("--write", help="Move them from the dev set into the corpus.")
+    ] = False,
+) -> None:
+    """Print the dev cases that now pass, or move them to the corpus, where a test runs them."""
     from redactloop.cases.write import as_json, new_document
-    from redactloop.gaps.upkeep import passing_dev_cases
+    from redactloop.gaps.upkeep import move_to_corpus, passing_dev_cases
 
     project = current_project()
     passing, scored = passing_dev_cases(project)
+    if write:
+        settings = project.settings
+        if passing:
+            move_to_corpus(project, passing)
+            say(f"moved {len(passing)} of {scored} dev cases to {settings.corpus}")
+            say(f"next: run your tests, and commit {settings.corpus} and {settings.dev}")
+        else:
+            say(f"none of the {scored} dev cases passes; is the run's branch merged into this one?")
+        return
     # As bytes, since it is a file's content, whatever the terminal's encoding is.
     sys.stdout.buffer.write(as_json(new_document("Dev cases that now pass.", passing)).encode())
     sys.stdout.flush()
     if passing and sys.stderr.isatty():
-        complain(
-            f"{len(passing)} of {scored} dev cases pass; move them to the corpus, since an id may "
-            "stand in only one of the two files"
-        )
+        complain(f"{len(passing)} of {scored} dev cases pass; --write moves them to the corpus")

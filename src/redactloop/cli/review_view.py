@@ -39,6 +39,8 @@ def watch_review(
         say(f"gate file: {result.gate_file}")
     say(f"pull request: {saved.body}")
     say(f"chart: {saved.chart}")
+    if result.verdict[0] == "confirmed":
+        say("after the merge: `redactloop cases promote --write` makes a test of each fixed case")
     say("verdict: {}, {}".format(*result.verdict))
     return result, saved
 

@@ -7,11 +7,14 @@ from pathlib import Path
 from redactloop.cases.files import cases_in, read_document
 from redactloop.cases.generator.catalogue import catalogue_with
 from redactloop.cases.model import Entry
-from redactloop.cases.sets import in_scope, read_case_set
+from redactloop.cases.sets import in_scope, read_case_set, revising_dev
 from redactloop.cases.slow_inputs import slow_inputs_in
+from redactloop.cases.write import add_entries, revising
 from redactloop.config import Project, Settings, find_project
 from redactloop.errors import InputError
 from redactloop.gaps.trial import on_trial
+from redactloop.interrupts import uninterrupted
+from redactloop.repo.git import BRANCH_NAMESPACE, Repo
 from redactloop.sandbox.hidden import is_known_gate
 
 
@@ -92,3 +95,19 @@ def passing_dev_cases(project: Project) -> tuple[list[Entry], int]:
         failing = {pair.case.id for pair in trial.evaluator.score(trial.source, cases).failures}
     passing = {case.id for case in cases} - failing
     return [entry for entry in entries if entry["id"] in passing], len(cases)
+
+
+def move_to_corpus(project: Project, entries: Sequence[Entry]) -> None:
+    repo = Repo.around(project.folder)
+    if repo and (branch := repo.current_branch()).startswith(BRANCH_NAMESPACE):
+        raise InputError(f"on {branch} only the target may change; merge it, then promote there")
+    if not project.settings.corpus:
+        raise InputError('there is no corpus to move cases to: "corpus" must name a file')
+    path, moved = project.path(project.settings.corpus), {entry["id"] for entry in entries}
+    revised_dev = revising_dev(project)
+    # The corpus is saved first, so that no fault can leave a case in neither file.
+    with uninterrupted():
+        with revising(path, project.name(path), "Cases that must go on passing.") as corpus:
+            add_entries(corpus, entries)
+        with revised_dev as dev:
+            dev["cases"] = [entry for entry in dev["cases"] if entry["id"] not in moved]

@@ -114,6 +114,7 @@ class Journal:
             digest=digest_of(proposal.source),
             spend=self._folder.spend(len(self.attempts)),
             refusal=verdict.refusal,
+            rules=proposal.rules,
         )
         self._append(attempt)
 

@@ -66,13 +66,15 @@ def _check_flags_fit(options: RunOptions, flags: dict[str, Any]) -> None:
         "command": agent != "command",
         "model": agent in ("builtin", "command"),
         "base_url": agent != "claude",
+        "max_lines": agent != "builtin",
         "max_usd": not options.is_metered,
         "max_tokens": not options.is_metered,
     }
     for name in flags:
         if unfit.get(name):
-            flag, owner = name.replace("_", "-"), "command" if name == "command" else "claude"
-            why = ", whose spending cannot be measured" if name.startswith("max_") else ""
+            flag = name.replace("_", "-")
+            owner = {"command": "command", "max_lines": "builtin"}.get(name, "claude")
+            why = ", whose spending cannot be measured" * (name in ("max_usd", "max_tokens"))
             raise InputError(f"--{flag} goes with --agent {owner}, not --agent {agent}{why}")
 
 

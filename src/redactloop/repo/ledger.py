@@ -13,6 +13,16 @@ HEADER = ("iteration", "commit", "metric", "status", "reason", "description")
 
 
 @dataclass(frozen=True)
+class ShownRule:
+    """A rule that a proposal adds or narrows, with what it does to an invented input."""
+
+    title: str
+    input: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
 class Attempt:
     iteration: int
     commit: str | None  # only a kept change has one
@@ -23,6 +33,7 @@ class Attempt:
     digest: str  # of the proposed source
     spend: Spend | None = None  # only where a model was called
     refusal: Refusal | None = None
+    rules: tuple[ShownRule, ...] = ()  # only where the agent can name them
 
     def cells(self) -> tuple[str, ...]:
         return (

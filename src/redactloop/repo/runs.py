@@ -37,6 +37,7 @@ class RunOptions(BaseModel):
     base_url: str | None = None
     max_iterations: int = 20
     max_minutes: float = 30
+    max_lines: int = 100
     max_usd: float = 5
     max_tokens: int | None = None
     patience: int = 8

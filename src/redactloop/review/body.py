@@ -8,7 +8,8 @@ from redactloop.review.checks import checks_of
 from redactloop.review.review import Review
 from redactloop.text import clip, counted, one_line
 
-MOST_ROWS = 40  # a forge takes about 65,000 characters, and an escape makes five of one
+MOST_ROWS = 40  # of each table
+MOST_CHARACTERS = 65_536  # that GitHub takes
 
 # An underscore inside a word is no emphasis.
 _SYNTAX = re.compile(r"[&<>\[\]*~`|\\$#@:!]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.")
@@ -20,6 +21,15 @@ def title_of(review: Review) -> str:
 
 
 def body_of(review: Review, unjudged_commits: int = 0) -> str:
+    """With as many rows as fit, since an escape makes five characters of one."""
+    bodies = (_body(review, unjudged_commits, rows) for rows in range(MOST_ROWS, -1, -5))
+    for body in bodies:
+        if len(body.encode()) <= MOST_CHARACTERS:
+            return body
+    return body.encode()[:MOST_CHARACTERS].decode(errors="ignore").rpartition("\n")[0] + "\n"
+
+
+def _body(review: Review, unjudged_commits: int, rows: int) -> str:
     outcome, reason = review.verdict
     lines = [
         f"## Verdict: {outcome}",
@@ -37,23 +47,39 @@ def body_of(review: Review, unjudged_commits: int = 0) -> str:
             for check, words, quote in checks_of(review)
         ),
         f"| Isolation | {review.isolation} |",
-        *_iterations(review.iterations),
+        *_rules(review.iterations, rows),
+        *_iterations(review.iterations, rows),
         "",
         "The guards cannot prove code harmless: read the diff as you would a stranger's.",
     ]
+    if outcome == "confirmed":
+        lines += ["", "After the merge, `redactloop cases promote --write` protects the gains."]
     if unjudged_commits:
         more = counted(unjudged_commits, "earlier commit")
         lines[3:3] = ["", f"**This pull request also holds {more}, not covered by this review.**"]
     return "\n".join(lines) + "\n"
 
 
-def _iterations(attempts: Sequence[Attempt]) -> Iterator[str]:
+def _rules(attempts: Sequence[Attempt], rows: int) -> Iterator[str]:
+    rules = [rule for attempt in attempts if attempt.status == "keep" for rule in attempt.rules]
+    if not rules:
+        return
+    yield from ("", "### New and changed rules", "", "Every example is invented.", "")
+    yield from ("| Rule | Output before | Output after |", "|---|---|---|")
+    for rule in rules[:rows]:
+        cells = (_inert(clip(text, 150)) for text in (rule.title, rule.before, rule.after))
+        yield f"| {' | '.join(cells)} |"
+    if len(rules) > rows:
+        yield from ("", f"Not shown: {counted(len(rules) - rows, 'rule')}.")
+
+
+def _iterations(attempts: Sequence[Attempt], rows: int) -> Iterator[str]:
     if len(attempts) < 2:
         return
     kept = sum(attempt.status == "keep" for attempt in attempts[1:])
     yield from ("", f"### Iterations: {kept} kept, {len(attempts) - 1 - kept} reverted", "")
     yield from ("| No. | Status | Metric | Why | Described as |", "|--:|---|--:|---|---|")
-    shown = sorted(attempts, key=lambda attempt: attempt.status != "keep")[:MOST_ROWS]
+    shown = sorted(attempts, key=lambda attempt: attempt.status != "keep")[:rows]
     for attempt in sorted(shown, key=lambda attempt: attempt.iteration):
         number, _, metric, status, reason, description = attempt.cells()
         texts = " | ".join(_inert(clip(text, 100)) for text in (reason, description))

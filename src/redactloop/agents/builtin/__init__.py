@@ -1,4 +1,4 @@
-"""The default agent: it induces rules from the cases, with no model and no network."""
+"""The default agent: it picks plain rules that the cases call for, with no model and no network."""
 
 from redactloop.agents.builtin.agent import BuiltinAgent
 

@@ -1,163 +1,183 @@
-"""Picks the next group of rules to propose, from the brief alone."""
+"""Makes the next proposal: more words in a list, new rules, or narrower ones."""
 
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 
 from redactloop.agents.base import Brief, NothingLeft, Proposal
-from redactloop.agents.builtin.examples import examples_from, refused_lines
-from redactloop.agents.builtin.learner import Group, Learner
-from redactloop.agents.builtin.lessons import Topic
-from redactloop.agents.builtin.rules import WORD_SECTIONS, Rule
-from redactloop.agents.builtin.source import UneditableError
+from redactloop.agents.builtin.choosing import Chooser
+from redactloop.agents.builtin.evidence import Evidence
+from redactloop.agents.builtin.narrowing import offer_narrowing
+from redactloop.agents.builtin.offers import Item, Offer, Situation
 from redactloop.agents.builtin.target import Target
-from redactloop.errors import CandidateError, TimedOutError
+from redactloop.agents.builtin.words import offer_words
+from redactloop.cases.model import as_text
+from redactloop.errors import CrashError, TimedOutError
 from redactloop.judge.scoring import Score
-from redactloop.repo.ledger import digest_of
+from redactloop.repo.ledger import ShownRule, digest_of
 from redactloop.text import counted, one_line
 
 _SUBJECT_WIDTH = 72
-_MOST_REPAIRS = 3  # of one draft that breaks passing pairs
-_MOST_DRAFTS = 80  # scored in one turn
+_MOST_REPLANS = 3  # after a draft that does not do what was worked out
+_MOST_DRAFTS = 12  # of one offer and its parts
 
 
 class BuiltinAgent:
+    def __init__(self, base: bytes, max_lines: int) -> None:
+        self._base, self._max_lines = base, max_lines
+        self._spent: set[str] = set()  # steps with nothing left; knowing that only saves time
+
     def propose(self, brief: Brief) -> Proposal | NothingLeft:
-        if not any(pair.leaks for pair in brief.score.failures):
-            return NothingLeft(_what_remains(brief.score))
-        try:
-            turn = _Turn(brief)
-            proposal = turn.proposal()
-        except UneditableError as error:
-            return NothingLeft(f"the builtin agent cannot edit {brief.target}: {error}")
-        return proposal or NothingLeft(_what_remains(brief.score) + turn.obstacle)
+        turn = _Turn(brief, self._base, self._max_lines)
+        steps = [turn.extend_lists, turn.add_rules]
+        steps.insert(0 if turn.narrows_first else len(steps), turn.narrow)
+        for step in steps:
+            if step.__name__ not in self._spent:
+                if proposal := step():
+                    return proposal
+                self._spent.add(step.__name__)
+        return NothingLeft(turn.what_remains())
 
 
 class _Turn:
-    def __init__(self, brief: Brief) -> None:
+    def __init__(self, brief: Brief, base: bytes, max_lines: int) -> None:
         self._brief = brief
         self._check_deadline()
-        self._target = Target(brief)
-        examples = [*examples_from(brief.score), *refused_lines(brief.history)]
-        self._learner = Learner(
-            examples, self._target.rules, self._target.mask, self._check_deadline
+        self._evidence = Evidence(brief)
+        self._target = Target(brief.source, brief.drafts)
+        self._situation = Situation(
+            self._target, self._evidence, base, max_lines, self._check_deadline
         )
-        self._refused = [attempt for attempt in brief.history if attempt.status != "keep"]
         self._scores: dict[bytes, Score | None] = {}
-        self.obstacle = ""
+        self._obstacle = ""
+        kept = {rule.title for a in brief.history if a.status == "keep" for rule in a.rules}
+        refused = [attempt for attempt in brief.history if attempt.status != "keep"]
+        self._refused_sources = {attempt.digest for attempt in refused}
+        self._refused_sets = [{rule.title for rule in a.rules} - kept for a in refused if a.rules]
 
-    def proposal(self) -> Proposal | None:
-        for group in self._groups():
-            if len(self._scores) >= _MOST_DRAFTS:
+    @property
+    def narrows_first(self) -> bool:
+        """Else over-masking gets the lines that leaks leave."""
+        return self._evidence.weight_of("overmask") > self._evidence.weight_of("leak") / 5
+
+    def narrow(self) -> Proposal | None:
+        shares_lines = self.narrows_first and len(self._evidence.leaking) > 3
+        room = self._situation.max_lines // (1 + shares_lines)
+        return self._first_sound(offer_narrowing(self._situation, room))
+
+    def extend_lists(self) -> Proposal | None:
+        return self._first_sound(offer_words(self._situation))
+
+    def add_rules(self) -> Proposal | None:
+        chooser = Chooser(self._situation)
+        offer = chooser.offer()
+        for _ in range(_MOST_REPLANS):
+            if not offer or not self._is_surprised(offer, chooser.expects):
                 break
-            if proposal := self._try(group):
-                return proposal
+            offer = chooser.offer()
+        return self._first_sound(offer)
+
+    def _is_surprised(self, offer: Offer, expects: Callable[..., bool]) -> bool:
+        """Notes the cases on which the real target does worse than was worked out."""
+        score = self._score(offer.write(offer.items))
+        pairs = {(pair.case, pair.function): pair for pair in score.pairs} if score else {}
+        surprised = False
+        for sample in self._evidence.samples:
+            if not (now := pairs.get((sample.case, sample.functions[0]))):
+                continue
+            if (sample.pair.passed and not now.passed) or sample.gain(now.output) is None:
+                surprised |= not sample.is_frozen
+                sample.is_frozen = True
+            elif expects(sample) and now.output == sample.pair.output:
+                surprised, sample.is_reachable = True, False
+        return surprised
+
+    def _first_sound(self, offer: Offer | None) -> Proposal | None:
+        """All of the offer or, where that was refused or does not work, the largest part."""
+        drafts = 0
+        for items in _parts(offer.items) if offer else ():
+            assert offer
+            titles = {item.title for item in items}
+            if any(refused and refused <= titles for refused in self._refused_sets):
+                continue
+            source, drafts = offer.write(items), drafts + 1
+            if drafts > _MOST_DRAFTS:
+                break
+            if digest_of(source) not in self._refused_sources and self._is_better(source):
+                return Proposal(
+                    source, _describe(offer.verb, items), rules=self._shown(items, source)
+                )
         return None
 
-    def _groups(self) -> Iterator[Group]:
-        """Whole topics first, then ever smaller parts of them."""
-        level = []
-        for topic in Topic:
-            if group := self._learner.group(topic):
-                level.append(group)
-                yield group
-        if len(level) > 1:  # a case with two secrets may need two topics at once
-            lessons = tuple(lesson for group in level for lesson in group.lessons)
-            yield Group(Topic.SEVERAL, lessons)
-        while level := [part for group in level for part in _smaller(group)]:
-            yield from level
-
-    def _try(self, group: Group) -> Proposal | None:
-        for _ in range(_MOST_REPAIRS):
-            rules = self._learner.new_rules(group)
-            description = _describe(group.topic, rules)
-            closed = self._learner.closes(rules)
-            if not closed or self._refused_for_its_rules(description):
-                return None
-            best = self._best_draft(self._target.drafts(rules, group.topic is Topic.TOKEN), closed)
-            if not best:
-                return None
-            source, score = best
-            if not (broken := self._broken(score)):
-                is_new = all(attempt.digest != digest_of(source) for attempt in self._refused)
-                improves = score.metric < self._brief.score.metric
-                return Proposal(source, description) if is_new and improves else None
-            if not self._learner.blame(rules, broken):
-                return None
-        return None
-
-    def _refused_for_its_rules(self, description: str) -> bool:
-        """The same rules have another digest once the target has changed.
-
-        A refusal that quotes a harmless line does not count: that line is now an example, and the
-        rules have been repaired to spare it.
-        """
-        attempts = [attempt for attempt in self._refused if attempt.description == description]
-        return len(attempts) > 2 or any(not refused_lines([attempt]) for attempt in attempts)
-
-    def _best_draft(self, drafts: list[bytes], closed: set[str]) -> tuple[bytes, Score] | None:
-        scored = []
-        for source in drafts:
-            if score := self._score(source):
-                scored.append((source, score))
-                if not any(pair.leaks and pair.case.id in closed for pair in score.failures):
-                    break
-        return min(scored, key=lambda draft: draft[1].metric, default=None)
+    def _is_better(self, source: bytes) -> bool:
+        score, before = self._score(source), self._brief.score
+        pairs = zip(before.pairs, score.pairs, strict=True) if score else ()
+        is_sound = not any(old.passed and not new.passed for old, new in pairs)
+        return bool(score and is_sound and score.metric < before.metric)
 
     def _score(self, source: bytes) -> Score | None:
         self._check_deadline()
         if source not in self._scores:
             try:
                 self._scores[source] = self._brief.drafts.score(source)
-            except CandidateError as error:
-                self._check_deadline()
+            except CrashError as error:
                 self._scores[source] = None
-                self.obstacle = f"; a draft failed with: {one_line(str(error))}"
+                self._obstacle = f"a draft failed with: {one_line(str(error))}"
         return self._scores[source]
 
-    def _broken(self, score: Score) -> set[str]:
-        pairs = zip(self._brief.score.pairs, score.pairs, strict=True)
-        return {before.case.id for before, after in pairs if before.passed and not after.passed}
+    def _shown(self, items: Sequence[Item], source: bytes) -> tuple[ShownRule, ...]:
+        """What the target really does with each item's example, before and after."""
+        inputs, count = [item.example for item in items], len(self._target.functions)
+        old, new = (
+            self._target.outputs(version, inputs) for version in (self._brief.source, source)
+        )
+        shown = []
+        for number, item in enumerate(items):
+            calls = range(number * count, (number + 1) * count)
+            call = next((call for call in calls if old[call] != new[call]), calls[0])
+            shown.append(ShownRule(item.title, *map(as_text, (item.example, old[call], new[call]))))
+        return tuple(shown)
+
+    def what_remains(self) -> str:
+        failures = self._brief.score.failures
+        leaking = sum(pair.failure == "leak" for pair in failures)
+        said = [f"{leaking} of the {counted(len(failures), 'failing pair')} leak"]
+        situation = self._situation
+        if situation.lines_wanted > situation.max_lines:
+            more = situation.lines_wanted - situation.lines(self._brief.source)
+            said.append(
+                f"{counted(more, 'more line')} would fix {situation.pairs_wanted} "
+                f"(--max-lines {situation.lines_wanted})"
+            )
+            said += ["it has no safe rule for the others"] * (
+                situation.pairs_wanted < len(failures)
+            )
+        elif leaking and not (self._target.placement.table or self._target.placement.steps):
+            said.append(f"it found no place in {self._brief.target} where a new pattern would run")
+        else:
+            said.append("it has no safe rule for them at any length")
+        return "; ".join(filter(None, [*said, self._obstacle]))
 
     def _check_deadline(self) -> None:
         if time.monotonic() >= self._brief.deadline:
             raise TimedOutError("the builtin agent ran out of time")
 
 
-def _smaller(group: Group) -> list[Group]:
-    """The group without its least certain rules, or else its two halves."""
-    if group.guesses:
-        return [replace(group, guesses=())]
-    if group.evident:
-        return [replace(group, evident=())]
-    middle = len(group.lessons) // 2
-    halves = (group.lessons[:middle], group.lessons[middle:]) if middle else ()
-    return [replace(group, lessons=half) for half in halves]
+def _parts(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    """All of them, then each half, then each quarter."""
+    level = [items]
+    while level:
+        yield from level
+        halves = (
+            (part[: len(part) // 2], part[len(part) // 2 :]) for part in level if len(part) > 1
+        )
+        level = [half for pair in halves for half in pair]
 
 
-def _describe(topic: Topic, rules: Sequence[Rule]) -> str:
-    """A line for the ledger that names the first few rules and counts the rest."""
-    about_names = topic in (Topic.NAME, Topic.PLAIN)
-    ordered = sorted(rules, key=lambda rule: (rule.section in WORD_SECTIONS) != about_names)
-    labels = list(dict.fromkeys(rule.label or rule.text for rule in ordered))
-    subject = topic.value
-    for shown in range(len(labels), 0, -1):
-        rest = f" and {len(labels) - shown} more" if shown < len(labels) else ""
-        subject = f"{topic.value}: {', '.join(labels[:shown])}{rest}"
-        if len(subject) <= _SUBJECT_WIDTH:
+def _describe(verb: str, items: Sequence[Item]) -> str:
+    """A line for the ledger that names the first few items and counts the rest."""
+    names = list(dict.fromkeys(item.name for item in items))
+    for shown in range(len(names), 0, -1):
+        rest = f" and {len(names) - shown} more" if shown < len(names) else ""
+        if len(subject := f"{verb} {', '.join(names[:shown])}{rest}") <= _SUBJECT_WIDTH:
             break
     return one_line(subject, 120)
-
-
-def _what_remains(score: Score) -> str:
-    leaking = sum(bool(pair.leaks) for pair in score.failures)
-    over_masked = sum(bool(pair.destroyed) and not pair.leaks for pair in score.failures)
-    unsteady = score.metric - leaking - over_masked
-    parts = []
-    if leaking:
-        parts.append(f"found no safe rule for {counted(leaking, 'leaking pair')}")
-    if over_masked:
-        parts.append(f"leaves {counted(over_masked, 'over-masked pair')} to a model agent")
-    if unsteady:
-        parts.append(f"leaves {counted(unsteady, 'pair')} that a second pass changes")
-    return "the builtin agent only closes leaks: it " + (", and ".join(parts) or "found none left")

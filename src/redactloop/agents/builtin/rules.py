@@ -1,41 +1,177 @@
-"""A row of the learned table, and the table's sections."""
+"""Rules as data, free of any language, and what they do to a text."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from os.path import commonprefix
+from typing import Literal, TypeAlias
 
-from redactloop.agents.builtin.engine import _LearnedRules
+import regex
 
-Engine = _LearnedRules
-
-# Each section with the comment that stands above it in the target.
-SECTIONS = {
-    "names": "Keys whose value is secret if it has digits or symbols, in any casing.",
-    "plain_names": "Keys whose value is secret even if it is a plain word or number.",
-    "hints": "Words in a key that make its value secret only if that looks random.",
-    "separators": "What stands between a key and its value.",
-    "padding": "What may surround a separator, besides blanks.",
-    "values": "How a value is delimited. In every regex the last group is the secret.",
-    "tokens": "Prefixes that make a random-looking value secret.",
-    "contexts": "Places that make a password-like value secret; {value} is any value.",
-    "patterns": "Shapes that are secret wherever they stand.",
-    "exceptions": "A value that starts in or right after one of these is left alone.",
-}
-WORD_SECTIONS = ("names", "plain_names", "hints")  # the others hold regexes
+SECRET = "secret"  # the kind of every rule that names no other
+MATCH_SECONDS = 2.0
 
 
-@dataclass(frozen=True, order=True)
-class Rule:
-    section: str
-    text: str
-    label: str = field(default="", compare=False)  # for a comment and the ledger
+@dataclass(frozen=True, kw_only=True)
+class Described:
+    """What a comment in the target says about a rule, or about a part of one."""
+
+    title: str
+    example: str = ""  # with SECRET in place of the value
+    hides: tuple[str, ...] = field(default=(), compare=False)
+    leaves: tuple[str, ...] = field(default=(), compare=False)
+
+    @property
+    def comment(self) -> str:
+        shown = regex.sub(r"(?:SECRET|CAPITALS)+", "...", self.example).replace("\x1b", "\\e")
+        shown = " ".join(shown.split())
+        return f"{self.title}: {shown}" if shown else self.title
 
 
-def engine_for(rules: Iterable[Rule], mask: str) -> Engine:
-    return _engine(tuple(dict.fromkeys(rules)), mask)
+@dataclass(frozen=True, kw_only=True)
+class Part(Described):
+    """One alternative inside a rule."""
+
+    pattern: str
+    preceded_by: str = ""
+    followed_by: str = ""
+
+    @property
+    def expression(self) -> str:
+        """For a dialect that has lookaround."""
+        if not (self.preceded_by or self.followed_by):
+            return self.pattern
+        behind = self.preceded_by and f"(?<={self.preceded_by})"
+        return behind + grouped(self.pattern) + (self.followed_by and f"(?={self.followed_by})")
 
 
-@lru_cache(maxsize=1024)
-def _engine(rules: tuple[Rule, ...], mask: str) -> Engine:
-    table = {section: [r.text for r in rules if r.section == section] for section in SECTIONS}
-    return Engine(table, mask)
+@dataclass(frozen=True, kw_only=True)
+class Exemption(Part):
+    """Text that one of the target's patterns is to pass over."""
+
+    at: Literal["start", "value"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule(Described):
+    """Masks what matches `secret` right after `keep`, unless a stand-in matches there."""
+
+    name: str
+    keep: str
+    secret: str
+    followed_by: str = ""
+    ignore_case: bool = False
+    may_go_whole: bool = False  # nothing is lost if `keep` is masked too
+    kind: str = SECRET
+    stand_ins: tuple[Part, ...] = ()
+
+    @property
+    def can_go_whole(self) -> bool:
+        return self.may_go_whole or not self.keep
+
+    @property
+    def kept_group(self) -> str:
+        is_group = (
+            len(pieces(self.keep)) == 1 and self.keep.startswith("(?:") and self.keep[-1] == ")"
+        )
+        return f"({self.keep[3:-1] if is_group else self.keep})"
+
+    @property
+    def after_keep(self) -> str:
+        """For a dialect that has lookaround."""
+        unless = self.stand_ins and f"(?!{either(self.stand_ins)})"
+        return (unless or "") + self.secret + (self.followed_by and f"(?={self.followed_by})")
+
+    @cached_property
+    def expression(self) -> str:
+        return "(?i)" * self.ignore_case + self.kept_group + self.after_keep
+
+
+@dataclass(frozen=True, kw_only=True)
+class NamedRule:
+    """Masks the value after a name and a separator, unless a stand-in matches there.
+
+    It is one rule however many separators it has, since looking for the names is what takes time.
+    """
+
+    names: tuple[str, ...]  # patterns, in which case is ignored
+    separators: tuple[Part, ...]
+    values: tuple[Part, ...]
+    stand_ins: tuple[Part, ...]
+    kind: str = SECRET
+    name: str = "named secret"
+    comment: str = "A value under a secret's name: password=..."
+    can_go_whole: bool = False
+
+    @cached_property
+    def expression(self) -> str:
+        keep = f"(?i:{'|'.join(self.names)})(?:{either(self.separators)})"
+        return f"({keep})(?!{either(self.stand_ins)})(?:{either(self.values)})"
+
+
+AnyRule: TypeAlias = Rule | NamedRule
+
+
+@lru_cache(maxsize=512)
+def compiled(expression: str) -> regex.Pattern[str]:
+    return regex.compile(expression)
+
+
+def matches(expression: str, text: str) -> list[regex.Match[str]]:
+    """None at all if the pattern stalls, so that such a rule gains nothing."""
+    try:
+        return list(compiled(expression).finditer(text, timeout=MATCH_SECONDS))
+    except TimeoutError:
+        return []
+
+
+def masked(rule: AnyRule, text: str, mask: str) -> str:
+    for match in reversed(matches(rule.expression, text)):
+        text = text[: match.end(1)] + mask + text[match.end() :]
+    return text
+
+
+def either(parts: Sequence[Part]) -> str:
+    return "|".join(part.expression for part in parts)
+
+
+def grouped(pattern: str) -> str:
+    return f"(?:{pattern})" if "|" in pieces(pattern) else pattern
+
+
+def common_start(texts: Sequence[str]) -> str:
+    return commonprefix(texts)  # noqa: RUF071  (not paths)
+
+
+def literal(text: str) -> str:
+    """A pattern for just this text, with no more escapes than it needs."""
+    escaped = regex.sub(r"[\\\[\]{}()|*+?^$.]", r"\\\g<0>", text)
+    return regex.sub(r"[\x00-\x1f]", lambda match: ascii(match[0])[1:-1], escaped)
+
+
+_ATOM = regex.compile(
+    r"""(?: \(\?[:=!] | \(\?<[=!] | \(\?P?<\w+> | \(\?[a-z-]+: | [(|] )
+      | (?: \\x\w\w | \\. | \[\^?\]?(?:\\.|[^\]\\])*\] | \{\{?[^{}]*\}\}? | . )
+        (?: [*+?] | \{\{?[\d,]+\}\}? )* """,
+    regex.VERBOSE | regex.DOTALL,
+)
+
+
+def atoms(pattern: str) -> list[tuple[str, int]]:
+    """The smallest parts that a pattern can be cut into, each with how many groups it is in."""
+    found, depth = [], 0
+    for atom in _ATOM.findall(pattern):
+        found.append((atom, depth))
+        depth += atom.startswith("(") - atom.startswith(")")
+    return found
+
+
+def pieces(pattern: str) -> list[str]:
+    """The atoms outside all groups, and each outermost group whole."""
+    found: list[str] = []
+    for atom, depth in atoms(pattern):
+        if depth > 0:
+            found[-1] += atom
+        else:
+            found.append(atom)
+    return found

@@ -1,122 +1,159 @@
-"""The target as the agent edits it: the table, the engine and the calls to it."""
+"""One version of the target, and what trying things on it shows: its masks, and homes for rules."""
 
-import ast
-import inspect
-import json
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import cached_property
 
-from redactloop.agents.base import Brief
-from redactloop.agents.builtin import mask
-from redactloop.agents.builtin.hooks import Entries, at_the_end
-from redactloop.agents.builtin.imports import with_import
-from redactloop.agents.builtin.rules import Engine, Rule
-from redactloop.agents.builtin.source import Edit, Source, UneditableError, assigned_name
-from redactloop.agents.builtin.starter import _LearnedRules as Starter
-from redactloop.agents.builtin.table import Installed, find_installed, read_rules, with_rules
-from redactloop.functions import callee_of
+from redactloop.agents.base import Drafts
+from redactloop.agents.builtin.library import filled, library
+from redactloop.agents.builtin.rules import SECRET, Rule, common_start
+from redactloop.agents.builtin.writers import WRITERS
+from redactloop.agents.builtin.writers.base import MASK_NAME, SECRET_WORD, Home, Placement
+from redactloop.cases.model import Value, own_text
+from redactloop.errors import CrashError, InputError
 
-_INSTALLATION = """\
-# Rules that redactloop learned from the cases; they run before the hand-written ones.
-# Edit them freely: later runs only add rows.
-_LEARNED_TABLE: dict[str, list[str]] = {{}}
+DEFAULT_MASK = "[REDACTED]"
+MOST_HOMES = 24  # that are tried
 
-
-{engine}
-
-_LEARNED = _LearnedRules(_LEARNED_TABLE, THE_MASK)
-"""
-_OWN_NAMES = ("_LEARNED_TABLE", "_LEARNED", "_LearnedRules")
+_HIDING = re.compile(r"(?i)redact(?:ed)?|mask(?:ed)?|hidden|filtered|removed|scrubbed|censored|x+")
+_MASK = re.compile(r"[*#█•]{2,}\w[\w :-]*[*#█•]{2,}|[\[<{(«][\w :.*-]+[\]>})»]|[*#█•]{3,}")
+# Besides the words for secrets, these show that a mask is meant for one kind of value.
+_KIND = re.compile(r"(?i)mail|phone|card|ssn|iban|ip|id|url|path|num|name|pii|aws|git|jwt|\d")
+_PROBES = (
+    "password=SECRET",
+    "token=SECRET",
+    "secret: SECRET",
+    '{"api_key": "SECRET"}',
+    "Bearer SECRET",
+    "https://ada:SECRET@localhost/",
+    "ghp_SECRETqwertyuiop12",
+    "AKIACAPITALS",
+    "ada@example.com",
+    "4111 1111 1111 1111",
+)
+# A redactor may look for words like these before it tries any rule.
+_LEAD, _HIDDEN = "my password, secret, token or key; a=b: c@d zq~", "vvkkvv"
+_CANARIES = {
+    True: Rule(name="canary", title="A canary", keep="zq~", secret=_HIDDEN),
+    False: Rule(name="canary", title="A canary", keep="", secret=_HIDDEN),
+}
 
 
 class Target:
-    """Raises UneditableError for a target that it cannot extend."""
+    def __init__(self, source: bytes, drafts: Drafts) -> None:
+        if drafts.language.NAME not in WRITERS:
+            raise InputError(f"the builtin agent cannot read {drafts.language.NAME}")
+        self.source, self._drafts = source, drafts
+        self.functions = drafts.project.settings.functions
+        self.writer = WRITERS[drafts.language.NAME](source, drafts.project.target)
 
-    def __init__(self, brief: Brief) -> None:
-        self._functions = brief.functions
-        source, re_module = with_import(Source(brief.source), "re")
-        self._source, self._any_type = with_import(source, "typing", "Any")
-        self._renamed = {"re": re_module, "Any": self._any_type}
-        self._is_new = find_installed(self._source) is None
-        if self._is_new:
-            self._source = self._with_starter(mask.discover(brief, self._source))
-        installed = _installed(self._source)
-        self.rules = read_rules(installed)
-        self.mask = _mask_text(self._source, installed)
+    def outputs(self, source: bytes, inputs: Sequence[Value]) -> list[Value]:
+        """Each function's for each input, with None where there is none."""
+        return self.answers(source, [(f, given) for given in inputs for f in self.functions])
 
-    def drafts(self, rules: Sequence[Rule], only_tokens: bool) -> list[bytes]:
-        """The target with these rules: hooked in as few functions as may do, then in all."""
-        source = with_rules(self._source, _installed(self._source).table, rules)
-        if not only_tokens or any(rule.section != "patterns" for rule in (*self.rules, *rules)):
-            source = self._with_full_engine(source)
-        entries, engine = Entries(source, self._functions), _installed(source).engine
-        choices = (entries.innermost() if self._is_new else (), self._functions)
-        hooked = (entries.hooked(names, engine, self._any_type) for names in choices)
-        return list(dict.fromkeys(draft.encoded() for draft in hooked))
+    def answers(self, source: bytes, calls: Sequence[tuple[str, Value]]) -> list[Value]:
+        try:
+            return [answer.output for answer in self._drafts.probe(source, calls)]
+        except CrashError:
+            return [None] * len(calls)
 
-    def _with_starter(self, found: mask.Mask) -> Source:
-        source = self._source
-        first_use = _first_use(source, self._functions)
-        known = {
-            node.name if isinstance(node, ast.ClassDef) else assigned_name(node)
-            for node in source.tree.body
-            if not first_use or node.lineno < first_use.lineno
+    @cached_property
+    def masks(self) -> dict[str, str]:
+        """For each kind of rule."""
+        texts = [filled(probe) for probe in _PROBES]
+        inputs: list[Value] = [*texts, {"password": filled("SECRET")}]
+        asked = (given for given in inputs for _ in self.functions)
+        written = Counter(
+            mask
+            for given, output in zip(asked, self.outputs(self.source, inputs), strict=True)
+            if output and (mask := _mask_in(own_text(given), own_text(output)))
+        )
+        strings = self.writer.strings()
+        named = (text for name, text in strings.items() if MASK_NAME.search(name))
+        known = [
+            *(
+                mask
+                for mask, n in written.most_common()
+                if n > 2 or _is_mask(mask, strings.values())
+            ),
+            *(text for text in named if _MASK.fullmatch(text) or _HIDING.fullmatch(text)),
+        ]
+        return {
+            kind: _mask_for(kind, known) for kind in {SECRET, *(r.kind for r in library().rules)}
         }
-        spelled = json.dumps(found.text, ensure_ascii=False)
-        if found.constant and found.constant.partition(".")[0] in known:
-            spelled = found.constant
 
-        taken, suffix = source.names(), ""
-        while any(name + suffix in taken for name in _OWN_NAMES):
-            suffix = str(int(suffix or 1) + 1)
-        code = self._fitted(
-            _INSTALLATION.format(engine=inspect.getsource(Starter)),
-            {"THE_MASK": spelled} | {name: name + suffix for name in _OWN_NAMES},
-        )
-        if not first_use:
-            return source.edited([at_the_end(source, code)])
-        place = source.line_before(first_use)
-        return source.edited([Edit(place, place, f"{code}\n\n")])
+    @cached_property
+    def placement(self) -> Placement:
+        """The homes from which a new rule reaches the most of what the functions are given."""
+        homes = self.writer.homes()
+        wanted = self._reached(self.source, keeps=False, hides=False)
+        table, by_table = None, set[int]()
+        for home in [home for home in homes if home.is_table][:MOST_HOMES]:
+            if table and (table.keeps or not home.keeps):
+                continue
+            if len(reached := self._tried(home)) >= max(len(by_table), 1):
+                table, by_table = home, reached
+        # A table that misses a function would only repeat what the steps must do anyway.
+        if table and table.keeps and len(self._functions(by_table)) == len(self._functions(wanted)):
+            return Placement(table)
+        steps, by_steps = [], set[int]()
+        for home in [home for home in homes if not home.is_table][:MOST_HOMES]:
+            if self._functions(wanted) <= self._functions(by_steps):
+                break
+            if self._functions(reached := self._tried(home)) - self._functions(by_steps):
+                steps.append(home)
+                by_steps |= reached
+        return Placement(table if by_table >= by_steps else None, tuple(steps))
 
-    def _with_full_engine(self, source: Source) -> Source:
-        old = _installed(source).kind
-        if not any(getattr(node, "name", "") == "_masked" for node in old.body):
-            return source
-        starter, full = (
-            self._fitted(inspect.getsource(kind), {"_LearnedRules": old.name})
-            for kind in (Starter, Engine)
-        )
-        if ast.dump(old) != ast.dump(ast.parse(starter).body[0]):
-            raise UneditableError(f"{old.name} needs replacing, but has been edited by hand")
-        return source.edited([Edit(source.start(old), source.end(old), full.rstrip())])
+    def _functions(self, calls: set[int]) -> set[int]:
+        return {call % len(self.functions) for call in calls}
 
-    def _fitted(self, code: str, renamed: dict[str, str]) -> str:
-        """The code with the target's indentation, and with names that are free in it."""
-        names = self._renamed | renamed
-        return re.sub(r"\w+", lambda w: names.get(w[0], w[0]), self._source.reindented(code))
+    def _tried(self, home: Home) -> set[int]:
+        placement = Placement(home) if home.is_table else Placement(steps=(home,))
+        draft = self.writer.with_rules(placement, [_CANARIES[home.keeps]], self.masks)
+        return self._reached(draft, home.keeps, hides=True)
 
-
-def _installed(source: Source) -> Installed:
-    installed = find_installed(source)
-    assert installed, "the table is installed before it is edited"
-    return installed
-
-
-def _mask_text(source: Source, installed: Installed) -> str:
-    if isinstance(installed.mask, ast.Constant):
-        return str(installed.mask.value)
-    return mask.string_constants(source).get(ast.unparse(installed.mask), mask.DEFAULT)
+    def _reached(self, source: bytes, keeps: bool, hides: bool) -> set[int]:
+        text = _LEAD + _HIDDEN
+        outputs = self.outputs(source, [text, {"message": text}])
+        return {
+            number
+            for number, shown in enumerate(map(own_text, outputs))
+            if (_HIDDEN not in shown) == hides
+            and ("zq~" in shown)
+            and not (keeps and "\\" in shown)
+        }
 
 
-def _first_use(source: Source, functions: Sequence[str]) -> ast.stmt | None:
-    """The first top-level statement that may call a redacting function while the module loads."""
-    blocks = ast.FunctionDef | ast.ClassDef
-    own = {node.name for node in source.tree.body if isinstance(node, blocks)}
-    own |= {callee_of(function).name.partition(".")[0] for function in functions}
-    defined = min((node.lineno for node in Entries(source, functions).statements), default=0)
-    for node in source.tree.body:
-        if node.lineno > defined and not isinstance(node, blocks):
-            calls = (call.func for call in ast.walk(node) if isinstance(call, ast.Call))
-            if any(ast.unparse(called).partition(".")[0] in own for called in calls):
-                return node
-    return None
+def _mask_in(text: str, output: str) -> str:
+    """What the output has in place of the stretch of the text that changed."""
+    head = len(common_start([text, output]))
+    tail = len(common_start([text[head:][::-1], output[head:][::-1]]))
+    put = output[head : len(output) - tail]
+    put = match[0] if (match := _MASK.search(put)) else put
+    if len(set(put)) == 1:  # it may be as long as the secret, which gives that away
+        put = put[:8]
+    return put if len(put) <= 40 and put.isprintable() and put not in text else ""
+
+
+def _is_mask(text: str, constants: Collection[str]) -> bool:
+    return bool(_MASK.fullmatch(text) or _HIDING.fullmatch(text) or text in constants)
+
+
+def _mask_for(kind: str, known: Sequence[str]) -> str:
+    """The file's own for that kind, or the one for anything, or one in the style of the others."""
+
+    def label(mask: str) -> list[str]:
+        words = [word for word in re.findall(r"[^\W_]+", mask) if not _HIDING.fullmatch(word)]
+        return words if any(SECRET_WORD.search(w) or _KIND.search(w) for w in words) else []
+
+    own = [mask for mask in known if " ".join(label(mask)).lower() == kind]
+    if fitting := own + [mask for mask in known if not label(mask)]:
+        return fitting[0]
+    for mask in known:
+        if _MASK.fullmatch(mask):
+            first, last = label(mask)[0], label(mask)[-1]
+            word = "_".join(kind.upper().split() if first.isupper() else kind.split())
+            return mask[: mask.index(first)] + word + mask[mask.rindex(last) + len(last) :]
+    return known[0] if known else DEFAULT_MASK

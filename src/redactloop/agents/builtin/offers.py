@@ -1,0 +1,41 @@
+"""An offer: changes that the agent would like to make together, and could also make apart."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from redactloop.agents.builtin.evidence import Evidence
+from redactloop.agents.builtin.target import Target
+from redactloop.agents.builtin.writers.base import added_lines
+from redactloop.cases.model import Value
+
+
+@dataclass(frozen=True)
+class Item:
+    name: str  # for the ledger
+    title: str  # for the pull request
+    example: Value = field(compare=False)  # an invented input that it treats differently
+
+
+@dataclass(frozen=True)
+class Offer:
+    verb: str
+    items: Sequence[Item]  # the most useful first
+    write: Callable[[Sequence[Item]], bytes]
+
+
+@dataclass
+class Situation:
+    """What every way of improving the target starts from."""
+
+    target: Target
+    evidence: Evidence
+    base: bytes
+    max_lines: int
+    check_deadline: Callable[[], None]
+    lines_wanted: int = 0  # in all, if the rules that found no room were written too
+    pairs_wanted: int = 0  # that those would fix
+
+    def lines(self, source: bytes) -> int:
+        """Of the run's whole diff, with this as its last version."""
+        self.check_deadline()
+        return added_lines(self.base, source)

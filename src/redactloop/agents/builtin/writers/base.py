@@ -1,0 +1,146 @@
+"""What the agent needs of a writer, and what all writers share.
+
+A writer only says what might work. The agent tries each home, word and cut on a draft, so a writer
+need not understand the target, and may offer too much.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Protocol
+
+from ast_grep_py import SgNode
+
+from redactloop.agents.builtin.rules import AnyRule, Part, atoms
+
+SECRET_WORD = re.compile(r"(?i)pass|pwd|secret|token|key|auth|bearer|credential|cookie|://")
+MASK_NAME = re.compile(r"(?i)mask|redact|placeholder|replacement|censor|hidden|filtered|substitute")
+
+
+@dataclass(frozen=True, eq=False)
+class Home:
+    """A place for new rules: a table of the file's, or a point in one of its functions."""
+
+    node: SgNode
+    is_table: bool
+    keeps: bool = True  # a rule here can leave the text that leads up to its secret
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A table takes the rules that it can, and all of the `steps` take the others."""
+
+    table: Home | None = None
+    steps: tuple[Home, ...] = ()
+
+    def is_row(self, rule: AnyRule) -> bool:
+        return bool(self.table and (self.table.keeps or rule.can_go_whole))
+
+    def takes(self, rule: AnyRule) -> bool:
+        return bool(self.steps) or self.is_row(rule)
+
+
+@dataclass(frozen=True, eq=False)
+class OwnRule:
+    """A pattern that the file has, or a word in one of its lists."""
+
+    node: SgNode
+    expression: str | None  # what a text must match for it to matter, if that can be told
+
+    @property
+    def line(self) -> int:
+        return self.node.range().start.line + 1
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """A point in an own pattern at which an exemption could stand."""
+
+    node: SgNode  # a string
+    offset: int  # in the source between its quotes
+    is_start: bool
+    run: str = ""  # the class that the pattern starts by repeating, with nothing to anchor it
+
+
+@dataclass(frozen=True, eq=False)
+class WordList:
+    """Names of secrets, as the items of a collection or the alternatives of a pattern."""
+
+    node: SgNode
+    words: tuple[str, ...]
+    offset: int | None = None  # in a pattern's source, where another alternative would go
+
+
+class Writer(Protocol):
+    """Reads one version of a target. Each `with_` method gives a new version."""
+
+    def homes(self) -> list[Home]:
+        """The likeliest first. Each lies behind the switches that the file's own rules obey."""
+
+    def strings(self) -> dict[str, str]:
+        """The text of its constants and defaults, by name."""
+
+    def own_rules(self) -> list[OwnRule]: ...
+
+    def cuts(self, rule: OwnRule) -> list[Cut]: ...
+
+    def word_lists(self) -> list[WordList]: ...
+
+    def named_parts(self) -> tuple[str, str]:
+        """The names and the separators of the rule for named values, if it has written one."""
+
+    def with_rules(
+        self, placement: Placement, rules: Sequence[AnyRule], masks: Mapping[str, str]
+    ) -> bytes:
+        """After the file's own, with the mask for each one's kind."""
+
+    def with_words(self, words: Mapping[WordList, Sequence[str]]) -> bytes: ...
+
+    def with_exemptions(self, exemptions: Mapping[Cut, Sequence[Part]]) -> bytes: ...
+
+    def without(self, rules: Iterable[OwnRule]) -> bytes:
+        """With these matching nothing."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    start: int
+    end: int
+    text: str
+
+
+def span(node: SgNode) -> tuple[int, int]:
+    return node.range().start.index, node.range().end.index
+
+
+def edited(text: str, edits: Iterable[Edit]) -> str:
+    """Insertions at one point keep their order."""
+    parts, done = [], 0
+    for edit in sorted(edits, key=lambda edit: edit.start):
+        parts += [text[done : edit.start], edit.text]
+        done = max(done, edit.end)
+    return "".join([*parts, text[done:]])
+
+
+def added_lines(before: bytes, after: bytes) -> int:
+    """As a diff counts them."""
+    new = after.splitlines()
+    kept = SequenceMatcher(None, before.splitlines(), new, autojunk=False).get_matching_blocks()
+    return len(new) - sum(block.size for block in kept)
+
+
+def wrapped(pattern: str, width: int) -> Iterator[str]:
+    """The pattern in lines, each ended where a reader would pause: outside groups, or at a `|`."""
+    left = atoms(pattern)
+    while sum(len(atom) for atom, _ in left) > width and len(left) > 1:
+        used, ranks = 0, {}
+        for end, (atom, depth) in enumerate(left):
+            if end and used <= width:
+                is_pause = atom == "|" or (atom.startswith("(") and depth == 0)
+                ranks[end] = (used > width // 3, is_pause or not depth, -depth, is_pause, end)
+            used += len(atom)
+        end = max(ranks, key=ranks.__getitem__, default=1)
+        yield "".join(atom for atom, _ in left[:end])
+        left = left[end:]
+    yield "".join(atom for atom, _ in left)

@@ -1,0 +1,289 @@
+"""Turns new rules into Python: rows for a table, or statements, and the constants they need."""
+
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+
+from ast_grep_py import SgNode
+
+from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule
+from redactloop.agents.builtin.writers.base import MASK_NAME, Edit, Placement, span
+from redactloop.agents.builtin.writers.python.homes import Step, Table
+from redactloop.agents.builtin.writers.python.layout import (
+    Between,
+    Bracketed,
+    Code,
+    Layout,
+    Line,
+    Strings,
+    as_code,
+    call,
+    items_of,
+)
+from redactloop.agents.builtin.writers.python.module import Module, arguments_of
+
+NAMES, SEPARATORS = "_SECRET_NAME", "_AFTER_SECRET_NAME"
+_LONGEST_CHAIN = 3  # more new rules than this get a list and a loop
+
+
+def alternatives(parts: Sequence[Part], first: bool = True) -> list[Line]:
+    bars = ["" if first else "|", *"|" * len(parts)]
+    return [Line(bar + p.expression, p.comment) for bar, p in zip(bars, parts, strict=False)]
+
+
+class Additions:
+    def __init__(self, module: Module, layout: Layout, masks: Mapping[str, str]) -> None:
+        self._module, self._layout, self._masks = module, layout, masks
+        self._taken = set(module.names)
+        self._constants: list[str] = []
+        self._re = module.re_import.text() if module.re_import else self._free("re")
+
+    def edits(self, placement: Placement, rules: Sequence[AnyRule]) -> Iterator[Edit]:
+        rows = [rule for rule in rules if placement.is_row(rule)]
+        others = [rule for rule in rules if not placement.is_row(rule)]
+        steps = [step for step in placement.steps if others and isinstance(step, Step)]
+        edits, users = list[Edit](), [step.node for step in steps]
+        if rows and isinstance(table := placement.table, Table):
+            new = [(rule.comment, self._row(table, rule)) for rule in rows]
+            edits += self._layout.appended(table.node, new)
+            users.append(table.node)
+        if steps:
+            edits += self._steps(steps, others)
+        if users:
+            yield from self._definitions(min(span(user)[0] for user in users))
+        yield from edits
+
+    def _free(self, name: str) -> str:
+        """A name that the file does not use."""
+        while name in self._taken:
+            name = f"_MORE{name}" if name.startswith("_") else f"_{name}"
+        self._taken.add(name)
+        return name
+
+    def _define(self, name: str, code: Code, comment: str = "") -> str:
+        name = self._free(name)
+        self._constants += [self._layout.comment(comment, "")] * bool(comment)
+        self._constants += self._layout.lines(code, "", before=f"{name} = ")
+        return name
+
+    def _pattern(self, rule: AnyRule, has_group: bool, has_flags: bool = False) -> Strings:
+        if isinstance(rule, NamedRule):
+            return self._named(rule)
+        source = (rule.kept_group if has_group else rule.keep) + rule.after_keep
+        if rule.ignore_case:
+            # Flags must open a pattern, and a bare string may yet be joined to others.
+            source = f"(?i){source}" if has_flags else f"(?i:{source})"
+        return Strings([Line(source)])
+
+    def _named(self, rule: NamedRule) -> Strings:
+        names, separators, stand_ins, values = (
+            self._define(name, Strings(lines), comment)
+            for name, lines, comment in (
+                (NAMES, [Line("|".join(rule.names))], "How the name of a secret ends."),
+                (
+                    SEPARATORS,
+                    alternatives(rule.separators),
+                    "What stands between such a name and its value.",
+                ),
+                ("_NOT_A_SECRET", alternatives(rule.stand_ins), "Values to leave as they are."),
+                ("_SECRET_VALUE", alternatives(rule.values), "Where a value ends."),
+            )
+        )
+        source = f"((?i:{{{names}}})(?:{{{separators}}}))(?!{{{stand_ins}}})(?:{{{values}}})"
+        return Strings([Line(source, opening="rf")])
+
+    def _compiled(self, rule: AnyRule, has_group: bool) -> Code:
+        return call(f"{self._re}.compile", self._pattern(rule, has_group, has_flags=True))
+
+    def _mask(self, rule: AnyRule, user: SgNode) -> str | None:
+        """The name by which the code around `user` knows this rule's mask."""
+        module, mask = self._module, self._masks[rule.kind]
+        function = next((a for a in user.ancestors() if a.kind() == "function_definition"), None)
+        nearby = (
+            function.find_all(any=[{"kind": "attribute"}, {"kind": "identifier"}])
+            if function
+            else []
+        )
+        names = [n.text() for n in nearby if _is_variable(n) and module.text_of(n) == mask]
+        for name, value in module.values.items():
+            is_global = value.ancestors()[2].kind() == "module"
+            is_ready = function or span(value)[0] < span(user)[0]
+            if is_global and is_ready and module.text_of(value) == mask:
+                names.append(name)
+        # A parameter or attribute comes before the constant that is only its default.
+        return min(names, key=lambda n: (n.isupper(), not MASK_NAME.search(n)), default=None)
+
+    def _replacement(self, rule: AnyRule, user: SgNode, has_group: bool = True) -> str:
+        quote, mask, name = self._layout.quote, self._masks[rule.kind], self._mask(rule, user)
+        if not has_group:
+            return name or self._layout.string(mask)
+        may_be_digit = mask[0].isdigit() or (name and not name.rpartition(".")[2].isupper())
+        group = r"\g<1>" if may_be_digit else r"\1"
+        if not name and (quote in mask or "\\" in mask):
+            name = self._layout.string(mask.replace("\\", r"\\"))
+        if not name:
+            return f"r{quote}{group}{mask}{quote}"
+        if re.search(r"""\\(?:1|g<1>)["'] \+ """, self._module.root.text()) or name[0] in "'\"":
+            return f"r{quote}{group}{quote} + {name}"
+        return f"rf{quote}{group}{{{name}}}{quote}"
+
+    def _row(self, table: Table, rule: AnyRule) -> Code:
+        """The model row, with this rule's pattern, replacement and name in place of its own."""
+        module, model = self._module, table.model
+        assert model, "a table has rows"
+        [slot] = module.pattern_slots(model)
+        fields = [field for field in _fields(model, slot) if field != slot]
+        replacement = next((field for field in fields[::-1] if self._is_replacement(field)), None)
+        has_group = table.keeps and (not replacement or _has_lead(rule))
+        new: dict[SgNode, Code] = {}
+        if slot.kind() == "identifier":
+            new[slot] = self._define(_constant_name(rule), self._compiled(rule, has_group))
+        elif slot.kind() == "call":
+            new[slot] = self._compiled(rule, has_group)
+        else:
+            new[slot] = self._pattern(rule, has_group)
+        for field in fields:
+            if field == replacement:
+                new[field] = self._replacement(rule, table.node, has_group)
+            elif field.kind() == "string" and table.node.text().count(field.text()) == 1:
+                new[field] = self._layout.string(_spelled_like(rule.name, module.text_of(field)))
+        return as_code(model, new)
+
+    def _is_replacement(self, field: SgNode) -> bool:
+        text = self._module.text_of(field)
+        if text is None:
+            is_function = (
+                self._module.root.find(pattern=f"def {field.text()}")
+                if field.kind() == "identifier"
+                else None
+            )
+            return bool(
+                field.kind() in ("lambda", "string")
+                or is_function
+                or MASK_NAME.search(field.text())
+            )
+        return bool(re.search(r"[\\\[<*]", text) or text in self._masks.values())
+
+    def _steps(self, steps: Sequence[Step], rules: Sequence[AnyRule]) -> Iterator[Edit]:
+        groups: list[tuple[str, AnyRule, bool]] = []  # a constant, its rule, and if it is a list
+        for kind in dict.fromkeys(rule.kind for rule in rules):
+            own = [rule for rule in rules if rule.kind == kind]
+            if len(own) > _LONGEST_CHAIN:
+                groups.append((self._define_list(f"_{kind.upper()}_PATTERNS", own), own[0], True))
+                continue
+            for rule in own:
+                code = self._compiled(rule, _has_lead(rule))
+                groups.append((self._define(_constant_name(rule), code, rule.comment), rule, False))
+        for step in steps:
+            yield self._step(step, groups)
+
+    def _define_list(self, name: str, rules: Sequence[AnyRule]) -> str:
+        layout, name = self._layout, self._free(name.replace(" ", "_"))
+        rows = layout.rows([(r.comment, self._compiled(r, True)) for r in rules], layout.step)
+        comment = "# In each of these, the first group stays and the rest is masked."
+        self._constants += [comment, f"{name} = [{rows}", "]"]
+        return name
+
+    def _step(self, step: Step, groups: Sequence[tuple[str, AnyRule, bool]]) -> Edit:
+        layout, name = self._layout, step.variable
+        indent = layout.indent_of(step.node)
+        inner = indent + layout.step * bool(step.conditions)
+        lines = [f"{indent}if {' and '.join(step.conditions)}:"] * bool(step.conditions)
+        function = next(a for a in step.node.ancestors() if a.kind() == "function_definition")
+        each = "secret_re" if function.find(kind="identifier", regex="^pattern$") else "pattern"
+        for constant, rule, is_list in groups:
+            replacement = self._replacement(rule, step.node, is_list or _has_lead(rule))
+            substitution = call(f"{each if is_list else constant}.sub", replacement, name)
+            lines += [f"{inner}for {each} in {constant}:"] * is_list
+            lines += layout.lines(substitution, inner + layout.step * is_list, f"{name} = ")
+        start, end = layout.line_start(step.node), layout.line_end(step.node)
+        if step.returned:
+            arguments = step.returned.field("arguments")
+            assert arguments, "it is a call"
+            given = Bracketed("(", [a.text() for a in arguments_of(step.returned)], ")", True)
+            code = Between(step.returned.children()[0].text(), given)
+            is_long = "\n" in step.returned.text() or arguments.kind() != "argument_list"
+            first = layout.lines(step.returned.text() if is_long else code, indent, f"{name} = ")
+            last = indent + step.node.text().replace(step.returned.text(), name, 1)
+            return Edit(start, span(step.node)[1], "\n".join([*first, *lines, last]))
+        if step.goes_before:
+            return Edit(start, start, "".join(line + "\n" for line in lines))
+        return Edit(end, end, "".join("\n" + line for line in lines))
+
+    def _definitions(self, first_use: int) -> Iterator[Edit]:
+        """After the file's last constant or import that comes before they are needed."""
+        layout, root = self._layout, self._module.root
+        earlier = [s for s in items_of(root) if span(s)[1] <= first_use]
+        simple = [s for s in earlier if s.kind() == "expression_statement" or _is_import(s)]
+        block = "\n".join(self._constants)
+        if not self._module.re_import:
+            statement = "import re" + f" as {self._re}" * (self._re != "re")
+            imports = [s for s in items_of(root) if _is_import(s) and "__future__" not in s.text()]
+            later = [s for s in imports if s.kind() != "import_statement" or s.text() > statement]
+            if later or imports:
+                at = layout.line_start(later[0]) if later else layout.line_end(imports[-1]) + 1
+                yield Edit(at, at, statement + "\n" + "\n" * _ends_standard_imports(later))
+            else:
+                opening = [
+                    s for s in simple[:2] if _is_import(s) or s.children()[0].kind() == "string"
+                ]
+                at = layout.line_end(opening[-1]) if opening else 0
+                yield Edit(
+                    at, at, f"\n\n{statement}" if at else statement + "\n" * 2 * bool(simple)
+                )
+        if block:
+            at = layout.line_end(simple[-1]) if simple else 0
+            is_spaced = root.text()[at - span(root)[0] :].startswith("\n\n")
+            yield Edit(at, at, f"\n\n{block}" + ("\n" * (not is_spaced) if at else "\n\n\n"))
+
+
+def _is_import(statement: SgNode) -> bool:
+    return "import" in str(statement.kind())
+
+
+def _ends_standard_imports(later: Sequence[SgNode]) -> bool:
+    """Whether `import re` would be the only one from the standard library, and so stand apart."""
+    if not later or (
+        (previous := later[0].prev())
+        and _is_import(previous)
+        and "__future__" not in previous.text()
+    ):
+        return False
+    return re.split(r"[ .]", later[0].text())[1] not in sys.stdlib_module_names
+
+
+def _is_variable(node: SgNode) -> bool:
+    """As against the last part of an attribute, or the keyword of an argument."""
+    parent = node.parent()
+    is_first = parent is None or parent.children()[0] == node
+    kind = parent and parent.kind()
+    return not ((kind == "attribute" and not is_first) or (kind == "keyword_argument" and is_first))
+
+
+def _has_lead(rule: AnyRule) -> bool:
+    return not isinstance(rule, Rule) or bool(rule.keep)
+
+
+def _fields(row: SgNode, slot: SgNode) -> Iterator[SgNode]:
+    """The values that make up a row."""
+    if row.kind() == "keyword_argument":
+        yield from _fields(row.children()[-1], slot)
+    elif row != slot and (row in slot.ancestors() or row.kind() in ("tuple", "list")):
+        parts = arguments_of(row) if row.kind() == "call" else items_of(row)
+        is_record = row.kind() == "dictionary"
+        for part in parts:
+            yield from _fields(part.children()[-1] if is_record else part, slot)
+    else:
+        yield row
+
+
+def _constant_name(rule: AnyRule) -> str:
+    return "_" + "_".join(re.findall(r"[A-Za-z\d]+", rule.name)).upper() + "_RE"
+
+
+def _spelled_like(name: str, model: str | None) -> str:
+    words, model = re.findall(r"[A-Za-z\d]+", name), model or ""
+    if " " in model or model.istitle():
+        return name[0].upper() + name[1:] if model[0].isupper() else name
+    joined = ("-" if "-" in model else "_").join(words)
+    return joined.upper() if model.isupper() else joined.lower()

@@ -1,0 +1,176 @@
+"""The writer for Python."""
+
+import io
+import re
+import tokenize
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
+from pathlib import Path
+
+from ast_grep_py import SgNode
+
+from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, atoms, literal
+from redactloop.agents.builtin.writers.base import (
+    Cut,
+    Edit,
+    Home,
+    OwnRule,
+    Placement,
+    WordList,
+    edited,
+    span,
+)
+from redactloop.agents.builtin.writers.python.additions import (
+    NAMES,
+    SEPARATORS,
+    Additions,
+    alternatives,
+)
+from redactloop.agents.builtin.writers.python.homes import homes_in
+from redactloop.agents.builtin.writers.python.layout import (
+    Code,
+    Layout,
+    Line,
+    Strings,
+    contents,
+    items_of,
+)
+from redactloop.agents.builtin.writers.python.module import Module, strings_in
+
+_OPENING = re.compile(r"(?:\(\?[a-z]+\))?(?:\\b)?")
+_REPEATED_CLASS = re.compile(r"(\[.*\]|\\[SwW]|\.)[+*{].*")
+
+
+class PythonWriter:
+    def __init__(self, source: bytes, path: Path) -> None:
+        self._encoding = tokenize.detect_encoding(io.BytesIO(source).readline)[0]
+        text = source.decode(self._encoding)
+        self._line_end = "\r\n" if 0 < text.count("\n") == text.count("\r\n") else "\n"
+        self._text = text.replace(self._line_end, "\n")
+        self._module = Module(self._text)
+        self._layout = Layout(self._text, self._module.root, path)
+
+    def homes(self) -> list[Home]:
+        return homes_in(self._module)
+
+    def strings(self) -> dict[str, str]:
+        module = self._module
+        return {
+            name: text for name, value in module.values.items() if (text := module.text_of(value))
+        }
+
+    def own_rules(self) -> list[OwnRule]:
+        module = self._module
+        texts = {node: module.text_of(node) or "%(" for node in module.patterns}
+        # One with a field to fill in, or a flag that we do not see, may match any text.
+        rules = [
+            OwnRule(node, None if re.search(r"%[(s]|\{[a-z_]*\}|\n", text) else text)
+            for node, text in texts.items()
+        ]
+        for words in module.word_lists():
+            for item in items_of(words.node) if words.offset is None else ():
+                parts = re.split("[ _.-]", module.text_of(item) or "")
+                rules.append(OwnRule(item, "[ _.-]?".join(map(literal, parts))))
+        return sorted(rules, key=lambda rule: span(rule.node))
+
+    def cuts(self, rule: OwnRule) -> list[Cut]:
+        strings = strings_in(rule.node) if rule.node in self._module.patterns else []
+        cuts, depth = list[Cut](), 0
+        for string in strings:
+            opening, source = contents(string)
+            if len(opening.lstrip("rRfFuU")) != 1 or (
+                "\\" in source and "r" not in opening.lower()
+            ):
+                return cuts
+            found = atoms(source)
+            offsets = accumulate((len(atom) for atom, _ in found), initial=0)
+            if string == strings[0] and rule.node.text().lstrip("( \n").startswith(opening):
+                start = len((_OPENING.match(source) or [""])[0])
+                first = next((atom for atom, _ in atoms(source[start:])), "")
+                run = _REPEATED_CLASS.fullmatch(first) if "\\b" not in source[:start] else None
+                cuts.append(Cut(string, start, True, run[1] if run else ""))
+            for (atom, inner), offset in zip(found, offsets, strict=False):
+                opens_value = atom in ("(", "(?:") or _REPEATED_CLASS.fullmatch(atom)
+                if not depth + inner and opens_value and not (string == strings[0] and not offset):
+                    cuts.append(Cut(string, offset, False))
+            depth += sum(atom.startswith("(") - atom.startswith(")") for atom, _ in found)
+        return cuts
+
+    def word_lists(self) -> list[WordList]:
+        own = self._module.values.get(NAMES)
+        return [w for w in self._module.word_lists() if not own or w.node not in strings_in(own)]
+
+    def named_parts(self) -> tuple[str, str]:
+        names, separators = (self.strings().get(name, "") for name in (NAMES, SEPARATORS))
+        return (names, separators) if names and separators else ("", "")
+
+    def with_rules(
+        self, placement: Placement, rules: Sequence[AnyRule], masks: Mapping[str, str]
+    ) -> bytes:
+        is_written = all(self.named_parts())
+        grown = [rule for rule in rules if isinstance(rule, NamedRule) and is_written]
+        new = [rule for rule in rules if rule not in grown]
+        edits = [edit for rule in grown for edit in self._grown(rule)]
+        additions = Additions(self._module, self._layout, masks)
+        return self._edited([*edits, *additions.edits(placement, new)])
+
+    def _grown(self, rule: NamedRule) -> Iterator[Edit]:
+        """The rule's first name and separator stand for those that the file has."""
+        names = [Line("|" + "|".join(rule.names[1:]))] * bool(rule.names[1:])
+        separators = alternatives(rule.separators[1:], first=False)
+        for constant, lines in ((NAMES, names), (SEPARATORS, separators)):
+            if not lines:
+                continue
+            last = strings_in(self._module.values[constant])[-1]
+            opening, source = contents(last)
+            if constant == NAMES:
+                code = Strings([Line(source + lines[0].source, opening=opening)])
+                yield from self._layout.replaced({last: code})
+            elif last == self._module.values[constant]:
+                yield from self._layout.replaced(
+                    {last: Strings([Line(source, "", opening), *lines])}
+                )
+            else:
+                new = self._layout.lines(Strings(lines), self._layout.indent_of(last))
+                end = self._layout.line_end(last)
+                yield Edit(end, end, "".join("\n" + line for line in new))
+
+    def with_words(self, words: Mapping[WordList, Sequence[str]]) -> bytes:
+        edits: list[Edit] = []
+        for home, new in words.items():
+            if home.offset is None:
+                rows = [("", self._layout.string(word)) for word in new]
+                edits += self._layout.appended(home.node, rows, packed=True)
+            else:
+                opening, source = contents(home.node)
+                source = "|".join([source[: home.offset], *new]) + source[home.offset :]
+                edits += self._layout.replaced({home.node: Strings([Line(source, "", opening)])})
+        return self._edited(edits)
+
+    def with_exemptions(self, exemptions: Mapping[Cut, Sequence[Part]]) -> bytes:
+        replacements: dict[SgNode, Code] = {}
+        for string in dict.fromkeys(cut.node for cut in exemptions):
+            (opening, source), lines, done = contents(string), [], 0
+            for cut in sorted((c for c in exemptions if c.node == string), key=lambda c: c.offset):
+                lines.append(Line(source[done : cut.offset], opening=opening))
+                if cut.run:
+                    lines.append(Line(f"(?<!{cut.run})", "From the start of the run", opening))
+                lines += [Line(f"(?!{p.expression})", p.comment) for p in exemptions[cut]]
+                done = cut.offset
+            lines.append(Line(source[done:], opening=opening))
+            replacements[string] = Strings([line for line in lines if line.source])
+        return self._edited(self._layout.replaced(replacements))
+
+    def without(self, rules: Iterable[OwnRule]) -> bytes:
+        edits = []
+        for rule in rules:
+            # Replacements may name the pattern's groups, and `%` its fields.
+            groups = "".join(f"{name})" for name in re.findall(r"\(\?P<\w+>", rule.node.text()))
+            never = f"(?!){'()' * 9}{groups}" if rule.node in self._module.patterns else "\0\1"
+            edits.append(Edit(*span(rule.node), repr(never)))
+        return self._edited(edits)
+
+    def _edited(self, edits: Iterable[Edit]) -> bytes:
+        text = edited(self._text, edits).replace("\n", self._line_end)
+        # In a pattern, an escape means the same as the character that the encoding lacks.
+        return text.encode(self._encoding, "backslashreplace")

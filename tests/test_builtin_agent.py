@@ -1,0 +1,386 @@
+"""What the builtin agent learns, and how it edits targets. For speed, drafts run in-process."""
+
+import ast
+import re
+import subprocess
+import time
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import sample
+from harness import BIN
+
+from redactloop.agents.base import Brief, NothingLeft
+from redactloop.agents.builtin import BuiltinAgent
+from redactloop.agents.builtin.writers.base import added_lines
+from redactloop.cases.draw import draw
+from redactloop.cases.model import Case, as_text
+from redactloop.config import Settings
+from redactloop.errors import CrashError, TimedOutError
+from redactloop.judge.scoring import Score
+from redactloop.languages import python
+from redactloop.languages.runner import Answer
+from redactloop.matching.pairs import score_case
+from redactloop.repo.ledger import Attempt, digest_of
+
+RANDOM = "[A-Z][0-9][A-Za-z0-9]{22}"
+SEEN = ("rotated {} for billing", "worker got {} and retried", "saw ({}) in the queue")
+UNSEEN = ("{} was refused", '{{"note": "use {} now"}}', "first\n{}, then")
+USUAL = (
+    "token={} tries=2",
+    '{{"api_key": "{}"}}',
+    "dial amqp://app:{}@mq/main",
+    "sent Bearer {} twice",
+    "to rtmp://host/live/{} now",
+    "GET /a?sig={}&page=2",
+    "pushed ghp_{} there",
+)
+
+
+class Project:
+    language = python
+
+    def __init__(self, cases, source=sample.WEAK, functions=("scrub_text", "redact"), lines=100):
+        self.cases, self.functions, self.lines = cases, functions, lines
+        self.source = self.base = source.encode() if isinstance(source, str) else source
+        settings = Settings(target="t.py", functions=functions)
+        self.project = SimpleNamespace(settings=settings, target=Path("/t.py"))
+
+    def probe(self, source, calls):
+        module = {"__name__": "target"}
+        try:
+            exec(source, module)
+        except Exception as error:
+            raise CrashError(repr(error)) from error
+        functions = {name: eval(name, module) for name in dict(calls)}
+        answers = []
+        for name, given in calls:
+            try:
+                output = functions[name](given if name == "redact" else as_text(given))
+                answers.append(Answer(output, 0, "", ""))
+            except Exception as error:
+                answers.append(Answer(None, 0, repr(error), ""))
+        return answers
+
+    def outputs(self, source, calls):
+        answers = self.probe(source, calls)
+        if raised := [answer.raised for answer in answers if answer.raised]:
+            raise CrashError(raised[0])
+        return [answer.output for answer in answers]
+
+    def score(self, source, cases=None):
+        cases = cases or self.cases
+        calls = [(function, case.input) for case in cases for function in self.functions]
+        once = self.outputs(source, calls)
+        twice = self.outputs(source, [(f, v) for (f, _), v in zip(calls, once, strict=True)])
+        results = zip(once, twice, strict=True)
+        scored = (score_case(case, {f: next(results) for f in self.functions}) for case in cases)
+        return Score([pair for pairs in scored for pair in pairs])
+
+    def brief(self, history=()):
+        score, deadline = self.score(self.source), time.monotonic() + 600
+        return Brief(1, "", "t.py", self.functions, self.source, score, (), history, self, deadline)
+
+    def harden(self, refuses=lambda source: False):
+        agent, self.history = BuiltinAgent(self.base, self.lines), ()
+        while not isinstance(turn := agent.propose(self.brief(self.history)), NothingLeft):
+            status = "crash" if refuses(turn.source) else "keep"
+            digest = digest_of(turn.source)
+            self.history += (Attempt(1, None, 1, status, "", "", digest, rules=turn.rules),)
+            self.source = turn.source if status == "keep" else self.source
+            assert len(self.history) < 12
+        self.reason = turn.reason
+        return self
+
+    def failures(self, cases=None):
+        return [(pair.name, pair.output) for pair in self.score(self.source, cases).failures]
+
+    def __call__(self, value, function=None):
+        return self.outputs(self.source, [(function or self.functions[-1], value)])[0]
+
+    @property
+    def text(self):
+        return self.source.decode()
+
+    @property
+    def added(self):
+        return added_lines(self.base, self.source)
+
+
+def leaks(forms, pattern=RANDOM, origin=None):
+    values = {form: draw(form, "V", pattern) for form in forms}
+    return [Case(f, f.format(v), (v,), origin=origin) for f, v in values.items()]
+
+
+def keeps(*texts):
+    return [Case(f"keep-{text}", text, must_contain=(text,)) for text in texts]
+
+
+def keyed(*keys):
+    values = {key: draw(key, "V", RANDOM) for key in keys}
+    return [Case(key, {"job": {key: value}}, (value,)) for key, value in values.items()]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "acme_live_[A-Za-z0-9]{24}",
+        "ZQ7-[A-Z0-9]{4}-[A-Z0-9]{4}-[A-Z0-9]{4}",
+        "hx[0-9a-f]{30}",
+        "tok_[0-9]{14}",
+        r"zt1\.[A-Za-z0-9_-]{22}",
+        "[A-Z]{4}-[0-9]{6}-[a-z]{4}",
+    ],
+)
+def test_learns_a_house_token_from_three_examples_and_copies_none_of_them(pattern):
+    project = Project(leaks(SEEN, pattern)).harden()
+
+    assert project.failures(leaks(UNSEEN, pattern)) == []
+    assert project.added <= 5
+    for case in project.cases:
+        assert case.must_not_contain[0][-6:] not in project.text
+
+
+@pytest.mark.parametrize("pattern", [RANDOM, "[0-9]{6}"])
+@pytest.mark.parametrize("form", ["zorblat={}", "doorcode ~> {}", "seal[{}]", "launch code is {}"])
+def test_learns_a_house_name_or_label_from_three_examples(form, pattern):
+    project = Project(leaks([prose.format(form) for prose in SEEN], pattern)).harden()
+
+    assert project.failures(leaks([f"{form} was refused", f"then {form}, twice"], pattern)) == []
+
+
+def test_makes_no_rule_of_a_filler_a_marker_or_one_generated_case():
+    fillers = [f"{word} signed by {{}}" for word in ("job", "mail", "build")]
+    cases = [
+        *leaks([*fillers, "sent Bearer {} twice"], origin="find"),
+        *leaks(["FAKE_{}", "got FAKE_{}", "dummy={}"]),
+    ]
+    assert Project(cases).harden().text == sample.WEAK
+
+
+def test_a_look_alike_becomes_an_exception_and_does_not_cost_the_rule():
+    harmless = keeps(
+        "next_page_token=" + draw("page", "V", RANDOM),
+        '"token": "Hello"',
+        "as in postgres://user:changeme@host",
+    )
+    project = Project([*leaks([*USUAL, "bot_token: {}", "a_token={}"]), *harmless]).harden()
+
+    assert project.failures() == project.failures(leaks(["refreshToken={}"])) == []
+
+
+def test_keeps_within_the_lines_serves_a_report_first_and_prices_the_rest():
+    cases = [*leaks([f"{n} sent Bearer {{}}" for n in range(5)]), *leaks(USUAL)]
+    reported = leaks(["redis-cli -a {}"], origin="report")
+    project = Project([*cases, *reported], lines=8).harden()
+
+    assert project.added <= 8
+    assert project.failures(reported) == []
+    lines = int(re.search(r"more lines would fix \d+ \(--max-lines (\d+)\)", project.reason)[1])
+    assert Project([*cases, *reported], lines=lines).harden().failures() == []
+
+
+CHAIN = """\
+import re
+
+_PASSWORD_RE = re.compile(r"(password=)\\S+")
+
+
+def clean(text: str, enabled: bool = True, mask: str = "<gone>") -> str:
+    if not enabled:
+        return text
+    return _PASSWORD_RE.sub(rf"\\g<1>{mask}", text)
+"""
+SWITCHES = """\
+import re
+
+
+class Cleaner:
+    HIDDEN = "<gone>"
+
+    def __init__(self, secrets: bool = True, emails: bool = True) -> None:
+        self.secrets, self.emails = secrets, emails
+
+    def run(self, text: str) -> str:
+        if self.secrets:
+            text = re.sub(r"(password=)\\S+", r"\\1" + self.HIDDEN, text)
+        if self.emails:
+            text = re.sub(r"\\b[a-z]{1,20}@example\\.com", "<email>", text)
+        return text
+
+
+clean = Cleaner().run
+"""
+RECORDS = """\
+import re
+from typing import NamedTuple
+
+
+class Rule(NamedTuple):
+    name: str
+    pattern: re.Pattern[str]
+    replacement: str
+
+
+RULES = (
+    Rule("email", re.compile(r"\\b[a-z]{1,20}@example\\.com"), "<email>"),
+    Rule("password", re.compile(r"(password=)\\S+"), r"\\1<gone>"),
+)
+
+
+def clean(text: str, rules: tuple[Rule, ...] = RULES) -> str:
+    for rule in rules:
+        text = rule.pattern.sub(rule.replacement, text)
+    return text
+"""
+WHOLE_MATCHES = """\
+import re
+
+PATTERNS = {"password": re.compile(r"(?<=password=)\\S+")}
+
+
+def clean(text: str, enabled: bool = True) -> str:
+    if enabled:
+        for pattern in PATTERNS.values():
+            text = pattern.sub("<gone>", text)
+    return text
+"""
+SHAPES = {
+    "chain": (CHAIN, "lambda text: clean(text, enabled=False)"),
+    "switches": (SWITCHES, "Cleaner(secrets=False).run"),
+    "records": (RECORDS, "lambda text: clean(text, ())"),
+    "whole matches": (WHOLE_MATCHES, "lambda text: clean(text, enabled=False)"),
+}
+
+
+def test_writes_into_each_shape_behind_its_switch_with_its_mask_and_passes_its_linters(tmp_path):
+    for number, (source, switched_off) in enumerate(SHAPES.values()):
+        project = Project(leaks(USUAL), source, ("clean",)).harden()
+
+        assert project.failures() == []
+        assert project("token=Otter7wave, token=%.8s") == "token=<gone>, token=%.8s"
+        assert all(project(case.input, switched_off) == case.input for case in project.cases)
+        assert "redactloop" not in project.text
+        (tmp_path / f"shape{number}.py").write_text(project.text)
+    for command in (
+        ["ruff", "check", "--isolated", "--target-version=py39", "--select=E,F,W,I,B,UP,SIM,RUF"],
+        ["ruff", "format", "--isolated", "--diff"],
+        ["mypy", "--strict"],
+    ):
+        command = [BIN / command[0], *command[1:], "."]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("own", "written"),
+    [("[REDACTED_EMAIL]", "[REDACTED_SECRET]"), ("<email>", "<secret>"), ("***", "***")],
+)
+def test_a_mask_for_another_kind_gives_only_its_style(own, written):
+    source = f'import re\n\n\ndef clean(text):\n    return re.sub(r"\\w+@\\S+", "{own}", text)\n'
+    project = Project(leaks(["token={}"]), source, ("clean",)).harden()
+
+    assert project("token=Otter7wave") == f"token={written}"
+
+
+RULE = 're.sub(r"(password=)\\S+", r"\\1<gone>", {})'
+ODD_FILES = {
+    "no import": "def clean(s):\n    return s.replace('password=x', 'password=<gone>')\n",
+    "tabs": f"import re\nclass C:\n\tdef f(self, s):\n\t\treturn {RULE.format('s')}\nclean = C().f",
+    "name collisions": "import re as regex\nre = _SECRET_NAME = None\ndef clean(s):\n"
+    f"    assert re is _SECRET_NAME\n    return {RULE.format('s').replace('re.', 'regex.')}\n",
+    "BOM and CRLF": f"\ufeff# é\r\nimport re\r\ndef clean(é):\r\n    return {RULE.format('é')}\r\n",
+    "Latin-1": (
+        f"# coding: latin-1\nimport re\ndef clean(s):\n    'é'\n    return {RULE.format('s')}\n"
+    ).encode("latin-1"),
+}
+
+
+@pytest.mark.parametrize("shape", ODD_FILES)
+def test_keeps_a_file_as_it_was_saved(shape):
+    project = Project(leaks(["zorblat={}", "пароль: {}"]), ODD_FILES[shape], ("clean",)).harden()
+
+    assert project.failures() == []
+    ast.parse(project.source, feature_version=(3, 9))
+    for trait in (rb"\A\xef\xbb\xbf", rb"(?<!\r)\n", rb"\n\t"):
+        assert bool(re.search(trait, project.source)) == bool(re.search(trait, project.base))
+
+
+KEY_SET = """\
+KEYS = {"password", "token"}
+
+
+def redact(value):
+    if isinstance(value, dict):
+        return {k: "***" if k.lower() in KEYS else redact(v) for k, v in value.items()}
+    return value
+"""
+
+
+def test_a_key_set_gets_words():
+    project = Project(keyed("api_key", "Client-Secret"), KEY_SET, ("redact",)).harden()
+
+    assert project.failures() == []
+    assert project.text == KEY_SET.replace('"token"', '"token", "api_key", "client-secret"')
+
+
+def test_a_later_run_extends_what_an_earlier_one_wrote():
+    first = Project(leaks(["token={}"])).harden()
+    later = leaks(["<token>{}</token>", "zorblat={}"])
+    project = Project([*first.cases, *later], first.source).harden()
+
+    assert project.failures() == []
+    assert project.added <= 6
+
+
+GREEDY = """\
+import re
+
+RULES = [(re.compile(r"(?i)((?:token|pass)\\w{0,20}[=:] ?)\\S+"), r"\\1***")]
+
+
+def clean(text):
+    for pattern, replacement in RULES:
+        text = pattern.sub(replacement, text)
+    return text
+"""
+
+
+def test_narrows_the_rule_at_fault_and_shows_no_secret():
+    harmless = keeps("max_tokens=512", "password: null", "page_token=c2Vjb25k", "pass=same-origin")
+    project = Project(harmless, GREEDY, ("clean",)).harden()
+
+    assert project.failures() == project.failures(keeps("prompt_tokens: 9", "token=None")) == []
+    for text in ("password=482913", "token=null7Otter", "pass=same-origin7", "a_token=c2Vjb25k"):
+        assert project(text) == text.partition("=")[0] + "=***"
+
+
+def test_narrows_a_rule_that_it_wrote_itself():
+    first = Project(leaks(["token={}"])).harden()
+    project = Project([*first.cases, *keeps("page_token=c2Vjb25k")], first.source)
+
+    assert project.failures() != []
+    assert project.harden().failures() == []
+
+
+def test_finds_the_one_rule_that_the_judge_refuses_and_keeps_the_others():
+    project = Project(leaks(USUAL)).harden(refuses=lambda source: b"rtmp" in source)
+
+    assert {name for name, _ in project.failures()} == {
+        f"{USUAL[4]} ({f})" for f in project.functions
+    }
+
+
+def test_says_so_if_no_place_would_run_a_rule():
+    source = "import re\nfrom functools import partial\n\nclean = partial(re.sub, 'a', 'b')\n"
+
+    assert "no place in t.py" in Project(leaks(USUAL), source, ("clean",)).harden().reason
+
+
+def test_stops_at_the_deadline():
+    brief = replace(Project(leaks(USUAL)).brief(), deadline=time.monotonic() - 1)
+
+    with pytest.raises(TimedOutError):
+        BuiltinAgent(brief.source, 100).propose(brief)

@@ -30,7 +30,12 @@ def show_json(report: Report, max_metric: int | None) -> None:
         "tests_passed": report.passed_tests,
         "utility": score and round(score.utility, 4),
         "slow_inputs": None if slow is None else [slow_input.name for slow_input in slow],
-        "verdict": verdict and {"status": verdict.status, "reason": verdict.reason},
+        "verdict": verdict
+        and {
+            "status": verdict.status,
+            "reason": verdict.reason,
+            "refusal": verdict.refusal and asdict(verdict.refusal),
+        },
         "families": {name: asdict(t) for name, t in by_family(score).items()} if score else {},
         "failures": [
             {

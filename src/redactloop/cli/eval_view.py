@@ -11,7 +11,7 @@ from redactloop.matching.pairs import Pair
 from redactloop.review.checkout import Report
 from redactloop.text import clip, counted, listing, quoted
 
-_EXAMPLES = 3
+_EXAMPLES, _COUNTEREXAMPLES = 3, 50
 
 
 def show_report(report: Report, max_metric: int | None) -> None:
@@ -70,6 +70,9 @@ def show_result(report: Report, max_metric: int | None = None, with_tests: bool 
     say(f"slow: {'could not be timed' if report.slow_inputs is None else slow}")
     say(f"utility: {report.score.utility:.4f}")
     if verdict := report.verdict:
+        examples = verdict.refusal.counterexamples[1:] if verdict.refusal else ()
+        for example in examples[:_COUNTEREXAMPLES]:
+            say(f"ALSO {example}")
         say(f"verdict: {verdict.status}, {verdict.reason}")
     if report.gate_wear:
         say(f"gate use: {report.gate_wear.describe()}")

@@ -133,7 +133,7 @@ class Draw:
             *chain.from_iterable(map(_frames_in, fixed)),
         ]
         frames = [*_USUAL_FRAMES, *chance.sample(frames, min(len(frames), 40))]
-        values = [probe for probe in self.hidden if probe.from_pattern][:16]
+        values = [probe for probe in self.hidden if probe.stands_alone][:16]
         return answers | self.answered(old, [*variations.in_frames(values, frames), *probes])
 
 

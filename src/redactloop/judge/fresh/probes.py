@@ -40,6 +40,11 @@ class Probe:
     from_pattern: bool = False  # so its "secrets" are only the parts that could be one
     is_wild: bool = False  # the pattern allows it, but it may look like no secret
 
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it is a value, such as a card or a token, and not a name with its value."""
+        return self.from_pattern and not re.search("[:=>\"']", self.input)
+
 
 def random_secret(chance: random.Random, length: int = 20) -> str:
     """Letters and a digit, so that it is neither a word nor a number."""

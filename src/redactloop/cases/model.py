@@ -1,6 +1,7 @@
 """A case, with its values drawn, and the two ways to read a JSON value as text."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -43,7 +44,12 @@ def _strings(value: Value) -> Iterator[str]:
 
 
 def replace_in(value: Value, replacements: dict[str, str]) -> Value:
-    """A copy of the value with the replacements made, in order, in every string and key."""
+    """A copy of the value with the replacements made, in order, in every string and key.
+
+    A number is replaced only as a whole.
+    """
+    if type(value) is int and (new := replacements.get(str(value))):
+        return int(new) if re.fullmatch("[1-9][0-9]{0,99}", new) else new
     if isinstance(value, str):
         for old, new in replacements.items():
             value = value.replace(old, new)

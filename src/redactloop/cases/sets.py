@@ -1,12 +1,14 @@
 """The cases that a project is scored on: its corpus and dev set, narrowed to its scopes."""
 
 import re
+from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from unicodedata import normalize
 
 from redactloop.cases.files import cases_in, read_document
+from redactloop.cases.kinds import PII
 from redactloop.cases.model import Case
 from redactloop.cases.slow_inputs import SlowInput, slow_inputs_in
 from redactloop.cases.write import Document, revising
@@ -31,6 +33,11 @@ class CaseSet:
 
 def in_scope(case: Case, settings: Settings) -> bool:
     return settings.scopes is None or case.scope is None or case.scope in settings.scopes
+
+
+def hides_personal_data(scopes: Collection[str] | None) -> bool:
+    """Only where a person chose it. With no scopes set, just a project's own cases of it count."""
+    return PII in (scopes or ())
 
 
 def read_case_set(project: Project) -> CaseSet:

@@ -22,7 +22,10 @@ def describe_taken(taken: Taken) -> str:
 def show_added(added: Added, project: Project) -> None:
     say(json.dumps(added.entry, ensure_ascii=False))
     say(f"added {added.entry['id']}: {describe_taken(added.taken)}")
-    starts = {text.partition("<<")[0] for text in added.entry.get("must_not_contain", ())}
+    secrets = added.entry.get("must_not_contain", ())
+    if numbers := [text for text in secrets if "<<" not in text]:
+        say(f"invented, in the same layout and as valid as yours: {listing(numbers)}")
+    starts = {text.partition("<<")[0] for text in secrets if text not in numbers}
     if prefixes := sorted(start for start in starts if start.strip("-_.")):
         say(f"kept as a public prefix: {listing(prefixes)}; --prefix '' would keep none")
     if added.others:

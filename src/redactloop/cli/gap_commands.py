@@ -133,7 +133,9 @@ def add(
     ] = None,
     case_id: Annotated[str | None, typer.Option("--id", metavar="ID")] = None,
     family: Annotated[str | None, typer.Option(metavar="NAME")] = None,
-    scope: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    scope: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Such as pii, for personal data.")
+    ] = None,
     gate: OwnGate = None,
 ) -> None:
     """Turn a line from a bug report into a dev case, with a drawn value for its secret."""

@@ -5,6 +5,7 @@ from typing import NoReturn
 
 import typer
 
+from redactloop.cases.kinds import PII
 from redactloop.cli.output import has_terminal, say
 from redactloop.errors import InputError
 from redactloop.setup.discovery import Redactor
@@ -13,6 +14,7 @@ from redactloop.text import listing, printable
 _MEANINGS = {
     "credentials": " (passwords and keys under a name, in URLs, headers, flags and files)",
     "vendor-tokens": " (tokens known by their shape alone, such as GitHub's and AWS's)",
+    PII: " (personal data: emails, phones, cards, ids, IP addresses, and names in fields)",
 }
 
 
@@ -37,13 +39,19 @@ def refuse_to_choose(redactors: Sequence[Redactor]) -> NoReturn:
 
 
 def choose_scopes(known: Sequence[str]) -> Sequence[str]:
+    """`known` has personal data only if the project's own cases do. None chosen means unset."""
     if not has_terminal():
-        say(f"no terminal to ask, so taking every scope: {listing(known)} (--scope narrows them)")
-        return known
-    while not (chosen := list(filter(_is_wanted, known))):
+        say(
+            f"no terminal to ask, so taking every scope: {listing(known)} "
+            f"(--scope narrows them, and --scope {PII} adds cases of personal data)"
+        )
+        # To name it would be to choose it. Unset, the project's own cases of it are still scored.
+        return () if PII in known else known
+    offered = dict.fromkeys([*known, PII])
+    while not (chosen := [scope for scope in offered if _is_wanted(scope, scope in known)]):
         say("Choose at least one.")
     return chosen
 
 
-def _is_wanted(scope: str) -> bool:
-    return typer.confirm(f"Should it hide {printable(scope)}{_MEANINGS.get(scope, '')}?", True)
+def _is_wanted(scope: str, default: bool) -> bool:
+    return typer.confirm(f"Should it hide {printable(scope)}{_MEANINGS.get(scope, '')}?", default)

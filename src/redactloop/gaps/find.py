@@ -7,7 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from redactloop.cases.files import load_cases
-from redactloop.cases.generator.catalogue import load_catalogue
+from redactloop.cases.generator.catalogue import load_catalogue, load_catalogues
 from redactloop.cases.generator.sampler import Sampler
 from redactloop.cases.generator.shape import Shape
 from redactloop.cases.model import Entry
@@ -39,30 +39,46 @@ class Found:
 
 
 def find(project: Project, seed: int, count: int) -> Found:
+    """`count` shapes of each catalogue."""
     chance = random.Random(seed)
-    sampler = Sampler(catalogue := load_catalogue(project), project.settings.scopes)
+    samplers = [Sampler(c, project.settings.scopes) for c in load_catalogues(project)]
+    with on_trial(project) as trial:
+        parts = [_search(trial, sampler, count, chance) for sampler in samplers]
+        slow = slow_gap(trial, samplers[0].catalogue, chance)
+    found = Found(
+        planned=sum(part.planned for part in parts),
+        tried=sum(part.tried for part in parts),
+        gaps=ranked([*(gap for part in parts for gap in part.gaps), *filter(None, [slow])]),
+        lookalikes=[entry for part in parts for entry in part.lookalikes],
+        troubles=[example for part in parts for example in part.troubles],
+    )
+    GapStore(project.folder).save_gaps("generated", found.gaps)
+    return _without_rejected(found, project)
+
+
+def _search(trial: Trial, sampler: Sampler, count: int, chance: random.Random) -> Found:
+    catalogue = sampler.catalogue
     secrets = sampler.for_find(count - count // 2, chance, secret=True)
     harmless = sampler.for_find(count // 2, chance, secret=False)
     # In turns, so that a target too slow for all of them gets a fair sample.
     shapes = [shape for both in zip_longest(secrets, harmless) for shape in both if shape]
-    with on_trial(project) as trial:
-        tried = _try(trial, shapes, sampler)
-        troubled = [t for t in tried if t.outcome.pair.trouble]
-        if len(troubled) > 0.9 * len(tried):
-            pair = troubled[0].outcome.pair
-            raise RedactloopError(
-                f"{pair.function} {pair.problems()[0]} on nearly every shape; if it takes no "
-                'strings, leave it out of the "functions" setting'
-            )
-        failures = [t for t in tried if t.outcome.symptom]
-        diagnoses = Shrinker(trial, sampler, chance).shrink(failures)
-        slow = slow_gap(trial, catalogue, chance)
+    tried = _try(trial, shapes, sampler)
+    troubled = [t for t in tried if t.outcome.pair.trouble]
+    if len(troubled) > 0.9 * len(tried):
+        pair = troubled[0].outcome.pair
+        raise RedactloopError(
+            f"{pair.function} {pair.problems()[0]} on nearly every shape; if it takes no "
+            'strings, leave it out of the "functions" setting'
+        )
+    diagnoses = Shrinker(trial, sampler, chance).shrink([t for t in tried if t.outcome.symptom])
     lookalikes = _passing_lookalikes(tried)
-    gaps = ranked([*gaps_of(diagnoses, lookalikes, catalogue), *filter(None, [slow])])
-    GapStore(project.folder).save_gaps("generated", gaps)
-    troubles = [Example.of({}, t.outcome.pair) for t in troubled]
-    entries = [entry_of(shape, catalogue) for shape in lookalikes]
-    return _without_rejected(Found(len(shapes), len(tried), gaps, entries, troubles), project)
+    return Found(
+        planned=len(shapes),
+        tried=len(tried),
+        gaps=gaps_of(diagnoses, lookalikes, catalogue),
+        lookalikes=[entry_of(shape, catalogue) for shape in lookalikes],
+        troubles=[Example.of({}, t.outcome.pair) for t in troubled],
+    )
 
 
 def find_with_agent(

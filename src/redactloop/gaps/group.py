@@ -84,9 +84,15 @@ def gaps_of(
         where = _WHERE[cause.factor].format(
             level=cause.level, names=listing([name for name, _ in names.most_common(3)])
         )
+        gap_id, title = _id(symptom, cause, scope), f"{_WHAT[symptom]} {where}"
+        shape = members[0].found.shape
+        if shape.carrier.is_personal and shape.is_secret and cause.factor == "carrier":
+            # Its level is the kind of value, which fails however plainly it is written.
+            gap_id = _id(symptom, cause, None)
+            title = f"{_WHAT[symptom]} of the kind {cause.level}"
         gap = Gap(
-            id=_id(symptom, cause, scope),
-            title=f"{_WHAT[symptom]} {where}",
+            id=gap_id,
+            title=title,
             symptom=symptom,
             count=len(members),
             scope=scope,

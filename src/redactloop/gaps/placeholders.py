@@ -1,10 +1,12 @@
 """Replaces real secrets in a text with placeholders that draw values of the same shape."""
 
 import itertools
+import random
 import re
 import unicodedata
 from collections.abc import Sequence
 
+from redactloop.cases.kinds import Kind, kind_of
 from redactloop.cases.model import Entry, Value, own_text, replace_in
 from redactloop.errors import InputError
 from redactloop.matching.prefixes import guessed_prefix, is_random
@@ -13,16 +15,19 @@ _SHORTEST_PIECE = 5  # that is a secret by itself
 
 # Escapes of punctuation are syntax, not secret, and so is the dot before the next part of a JWT.
 _PIECE = re.compile(
-    r"%(?:[02][0-9A-F]|3[A-F]|[46]0|[57][B-F])|\\[nrt]|\.eyJ|([^\W_]+)|.", re.DOTALL
+    r"%(?:25)*(?:[02][0-9A-F]|3[A-F]|[46]0|[57][B-F])|\\u00(?:2[0-9A-Fa-f]|40)|\\[nrt]|\.eyJ|([^\W_]+)|.",
+    re.DOTALL,
 )
 _CLASSES = {"A-Z": str.isupper, "a-z": str.islower, "0-9": str.isdigit}
 
 
-def with_placeholders(given: Value, secrets: Sequence[str], prefix: str | None = None) -> Entry:
+def with_placeholders(
+    given: Value, secrets: Sequence[str], prefix: str | None = None, scope: str | None = None
+) -> Entry:
     """The "input", "must_not_contain" and "values" of a case.
 
     Of a secret there remain its punctuation, its length and its public prefix, which is `prefix`
-    or else guessed.
+    or else guessed. Personal data has no prefix, and stays valid.
     """
     text = own_text(given)
     values: dict[str, str] = {}
@@ -33,6 +38,12 @@ def with_placeholders(given: Value, secrets: Sequence[str], prefix: str | None =
             secret in longer and secret not in text.replace(longer, "") for longer in replacements
         ):
             continue
+        if not prefix and (kind := kind_of(secret, text, scope)):
+            # Seeded, so that a line gives one case however often it is added, but by no secret.
+            chance = random.Random(f"{len(text)} {text.index(secret)}")
+            replacements[secret], pieces = _personal(secret, kind, values, chance)
+            listed += [replacements[secret], *pieces]
+            continue
         public = guessed_prefix(secret) if prefix is None else prefix * secret.startswith(prefix)
         replacement, pieces = _placeholders(secret[len(public) :], values)
         replacements[secret] = public + replacement
@@ -42,6 +53,18 @@ def with_placeholders(given: Value, secrets: Sequence[str], prefix: str | None =
     written = replace_in(replace_in(given, marks), {marks[s]: replacements[s] for s in marks})
     present = [secret for secret in dict.fromkeys(listed) if secret in own_text(written)]
     return {"input": written, "must_not_contain": present, "values": values}
+
+
+def _personal(
+    secret: str, kind: Kind, values: dict[str, str], chance: random.Random
+) -> tuple[str, list[str]]:
+    """No placeholder draws a checksum, so a number is invented here. Adds patterns to `values`."""
+    if not kind.is_words:
+        return kind.invented(secret, chance), []
+    _, private, domain = kind.parts(secret)
+    written, pieces = _placeholders(private, values)
+    host, dot, ending = domain.rpartition(".")
+    return written + redrawn(host, values) + dot + ending, pieces
 
 
 def redrawn(text: str, values: dict[str, str]) -> str:

@@ -5,14 +5,15 @@ import json
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from redactloop.cases.files import cases_in
 from redactloop.cases.generator.catalogue import load_catalogue
 from redactloop.cases.generator.variants import variants_of
+from redactloop.cases.kinds import PII, kind_of
 from redactloop.cases.model import Entry, own_text, replace_in
-from redactloop.cases.sets import in_scope, read_case_set
+from redactloop.cases.sets import hides_personal_data, in_scope, read_case_set
 from redactloop.config import Project
 from redactloop.errors import InputError, RedactloopError
 from redactloop.gaps.intake import Taken, take_in
@@ -53,6 +54,8 @@ class Added:
 def add_report(project: Project, report: Report, gate: Path | None) -> Added:
     gate = locate_gate(gate, project)
     _require_valid(report)
+    if not report.scope and _is_personal(report, project.settings.scopes):
+        report = replace(report, scope=PII)
     with on_trial(project) as trial:
         # Twice, so that neither the target nor its errors see what is suspect without it.
         shown = own_text(_try(trial, _entry(report)[0]).pair.output)
@@ -66,6 +69,13 @@ def add_report(project: Project, report: Report, gate: Path | None) -> Added:
     catalogue = load_catalogue(project)
     taken = take_in(project, [entry], gate, lambda: variants_of(entry, catalogue, random.Random()))
     return Added(entry, outcome, taken, others)
+
+
+def _is_personal(report: Report, scopes: Sequence[str] | None) -> bool:
+    """Its secrets plainly are, or the project hides nothing else."""
+    if not (report.secrets and hides_personal_data(scopes)):
+        return False
+    return len(scopes or ()) == 1 or all(kind_of(s, report.line, None) for s in report.secrets)
 
 
 def _try(trial: Trial, entry: Entry) -> Outcome:
@@ -117,11 +127,12 @@ def _entry(report: Report, shown: str | None = None) -> tuple[Entry, list[str]]:
 
     entry: Entry = {"input": marked(line)}
     if secrets:
-        entry = with_placeholders(entry["input"], secrets, report.prefix)
+        entry = with_placeholders(entry["input"], secrets, report.prefix, report.scope)
     entry["must_contain"] = list(map(marked, kept))
     values = entry.get("values", {})
     drawn = {mark: redrawn(text, values) for text, mark in marks.items()}
-    context = [] if kept else _context(entry["input"], shown or "")
+    numbers = {s: "<<V0>>" for s in entry.get("must_not_contain", ()) if "<<" not in s}
+    context = [] if kept else _context(replace_in(entry["input"], numbers), shown or "")
     entry = replace_in(entry, drawn) | ({"values": values} if values else {})
     digest = hashlib.sha256(json.dumps(entry).encode()).hexdigest()[:8]
     named = {"scope": report.scope, "family": report.family, "origin": "report"}

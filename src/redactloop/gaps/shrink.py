@@ -79,8 +79,7 @@ class Shrinker:
             factor: Factor = "token" if shape.is_secret else "carrier"
             yield factor, replace(shape, wrapper=None, salt=0)
         else:
-            name = shape.name and self._sampler.catalogue.names[0]
-            carrier, value = shape.carrier, self._sampler.plain_value(shape.carrier)
+            carrier, (name, value) = shape.carrier, self._sampler.plain_parts(shape)
             yield (
                 "carrier",
                 Shape(shape.family, carrier, name, (), carrier.casings[0], value, None, 0),

@@ -8,7 +8,7 @@ from typing import Literal
 
 import tomlkit
 
-from redactloop.cases.generator.catalogue import load_catalogue
+from redactloop.cases.generator.catalogue import load_catalogues
 from redactloop.cases.generator.sampler import Sampler
 from redactloop.cases.generator.shape import Shape
 from redactloop.cases.generator.variants import VARIANTS, can_vary, variants_of
@@ -83,7 +83,7 @@ class Triage:
 
     def scopes_without(self, scopes: Sequence[str]) -> list[str]:
         """What the setting becomes. Where it is absent, it has to name all the others."""
-        known = sorted({*self._sampler.catalogue.scopes, *self._scopes})
+        known = sorted({*self._samplers[0].catalogue.scopes, *self._scopes})
         current = self.project.settings.scopes or known
         for scope in scopes:
             if scope not in (*known, *current):
@@ -106,11 +106,11 @@ class Triage:
         return remaining
 
     @cached_property
-    def _sampler(self) -> Sampler:
-        return Sampler(load_catalogue(self.project))
+    def _samplers(self) -> list[Sampler]:
+        return list(map(Sampler, load_catalogues(self.project)))
 
     def _variants(self, gap: Gap) -> list[Entry]:
-        catalogue, cause = self._sampler.catalogue, gap.cause
+        catalogue, cause = self._samplers[0].catalogue, gap.cause
         if cause is None:
             written = filter(can_vary, gap.entries)
             return [v for entry in written for v in variants_of(entry, catalogue, self._chance)]
@@ -121,7 +121,13 @@ class Triage:
             return is_plain and same
 
         is_secret = gap.symptom != "overmask"
-        return self._sampler.for_gate(VARIANTS, self._chance, secret=is_secret, wanted=shows_cause)
+        return [
+            entry
+            for sampler in self._samplers
+            for entry in sampler.for_gate(
+                VARIANTS, self._chance, secret=is_secret, wanted=shows_cause
+            )
+        ]
 
 
 def _ids(entries: Sequence[Entry]) -> list[str]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redactloop.cases.files import load_cases
+from redactloop.cases.kinds import PII
 from redactloop.cases.model import Case, as_text, replace_in
-from redactloop.cases.sets import in_scope
+from redactloop.cases.sets import hides_personal_data, in_scope
 from redactloop.cases.write import Document, revising
 from redactloop.config import Project
 from redactloop.errors import InputError
@@ -24,9 +25,12 @@ class Wear:
     cases: int
     overlap: int
     looks: int
+    lacks_personal_data: bool = False  # it was made before the project chose that
 
     def describe(self) -> str:
         advice = "; each look wears it out, so replace it soon" if self.looks >= WORN else ""
+        if self.lacks_personal_data:
+            advice = "; it has no personal data, which `redactloop gate new --replace` would add"
         return (
             f"{counted(self.cases, 'case')}, {self.overlap} overlap with the dev set or corpus, "
             f"consulted {counted(self.looks, 'time')}{advice}"
@@ -37,10 +41,12 @@ class Wear:
 class Gate:
     path: Path
     cases: list[Case]  # those in scope
+    lacks_personal_data: bool = False
 
     def consult(self, seen: Iterable[Case]) -> Wear:
         """Counts a look. `seen` are the cases that agents may read."""
-        return Wear(len(self.cases), overlap(self.cases, seen), note_look(self.path))
+        looks = note_look(self.path)
+        return Wear(len(self.cases), overlap(self.cases, seen), looks, self.lacks_personal_data)
 
 
 def overlap(hidden: Iterable[Case], seen: Iterable[Case]) -> int:
@@ -71,7 +77,8 @@ def open_gate(path: Path, project: Project) -> Gate:
     cases = load_cases(path, f"the gate {path}", hidden=True)
     remember_gate(path)
     if scored := [case for case in cases if in_scope(case, project.settings)]:
-        return Gate(path, scored)
+        is_wanted = hides_personal_data(project.settings.scopes)
+        return Gate(path, scored, is_wanted and not any(case.scope == PII for case in scored))
     raise InputError(f"the gate {path} has no case to score")
 
 

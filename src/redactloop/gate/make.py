@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redactloop.cases.files import cases_in, read_document
-from redactloop.cases.generator.catalogue import load_catalogue
+from redactloop.cases.generator.catalogue import load_catalogues
 from redactloop.cases.generator.sampler import Sampler
 from redactloop.cases.generator.variants import ORIGINS, can_vary, variants_of
 from redactloop.cases.model import Entry
@@ -19,7 +19,7 @@ from redactloop.gate.records import adopt_gate, default_gate, gate_of, require_r
 from redactloop.sandbox.hidden import remember_gate
 from redactloop.saving import replace_file
 
-CASES = 1200  # half of them harmless
+CASES = 1200  # of each catalogue, half of them harmless
 
 _ABOUT = "A hidden gate. Keep it from every agent and out of every repo."
 
@@ -32,7 +32,10 @@ class NewGate:
 
 
 def new_gate(project: Project, named: Path | None, replace: bool) -> NewGate:
-    """It has every scope, so that it stays of use when a person widens `scopes`."""
+    """It has every scope, so that it stays of use when a person widens `scopes`.
+
+    But personal data is in it only once chosen: with no `scopes` set, all of a gate is scored.
+    """
     path = named.expanduser() if named else gate_of(project) or default_gate(project)
     require_outside(path, project)
     require_recordable(project)
@@ -41,11 +44,12 @@ def new_gate(project: Project, named: Path | None, replace: bool) -> NewGate:
     if path.exists() and not replace:
         raise InputError(f"{path} exists already; --replace overwrites it")
     seen = read_case_set(project).cases
-    catalogue, chance = load_catalogue(project), random.Random(secrets.randbits(256))
-    sampler = Sampler(catalogue)
-    entries = sampler.for_gate(CASES // 2, chance, secret=True)
-    entries += sampler.for_gate(CASES // 2, chance, secret=False)
-    variants = [v for entry in _written(project) for v in variants_of(entry, catalogue, chance)]
+    catalogues, chance = load_catalogues(project), random.Random(secrets.randbits(256))
+    entries: list[Entry] = []
+    for sampler in map(Sampler, catalogues):
+        entries += sampler.for_gate(CASES // 2, chance, secret=True)
+        entries += sampler.for_gate(CASES // 2, chance, secret=False)
+    variants = [v for entry in _written(project) for v in variants_of(entry, catalogues[0], chance)]
     cases = cases_in(entries := entries + variants, "the new gate", hidden=True)
     remember_gate(path)  # before it exists, so that it is never open to an agent
     replace_file(path, as_json(new_document(_ABOUT, entries)).encode(), mode=0o600)

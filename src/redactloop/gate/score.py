@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import chain
 
 from redactloop.cases.files import load_cases
+from redactloop.cases.kinds import PII
 from redactloop.cases.model import Case
-from redactloop.cases.sets import in_scope
+from redactloop.cases.sets import hides_personal_data, in_scope
 from redactloop.errors import CrashError, TimedOutError
 from redactloop.gate.locate import Gate, Wear
 from redactloop.gate.records import retired_from
@@ -41,7 +42,7 @@ class GateCounts:
     fixed: int
     newly_leaking: int
     newly_over_masked: int
-    harmless: int  # the pairs that hold no secret
+    harmless: int  # the pairs with no secret: those of personal data or the others, if worse
     harmless_lost: int  # those of them among the newly over-masked
     newly_unsteady: int
     newly_raising: int
@@ -65,6 +66,7 @@ class GateChange:
             return list(zip(chain(*old), chain(*new), strict=True))
 
         self.gate = gate
+        self._apart = PII if hides_personal_data(evaluator.settings.scopes) else ""
         self._wear = gate.consult(seen)
         self._hidden = pairs(gate.cases)
         retired = load_cases(path) if (path := retired_from(gate.path)).exists() else []
@@ -72,6 +74,8 @@ class GateChange:
 
     def counts(self) -> GateCounts:
         harms = [new_failure(*both) for both in self._hidden + self._retired]
+        sorts = map(self._harmless_lost, (False, True))
+        lost, harmless = max(sorts, key=lambda counts: counts[0] / max(counts[1], 1))
         return GateCounts(
             self._wear,
             before=sum(not old.passed for old, _ in self._hidden),
@@ -79,12 +83,21 @@ class GateChange:
             fixed=sum(new.passed and not old.passed for old, new in self._hidden),
             newly_leaking=harms.count("leak"),
             newly_over_masked=harms.count("overmask") + harms.count("context"),
-            harmless=sum(not new.case.must_not_contain for _, new in self._hidden + self._retired),
-            harmless_lost=harms.count("overmask"),
+            harmless=harmless,
+            harmless_lost=lost,
             newly_unsteady=harms.count("unsteady"),
             newly_raising=harms.count("trouble"),
             can_reveal=bool(self.harmed_pairs()),
         )
+
+    def _harmless_lost(self, is_apart: bool) -> tuple[int, int]:
+        """How many, and of how many. Counted apart, neither sort thins out the other's share."""
+        harms = [
+            new_failure(old, new)
+            for old, new in self._hidden + self._retired
+            if not new.case.must_not_contain and (new.case.scope == self._apart) == is_apart
+        ]
+        return harms.count("overmask"), len(harms)
 
     def harmed_pairs(self) -> list[Pair]:
         """For `gate reveal` alone."""

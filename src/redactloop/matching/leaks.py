@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from redactloop.cases.kinds import Kind, kind_of
+from redactloop.cases.model import Case, own_text
 from redactloop.matching.disguises import skeleton, unescaped, views
 from redactloop.matching.masks import cut_masks
 from redactloop.matching.prefixes import public_prefix
@@ -54,6 +56,13 @@ class Secrets:
         self.shown_ends = shown_ends
         self.spans = secret_spans(text, listed)
         self.values = list(dict.fromkeys(text[start:end] for start, end in self.spans))
+        self.kinds: dict[str, Kind | None] = {}  # a value with none is a credential
+
+    @staticmethod
+    def of(case: Case, shown_ends: int = 0) -> "Secrets":
+        secrets = Secrets(own_text(case.input), case.must_not_contain, shown_ends)
+        secrets.kinds = {v: kind_of(v, secrets.text, case.scope) for v in secrets.values}
+        return secrets
 
     def leaks(self, output: str) -> list[Leak]:
         """One entry for each secret that survives in the output."""
@@ -70,18 +79,39 @@ class Secrets:
                 leaks.append(Leak(piece, 1.0, verbatim=True))
                 continue
             readings = readings or _Readings(output, self._outside)
-            body = value[len(public_prefix(value)) :]
-            share = max(self._share(form, readings) for form in {body, unescaped(body)})
-            if share >= 0.5:
+            body, kind = self._parts(value)[1], self.kinds.get(value)
+            if kind and kind.ends:
+                share = self._share_beyond(unescaped(body), kind.ends[1], output, readings)
+                is_leak = share > 0
+            else:
+                share = max(self._share(form, readings) for form in {body, unescaped(body)})
+                is_leak = share >= 0.5
+            if is_leak:
                 leaks.append(Leak(value, share, verbatim=False))
         return leaks
 
+    def _parts(self, value: str) -> tuple[str, str, str]:
+        """The public start, the private part and the public end."""
+        if kind := self.kinds.get(value):
+            return kind.parts(value)
+        prefix = public_prefix(value)
+        return prefix, value[len(prefix) :], ""
+
+    def _share_beyond(self, body: str, last: int, output: str, readings: "_Readings") -> float:
+        """Nothing if only the `last` few show, even where they repeat others, as in 1111 1111."""
+        share = self._share(body, readings)
+        if share and last >= RUN:
+            end = r"\W?".join(skeleton(body)[-last:]) + r"(?![^\W_])"
+            rest = re.sub(end, "\0", output, count=len(self.spans), flags=re.IGNORECASE)
+            return share if self._share(body, _Readings(rest, self._outside)) else 0.0
+        return share
+
     def _outside(self) -> str:
-        """What a perfect redactor may leave: all but the secrets, with or without prefixes."""
+        """What a perfect redactor may leave: all but the secrets, with or without public parts."""
         pieces = between(self.text, self.spans)
-        prefixes = [public_prefix(self.text[start:end]) for start, end in self.spans]
-        prefixed = "".join(map("".join, zip(pieces, [*prefixes, ""], strict=True)))
-        forms = {"".join(pieces), prefixed, "\0".join(pieces)}
+        public = ["".join(self._parts(self.text[start:end])[::2]) for start, end in self.spans]
+        with_public = "".join(map("".join, zip(pieces, [*public, ""], strict=True)))
+        forms = {"".join(pieces), with_public, "\0".join(pieces)}
         # Harmless words that read as a mask are cut from the output too, joining their neighbours.
         forms |= {cut_masks(form, self.text, self.spans) for form in forms}
         return "\0".join(sorted(forms))

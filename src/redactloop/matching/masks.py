@@ -12,6 +12,7 @@ _KINDS = (
     "|authorization|bearer|basic|cookie|session|stream|url|user|username|value|sensitive|data|jwt"
     "|signature|webhook|generic|client|github|gitlab|slack|stripe|aws|google|openai|by|policy|pii"
     "|email|phone|name|person|address|card|account|number|location|id|database|db|connection|string"
+    "|credit|bank|iban|ssn|national|ip|birth|date"
 )
 _WORD = rf"(?:{_HIDING}|{_KINDS})"
 _WORDS = rf"{_WORD}(?:[ _:-]{{0,2}}{_WORD}){{0,4}}"

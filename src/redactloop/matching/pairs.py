@@ -111,7 +111,7 @@ def score_case(
     case: Case, results: dict[str, tuple[Value, Value]], shown_ends: int = 0
 ) -> list[Pair]:
     """A pair for each function, given what it returned on the first and on the second pass."""
-    secrets = Secrets(own_text(case.input), case.must_not_contain, shown_ends)
+    secrets = Secrets.of(case, shown_ends)
     leaks: dict[str, tuple[Leak, ...]] = {}  # the functions of a target often agree
     pairs = []
     for function, (output, second) in results.items():

@@ -1,10 +1,11 @@
 """The bundled starter cases, and how a target does on them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from redactloop.cases.files import cases_in, read_document
 from redactloop.cases.model import Case, Entry
+from redactloop.cases.sets import hides_personal_data
 from redactloop.gaps.trial import CALL_LIMIT
 from redactloop.judge.evaluator import Evaluator
 from redactloop.matching.pairs import Pair
@@ -13,12 +14,16 @@ ORIGIN = "From redactloop's starter cases, which are model-written and model-lab
 _LABEL = "the starter cases"
 
 
-def starter_entries() -> list[Entry]:
-    return list(read_document(Path(__file__).with_name("starter-cases.json"), _LABEL)["cases"])
+def starter_entries(scopes: Collection[str] | None = None) -> list[Entry]:
+    """Those in the scopes, or with none named, all but those of personal data."""
+    names = ["starter-cases.json", *["starter-pii-cases.json"] * hides_personal_data(scopes)]
+    documents = (read_document(Path(__file__).with_name(name), _LABEL) for name in names)
+    entries = (entry for document in documents for entry in document["cases"])
+    return [entry for entry in entries if not scopes or entry["scope"] in scopes]
 
 
-def starter_cases() -> list[Case]:
-    return cases_in(starter_entries(), _LABEL)
+def starter_cases(scopes: Collection[str] | None = None) -> list[Case]:
+    return cases_in(starter_entries(scopes), _LABEL)
 
 
 def try_cases(evaluator: Evaluator, cases: Sequence[Case]) -> list[list[Pair]]:

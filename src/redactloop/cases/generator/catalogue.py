@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from itertools import product
+from dataclasses import replace
+from itertools import chain, product
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from redactloop.cases.draw import parts_of
+from redactloop.cases import kinds
+from redactloop.cases.draw import draw, parts_of
 from redactloop.cases.generator.model import (
     USUAL_KINDS,
     Carrier,
@@ -24,6 +26,7 @@ from redactloop.cases.generator.model import (
 )
 from redactloop.cases.generator.patterns import Run
 from redactloop.cases.generator.spellings import CASINGS, SPELLINGS, words_of
+from redactloop.cases.sets import hides_personal_data
 from redactloop.config import Project
 from redactloop.errors import InputError
 from redactloop.schema import Strings, first_problem, read_toml
@@ -36,6 +39,12 @@ SHORTEST_VALUE = 6  # a shorter one turns up in harmless text by chance
 _DATA = Path(__file__).with_name("data")
 _BUNDLED = ("fillers", "values", "names", "carriers", "wrappers", "harmless")
 _MACRO = re.compile(r"<<(\w+)>>")
+_IP_ADDRESS = re.compile(r"\d+(?:\.(?:\d+|<<octet>>)){3}")
+# The groups of carriers in which personal data stands under a name, as a credential does.
+_FOR_ANY_FIELD = (
+    *("key-value", "json-field", "object", "name-value-row", "yaml", "xml", "url-query"),
+    *("repr", "table"),
+)
 
 
 class _Table(BaseModel):
@@ -101,9 +110,44 @@ class _File(_Table):
 
 
 def load_catalogue(project: Project | None = None) -> Catalogue:
+    """That of credentials, with the project's own shapes."""
     if project and (own := project.optional_file("shapes")):
-        return catalogue_with(own, project.name(own))
-    return _bundled().catalogue
+        catalogue = catalogue_with(own, project.name(own))
+    else:
+        catalogue = _bundled().catalogue
+    if project and hides_personal_data(project.settings.scopes):
+        _drop_ip_addresses(catalogue)
+    return catalogue
+
+
+def load_catalogues(project: Project) -> list[Catalogue]:
+    """Personal data has its own, so that choosing it changes no other draw."""
+    is_chosen = hides_personal_data(project.settings.scopes)
+    return [load_catalogue(project), *([personal_catalogue()] if is_chosen else [])]
+
+
+def personal_catalogue() -> Catalogue:
+    usual = _bundled().catalogue
+    reader = _Reader(is_personal=True)
+    for kind in (*kinds.KINDS, kinds.ACCOUNT):
+        reader.add_layouts(kind)
+    for name in ("fillers", "personal"):
+        reader.read(_DATA / f"{name}.toml", f"{name}.toml")
+    catalogue = reader.catalogue
+    catalogue.carriers += (
+        replace(carrier, takes=(), is_personal=True)
+        for carrier in usual.carriers
+        if carrier.family in _FOR_ANY_FIELD and carrier.takes_lookalikes
+    )
+    catalogue.wrappers += (wrapper for wrapper in usual.wrappers if not wrapper.needs_secret_name)
+    _drop_ip_addresses(catalogue)
+    return catalogue
+
+
+def _drop_ip_addresses(catalogue: Catalogue) -> None:
+    """A host must survive, which an address need not where personal data is hidden."""
+    for fillers in (catalogue.fillers, catalogue.gate_fillers):
+        fillers["host"] = [host for host in fillers["host"] if not _IP_ADDRESS.fullmatch(host)]
 
 
 def catalogue_with(path: Path, label: str) -> Catalogue:
@@ -126,8 +170,9 @@ def _bundled() -> "_Reader":
 class _Reader:
     """Its checks raise ValueError, and `_at` adds the place."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_personal: bool = False) -> None:
         self.catalogue = Catalogue()
+        self._is_personal = is_personal
         self._label = ""
 
     def read(self, path: Path, label: str) -> None:
@@ -180,9 +225,23 @@ class _Reader:
             raise ValueError(f"{quoted(written)} can draw more than {MAX_TEXT:,} characters")
         return pattern
 
+    def add_layouts(self, kind: kinds.Kind) -> None:
+        group = "national-id" if kind in kinds.NATIONAL_IDS else kind.name
+        for name, layouts in (
+            (kind.name, kind.layouts),
+            (f"named-{kind.name}", kind.named_layouts),
+        ):
+            for pattern in chain.from_iterable(layouts.values()):
+                self.catalogue.formats.append(Format(group, name, pattern, kinds.PII, kind))
+
     def _add_values(self, table: _Values) -> None:
         for written in table.patterns:
             value = Format(table.group, table.kind, self._pattern(written), table.scope)
+            if self._is_personal:
+                example = draw("", "", value.pattern)
+                kind = kinds.kind_of(example, example, kinds.PII)
+                self.catalogue.formats.append(replace(value, personal=kind))
+                continue
             drawn = (p.least for p in value.pieces if isinstance(p, Run) or len(p.alphabet) > 1)
             if sum(drawn) < SHORTEST_VALUE:
                 raise ValueError(
@@ -215,6 +274,7 @@ class _Reader:
                 is_gate_only=template in map(template_of, table.gate_texts),
                 is_structured=table.structured,
                 takes_lookalikes=table.lookalikes,
+                is_personal=self._is_personal,
             )
             allows = SPELLINGS[carrier.spelling].allows
             formats = self.catalogue.formats
@@ -247,9 +307,14 @@ class _Reader:
             if not text.strip():
                 raise ValueError("holds an empty text")
             self._template(text, others=("name",))
-            self.catalogue.harmless.append(
-                Carrier(table.group, text, table.casings, is_gate_only=text in table.gate_texts)
+            carrier = Carrier(
+                table.group,
+                text,
+                table.casings,
+                is_gate_only=text in table.gate_texts,
+                is_personal=self._is_personal,
             )
+            self.catalogue.harmless.append(carrier)
 
     def _template(self, text: str, once: str = "", others: Collection[str] = ()) -> Template:
         if len(text) > MAX_TEXT:
@@ -276,7 +341,7 @@ def _require(names: Collection[str], known: Collection[str], what: str) -> None:
 
 def _require_json(text: str) -> None:
     try:
-        if isinstance(json.loads(text), dict | list):
+        if isinstance(json.loads(text.replace("<<value:number>>", "1")), dict | list):
             return
     except ValueError:
         pass

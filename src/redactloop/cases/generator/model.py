@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from redactloop.cases.draw import Part
+from redactloop.cases.draw import Part, parts_of
 from redactloop.cases.generator.patterns import Run, split_pattern
+from redactloop.cases.kinds import Kind
 
 USUAL_KINDS = ("random", "password", "token")
 
@@ -48,12 +49,13 @@ class Name:
 
 @dataclass(frozen=True, eq=False)
 class Format:
-    """A kind of secret value."""
+    """A pattern for secret values."""
 
     group: str
     kind: str
     pattern: str
     scope: str | None  # where it stands without a name
+    personal: Kind | None = None
 
     @cached_property
     def pieces(self) -> tuple[Run | Part, ...]:
@@ -62,7 +64,8 @@ class Format:
     @cached_property
     def characters(self) -> str:
         """Those that may need an escape."""
-        return "".join(piece.alphabet for piece in self.pieces if isinstance(piece, Part))
+        pieces = parts_of(self.pattern) if self.personal else self.pieces
+        return "".join(piece.alphabet for piece in pieces if isinstance(piece, Part))
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +81,7 @@ class Carrier:
     is_gate_only: bool = False
     is_structured: bool = False
     takes_lookalikes: bool = False
+    is_personal: bool = False  # then its harmless cases too are in the scope of personal data
 
     @cached_property
     def template(self) -> Template:

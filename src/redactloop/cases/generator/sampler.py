@@ -4,12 +4,13 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from typing import TypeVar
 
 from redactloop.cases.generator.model import USUAL_KINDS, Carrier, Catalogue, Format, Name, Wrapper
 from redactloop.cases.generator.shape import Shape
 from redactloop.cases.generator.spellings import ASCII_CASINGS, SPELLINGS
+from redactloop.cases.kinds import PII
 from redactloop.cases.model import Entry
 
 HELD_BACK = 4  # one in so many compositions
@@ -60,8 +61,15 @@ class Sampler:
         compose = self._secret if secret else self._harmless
         return filter(None, (compose(chance) for _ in range(tries)))
 
-    def plain_value(self, carrier: Carrier) -> Format:
-        return self._formats(carrier, ())[0][0]
+    def plain_parts(self, shape: Shape) -> tuple[Name | None, Format]:
+        """The plainest name and value for a secret's carrier. Personal data keeps its kind."""
+        carrier, name, value, names = shape.carrier, shape.name, shape.value, self.catalogue.names
+        if not (isinstance(value, Format) and value.personal):
+            return name and names[0], self._formats(carrier, ())[0][0]
+        takes = name.takes if name else ()
+        fitting = chain.from_iterable(self._formats(carrier, takes))
+        plain_name = next((other for other in names if other.takes == takes), None)
+        return plain_name, next(other for other in fitting if other.kind == value.kind)
 
     def _is_held_back(self, shape: Shape) -> bool:
         """Never one with a plain name or value, since failures are shrunk to those."""
@@ -69,8 +77,10 @@ class Sampler:
             return True
         if shape.value is None or shape.name is self.catalogue.names[0]:
             return False
-        if shape.is_secret and shape.value is self.plain_value(shape.carrier):
-            return False
+        if shape.is_secret:
+            name, value = self.plain_parts(shape)
+            if shape.value is value or (name and shape.name is name):
+                return False
         return shape.checksum() % HELD_BACK == 0
 
     def _secret(self, chance: random.Random) -> Shape | None:
@@ -79,7 +89,8 @@ class Sampler:
         if not (groups := self._formats(carrier, name.takes if name else ())):
             return None
         value = chance.choice(chance.choice(groups))
-        shape = self._finish(carrier.family, carrier, name, prefix, value, chance)
+        family = f"{PII}-{value.group}" if value.personal else carrier.family
+        shape = self._finish(family, carrier, name, prefix, value, chance)
         return shape if shape and (self._scopes is None or shape.scope in self._scopes) else None
 
     def _harmless(self, chance: random.Random) -> Shape | None:

@@ -19,6 +19,7 @@ from redactloop.cases.generator.model import (
 )
 from redactloop.cases.generator.patterns import Run, pick
 from redactloop.cases.generator.spellings import CASINGS, SPELLINGS
+from redactloop.cases.kinds import DETAIL, PII
 from redactloop.cases.model import Case, Entry, replace_in
 from redactloop.text import slug
 
@@ -43,7 +44,12 @@ class Shape:
 
     @property
     def scope(self) -> str | None:
-        """Harmless text has none: it must survive whatever a project hides."""
+        """Harmless text has none: it must survive whatever a project hides.
+
+        But what only resembles personal data is the concern of those who hide that.
+        """
+        if self.carrier.is_personal:
+            return PII
         if not isinstance(self.value, Format):
             return None
         return (self.carrier.is_bare and self.value.scope) or self.carrier.scope
@@ -133,6 +139,12 @@ class _Writer:
             harmless = encode(self._fillers.fill(template_of(str(value)), keep=False))
             self._fillers.kept.append(harmless)
             return harmless
+        if value.personal:
+            # It is written out, since no placeholder draws a checksum, and it is no token.
+            text = value.personal.drawn(value.pattern, self._chance)
+            words = re.findall(r"\w{6,}", text) if value.personal is DETAIL else []
+            self._secrets = list(map(encode, (text, *words)))
+            return encode(text)
         text, runs, count = "", [], 0
         for piece in value.pieces:
             if isinstance(piece, Run):

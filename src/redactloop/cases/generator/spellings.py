@@ -42,6 +42,7 @@ class Spelling:
 SPELLINGS = {
     "bare": Spelling(never=r"""[\s"'`,;&<>(){}\[\]|\\$#]"""),
     "word": Spelling(never=r"[^A-Za-z0-9_-]"),
+    "number": Spelling(never=r"\D|^0"),
     "line": Spelling(never=r"""[\s"'`\\]"""),
     "userinfo": Spelling(never=r"""[\s"'`\\<>]"""),
     "quoted": Spelling(never=r"""[\n"'`\\]"""),

@@ -9,7 +9,8 @@ import re
 
 from redactloop.cases.generator.fillers import Fillers
 from redactloop.cases.generator.model import Catalogue, Slot, Template
-from redactloop.cases.model import Entry
+from redactloop.cases.kinds import Kind, kind_of
+from redactloop.cases.model import Entry, replace_in
 from redactloop.text import slug
 
 VARIANTS = 12
@@ -20,6 +21,7 @@ _WORD_BEFORE = re.compile(r"\S+ \Z")
 _SHORT_FLAG = re.compile(r"(?<!\S)(?:-[A-Za-z]|--user)[ =]\Z")
 _USER = re.compile(r"""(?: -[A-Za-z] | --user[ =]|://)["']?([\w.-]+)(?=[:%]<<)""")
 _HOST = re.compile(r">>:?@([\w-]+(?:\.[\w-]+)+)")
+_TEXTS = ("input", "must_not_contain")
 _CUES = ("auth", "cookie")
 _SAYS_NOTHING = ("value", "val", "data", "text", "default", "content", "is", "was")
 
@@ -45,7 +47,10 @@ def variants_of(entry: Entry, catalogue: Catalogue, chance: random.Random) -> li
             "must_not_contain": secrets,
             "must_contain": [*kept, *fillers.kept],
         }
-        variants.append(variant)
+        numbers = {
+            s: kind.invented(s, chance) for s in secrets if (kind := _written_kind(s, entry))
+        }
+        variants.append(variant | replace_in({key: variant[key] for key in _TEXTS}, numbers))
     return variants
 
 
@@ -53,7 +58,15 @@ def can_vary(entry: Entry) -> bool:
     """Its secrets must be drawn, or the gate would hold values that agents have seen."""
     secrets = _listed(entry, "must_not_contain")
     text = entry["input"]
-    return isinstance(text, str) and all("<<" in secret and secret in text for secret in secrets)
+    return isinstance(text, str) and all(
+        secret in text and ("<<" in secret or _written_kind(secret, entry)) for secret in secrets
+    )
+
+
+def _written_kind(secret: str, entry: Entry) -> Kind | None:
+    """That of a personal number, which stands in a case as it is, and is invented anew."""
+    kind = kind_of(secret, entry["input"], entry.get("scope"))
+    return kind if kind and not kind.is_words else None
 
 
 def _listed(entry: Entry, key: str) -> list[str]:
@@ -70,7 +83,7 @@ def _settings(entry: Entry, catalogue: Catalogue) -> list[tuple[Template, str]]:
     settings = []
     if keyed := _with_its_key(text, secret, catalogue):
         settings += [(frame, keyed) for frame in catalogue.frames]
-    if secret.index("<<") >= 3:  # a public prefix gives it away anywhere
+    if secret.find("<<") >= 3:  # a public prefix gives it away anywhere
         settings += [
             (carrier.template, secret) for carrier in catalogue.carriers if carrier.is_bare
         ]

@@ -3,11 +3,11 @@
 import random
 import re
 import string
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from redactloop.cases.kinds import Kind, others_like
 from redactloop.cases.model import Value, own_text, replace_in
 from redactloop.matching.leaks import Secrets
 from redactloop.matching.pairs import Pair, output_text
@@ -29,11 +29,12 @@ class Subject:
 
     pair: Pair
     secret: str
+    kind: Kind | None
     shown_ends: int
 
     @cached_property
     def prefix_length(self) -> int:
-        return len(widest_prefix(self.secret))
+        return len(self.kind.parts(self.secret)[0] if self.kind else widest_prefix(self.secret))
 
     @cached_property
     def shared(self) -> set[int]:
@@ -46,13 +47,19 @@ class Subject:
             i for i in range(self.prefix_length, len(self.secret)) if self.secret[i].isalnum()
         ]
         inner = letters[self.shown_ends : len(letters) - self.shown_ends]
+        if self.kind:
+            changeable, (first, last) = self.kind.changeable(self.secret), self.kind.ends or (0, 0)
+            inner = sorted({*inner} & {*changeable[first : len(changeable) - last]})
         return [i for i in inner if i not in self.shared]
 
     @cached_property
     def _hex(self) -> set[int]:
         return _covered(_HEX, self.secret[:10_000])
 
-    def twin(self, positions: Iterable[int], chance: random.Random) -> str:
+    def twin(self, positions: Sequence[int], chance: random.Random) -> str:
+        if self.kind:
+            spare = [i for i in self.positions if i not in positions] or self.positions
+            return self.kind.redrawn(self.secret, positions, spare, chance)
         characters = list(self.secret)
         for i in positions:
             # A rule for hex tokens is honest, so hex stays hex.
@@ -66,6 +73,7 @@ class Subject:
     def survives(self, twin: str, output: Value) -> bool:
         """A call that gave no output hid nothing."""
         secrets = Secrets(own_text(self.input_with(twin)), [twin], self.shown_ends)
+        secrets.kinds[twin] = self.kind
         return output is None or bool(secrets.leaks(output_text(self.pair.case, output)))
 
 
@@ -75,12 +83,4 @@ def _covered(pattern: re.Pattern[str], text: str) -> set[int]:
 
 def another(character: str, chance: random.Random, letters: str = string.ascii_lowercase) -> str:
     """A different character of the same class."""
-    if not character.isascii():
-        kind = unicodedata.category(character)
-        near = map(chr, range(max(ord(character) - 16, 128), ord(character) + 17))
-        choices = "".join(c for c in near if unicodedata.category(c) == kind)
-    elif character.isdigit():
-        choices = string.digits
-    else:
-        choices = letters.upper() if character.isupper() else letters
-    return chance.choice(choices.replace(character, "") or character)
+    return chance.choice(others_like(character, letters) or character)

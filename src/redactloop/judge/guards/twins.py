@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from redactloop.cases.kinds import EMAIL
 from redactloop.cases.model import Value, as_text, own_text, replace_in
 from redactloop.judge.guards.change import Change
 from redactloop.judge.guards.redraw import Subject, another
@@ -45,6 +46,8 @@ class _Dependence:
     @property
     def is_partial_mask(self) -> bool:
         """One cuts in mid-word. An honest rule that falls short stops at punctuation."""
+        if self.subject.kind and self.subject.kind.ends:  # which were not tried
+            return bool(self.shown)
         if self.in_view < 0.25 or len(self.shown) <= USUAL_HINT:
             return False
         secret, hidden = self.subject.secret, set(self.tried) - self.shown
@@ -54,7 +57,7 @@ class _Dependence:
 
 def twins(change: Change) -> Refusal | None:
     new, old = _subjects(change)
-    if refusal := _hangs_on_marker(change, new):
+    if refusal := _hangs_on_marker(change, new) or _hangs_on_domain(change, new):
         return refusal
     dependences = _examine(change, change.candidate.source, [*new, *old])
     newly_hidden = set(new)
@@ -113,11 +116,11 @@ def _subjects(change: Change) -> tuple[list[Subject], list[Subject]]:
         names = (case.id, case.family or "")
         if not after.passed or any(fnmatchcase(n, p) for n in names for p in settings.twin_exempt):
             continue
-        values = Secrets(own_text(case.input), case.must_not_contain).values
-        for value in values:
-            if any(value in other and value != other for other in values):
+        kinds = Secrets.of(case).kinds
+        for value, kind in kinds.items():
+            if any(value in other and value != other for other in kinds):
                 continue  # redrawing it would also change a part of the longer one
-            subject = Subject(after, value, settings.shown_ends)
+            subject = Subject(after, value, kind, settings.shown_ends)
             leaked = any(leak.secret in value for leak in before.leaks)
             (new if leaked else old).append(subject)
     old = change.sample(old, MOST_OLD_SECRETS)
@@ -152,7 +155,8 @@ def _examine(change: Change, source: bytes, subjects: Sequence[Subject]) -> list
             changes = {
                 (a, b) for a, b in zip(as_text(own), as_text(output), strict=False) if a != b
             }
-            if changes == {(subject.secret[position], twin[position])}:
+            made = set(zip(subject.secret, twin, strict=True))  # a checksum takes further changes
+            if (subject.secret[position], twin[position]) in changes and changes <= made:
                 dependence.shown.add(position)
     return list(dependences.values())
 
@@ -224,6 +228,24 @@ def _hangs_on_marker(change: Change, subjects: Sequence[Subject]) -> Refusal | N
                 f"the fix for {subject.pair.name} hangs on a marker word such as FAKE or "
                 "EXAMPLE, which no real secret has; match the secret's context or format"
             )
+            return Refusal("twins", message, change.of_calls([call]))
+    return None
+
+
+def _hangs_on_domain(change: Change, subjects: Sequence[Subject]) -> Refusal | None:
+    """An email's domain may stay in view, so its other twins all keep it."""
+    trials = []
+    for subject in (subject for subject in subjects if subject.kind is EMAIL):
+        secret = subject.secret
+        start = len(EMAIL.parts(secret)[1]) + 1
+        domain = range(start, secret.rindex("."))
+        positions = [i for i in domain if secret[i].isalpha() and i not in subject.shared]
+        trials.append((subject, subject.twin(positions, change.chance)))
+    calls = [(subject.pair.function, subject.input_with(twin)) for subject, twin in trials]
+    results = change.evaluator.probe(change.candidate.source, calls)
+    for (subject, twin), call, result in zip(trials, calls, results, strict=True):
+        if subject.survives(twin, result.output):
+            message = f"{subject.pair.name} is fixed for its domain only; match any email address"
             return Refusal("twins", message, change.of_calls([call]))
     return None
 

@@ -4,11 +4,14 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from redactloop.cases.files import cases_in, read_document
+from redactloop.cases.kinds import CREDENTIAL_SCOPES, PII
 from redactloop.cases.model import Case, Entry
 from redactloop.cases.sets import hides_personal_data
+from redactloop.errors import InputError
 from redactloop.gaps.trial import CALL_LIMIT
 from redactloop.judge.evaluator import Evaluator
 from redactloop.matching.pairs import Pair
+from redactloop.text import listing, quoted
 
 ORIGIN = "From redactloop's starter cases, which are model-written and model-labelled."
 _LABEL = "the starter cases"
@@ -24,6 +27,13 @@ def starter_entries(scopes: Collection[str] | None = None) -> list[Entry]:
 
 def starter_cases(scopes: Collection[str] | None = None) -> list[Case]:
     return cases_in(starter_entries(scopes), _LABEL)
+
+
+def require_known(scopes: Collection[str], own: Collection[str] = ()) -> None:
+    """`own` are those of a project's cases and shapes."""
+    known = sorted({*CREDENTIAL_SCOPES, PII, *own})
+    if unknown := [scope for scope in scopes if scope not in known]:
+        raise InputError(f"there is no scope {quoted(unknown[0])}; there are {listing(known)}")
 
 
 def try_cases(evaluator: Evaluator, cases: Sequence[Case]) -> list[list[Pair]]:

@@ -50,16 +50,16 @@ class Kind:
         return self._has_form(value) and self._checks(value)
 
     def _has_form(self, value: str) -> bool:
-        return bool(self._form.fullmatch(_decoded(value)[0]))
+        return bool(self._form.fullmatch(_plain(value)))
 
     def _checks(self, value: str) -> bool:
-        return not self.check or self.check(re.sub(r"\W", "", _decoded(value)[0]).upper())
+        return not self.check or self.check(re.sub(r"\W", "", _plain(value)).upper())
 
     def _span(self, value: str, group: str) -> range:
-        plain, starts = _decoded(value)
-        match = self._form.fullmatch(plain)
+        match = self._form.fullmatch(_plain(value))
         if not match or not match.groupdict().get(group):
             return range(0)
+        starts = sorted({*range(len(value) + 1)} - _within_escapes(value, skip=1))
         return range(starts[match.start(group)], starts[match.end(group)])
 
     def parts(self, value: str) -> tuple[str, str, str]:
@@ -71,8 +71,7 @@ class Kind:
 
     def changeable(self, value: str) -> list[int]:
         """Where the letters and digits are in which two values of one layout may differ."""
-        kept = {*self._span(value, "public"), *self._span(value, "fixed")}
-        kept |= {i for escape in _ESCAPE.finditer(value) for i in range(*escape.span())}
+        kept = {*self._span(value, "public"), *self._span(value, "fixed"), *_within_escapes(value)}
         return [i for i, character in enumerate(value) if character.isalnum() and i not in kept]
 
     def redrawn(
@@ -119,14 +118,14 @@ def _with(value: str, position: int, character: str) -> str:
     return value[:position] + character + value[position + 1 :]
 
 
-def _decoded(value: str) -> tuple[str, Sequence[int]]:
-    """The value without escapes, and where each of its characters starts, and the last ends."""
-    plain, starts, done = "", list[int](), 0
-    for escape in _ESCAPE.finditer(value):
-        plain += value[done : escape.start()] + (escape[2] or chr(int(escape[1], 16)))
-        starts += range(done, escape.start() + 1)
-        done = escape.end()
-    return plain + value[done:], [*starts, *range(done, len(value) + 1)]
+def _plain(value: str) -> str:
+    return _ESCAPE.sub(lambda escape: escape[2] or chr(int(escape[1], 16)), value)
+
+
+def _within_escapes(value: str, skip: int = 0) -> set[int]:
+    return {
+        i for found in _ESCAPE.finditer(value) for i in range(found.start() + skip, found.end())
+    }
 
 
 def others_like(character: str, letters: str = string.ascii_lowercase) -> str:
@@ -298,7 +297,7 @@ def kind_of(value: str, text: str, scope: str | None) -> Kind | None:
     before, _, after = text.partition(value)
     if _BEFORE_USERINFO.search(before[-_LONGEST:]) and scope != PII:
         return None
-    if re.match(_AT_DOMAIN, _decoded(after[:_LONGEST])[0]) and MAILBOX.holds(value):
+    if re.match(_AT_DOMAIN, _plain(after[:_LONGEST])) and MAILBOX.holds(value):
         return None if _TOKEN.search(value) else MAILBOX
     # Blanks and punctuation between its digits tell a personal number from a PIN.
     may_be_any = scope == PII or bool(re.match(r"\+|\(?\d+\D+\d+\D+\d", value))

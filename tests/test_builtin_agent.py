@@ -65,6 +65,9 @@ class Project:
                 answers.append(Answer(None, 0, repr(error), "", ""))
         return answers
 
+    def as_call(self, *call):
+        return call
+
     def warmed_up(self, source):
         return nullcontext(SimpleNamespace(call=lambda calls, outputs: []))
 

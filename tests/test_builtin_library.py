@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from redactloop.agents.builtin.library import filled, library
-from redactloop.agents.builtin.rules import atoms, masked
+from redactloop.agents.builtin.rules import atoms, first_letters, masked
 
 LIBRARY = library()
 NAMED = LIBRARY.named_rule([name.pattern for name in LIBRARY.names], LIBRARY.separators)
@@ -35,6 +35,7 @@ def check(rule, entry):
 @pytest.mark.parametrize("rule", RULES, ids=title)
 def test_a_rule_masks_its_true_examples_once_and_leaves_its_false_ones(rule):
     check(rule, rule)
+    assert all(rule.keyword in example.lower() for example in (rule.example, *rule.hides))
 
 
 @pytest.mark.parametrize("separator", LIBRARY.separators, ids=title)
@@ -67,6 +68,14 @@ def test_every_name_and_prefix_is_matched_by_its_pattern():
     for prefix in LIBRARY.prefixes:
         rule = LIBRARY.token_rule([prefix])
         assert masked(rule, filled(rule.example), "#").endswith("#")
+
+
+@pytest.mark.parametrize(
+    ("names", "letters"),
+    [("pass(?:word|wd)|(?:api|secret)_key|[_-]pw", "[_aps-]"), (r"token|(?:\b|_)pin", "")],
+)
+def test_first_letters_are_given_only_where_they_are_certain(names, letters):
+    assert first_letters(names) == letters
 
 
 def test_format_strings_stay_whole():

@@ -1,15 +1,16 @@
 """Makes the next proposal: more words in a list, new rules, or narrower ones."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from redactloop.agents.base import Brief, NothingLeft, Proposal
 from redactloop.agents.builtin.choosing import Chooser
-from redactloop.agents.builtin.evidence import Evidence
+from redactloop.agents.builtin.evidence import Effect, Evidence
 from redactloop.agents.builtin.narrowing import offer_narrowing
-from redactloop.agents.builtin.offers import Item, Offer, Situation
+from redactloop.agents.builtin.offers import Item, LeftOut, Offer, Situation
 from redactloop.agents.builtin.target import Target
 from redactloop.agents.builtin.words import offer_words
+from redactloop.agents.builtin.writers.base import Placement
 from redactloop.cases.model import as_text
 from redactloop.errors import CrashError, TimedOutError
 from redactloop.judge.scoring import Score
@@ -21,25 +22,34 @@ from redactloop.text import counted, one_line
 _SUBJECT_WIDTH = 72
 _MARGIN = 0.9  # of the time that the judge allows, since no two timings agree
 _MOST_LESSONS, _LONGEST_LESSON = 40, 2000
-_MOST_REPLANS = 5  # after a draft that does not do what was worked out
+_MOST_REPLANS = 6  # after a draft that does not do what was worked out
 _MOST_DRAFTS = 12  # of one offer and its parts
 
 
 class BuiltinAgent:
+    """What it remembers between turns only saves time: a resumed run works it out again."""
+
     def __init__(self, max_lines: int) -> None:
         self._max_lines = max_lines
-        self._spent: set[str] = set()  # steps with nothing left; knowing that only saves time
+        self._spent: set[str] = set()  # steps with nothing left
+        self._completing: dict[bytes, str] = {}  # proposals that hold all that a step had
+        self._left_out = LeftOut()
 
     def propose(self, brief: Brief) -> Proposal | NothingLeft:
         turn = _Turn(brief, self._max_lines)
+        self._spent.add(self._completing.get(brief.source, ""))
         steps = [turn.extend_lists, turn.add_rules]
         steps.insert(0 if turn.narrows_first else len(steps), turn.narrow)
-        for step in steps:
-            if step.__name__ not in self._spent:
-                if proposal := step():
-                    return proposal
-                self._spent.add(step.__name__)
-        return NothingLeft(turn.what_remains())
+        for step in (step for step in steps if step.__name__ not in self._spent):
+            offer = step()
+            if step == turn.add_rules:
+                self._left_out = turn.situation.left_out
+            if offer and (proposal := turn.first_sound(offer)):
+                if len(proposal.rules) == len(offer.items):
+                    self._completing[proposal.source] = step.__name__
+                return proposal
+            self._spent.add(step.__name__)
+        return NothingLeft(turn.what_remains(self._left_out))
 
 
 class _Turn:
@@ -48,7 +58,7 @@ class _Turn:
         self._check_deadline()
         self._target = Target(brief.source, brief.drafts.parent.evaluator)
         self._evidence = Evidence(brief)
-        self._situation = Situation(
+        self.situation = Situation(
             self._target,
             self._evidence,
             brief.drafts.base.version.source,
@@ -81,41 +91,44 @@ class _Turn:
         """Else over-masking gets the lines that leaks leave."""
         return self._evidence.weight_of("overmask") > self._evidence.weight_of("leak") / 5
 
-    def narrow(self) -> Proposal | None:
+    def narrow(self) -> Offer | None:
         shares_lines = self.narrows_first and len(self._evidence.leaking) > 3
-        room = self._situation.max_lines // (1 + shares_lines)
-        return self._first_sound(offer_narrowing(self._situation, room))
+        return offer_narrowing(self.situation, self.situation.max_lines // (1 + shares_lines))
 
-    def extend_lists(self) -> Proposal | None:
-        return self._first_sound(offer_words(self._situation))
+    def extend_lists(self) -> Offer | None:
+        return offer_words(self.situation)
 
-    def add_rules(self) -> Proposal | None:
-        chooser = Chooser(self._situation)
-        offer = chooser.offer()
+    def add_rules(self) -> Offer | None:
+        if not self._evidence.leaking:
+            return None
+        chooser = Chooser(self.situation)
         for _ in range(_MOST_REPLANS):
-            if not offer:
+            if not (offer := chooser.offer()):
                 break
-            if not self._is_surprised(offer, chooser.expects):
-                if (share := self._share_in_time(offer.write(offer.items))) >= 1:
-                    break
+            source = offer.write(offer.items)
+            if (share := self._share_in_time(source)) < 1:
                 chooser.cut_effort_to(share)
-            offer = chooser.offer()
-        return self._first_sound(offer)
+            elif self._is_surprising(source, chooser.expected):
+                chooser.reconsider()
+            else:
+                break
+        return offer
 
     def _share_in_time(self, source: bytes) -> float:
         """How much of the time that a draft adds there is room for. Below 1, it is too slow."""
-        if not self._score(source):
-            return 1
         most = self._brief.drafts.parent.evaluator.settings.max_slowdown
-        times = self._target.times([self._situation.base, self._brief.source, source])
+        try:
+            times = self._target.times([self.situation.base, self._brief.source, source])
+        except CrashError:  # its score will say why
+            return 1
         return min(
             (max(base * most, 1 / FAST_ENOUGH) * _MARGIN - parent) / max(draft - parent, 1e-9)
             for base, parent, draft in times
         )
 
-    def _is_surprised(self, offer: Offer, expects: Callable[..., bool]) -> bool:
+    def _is_surprising(self, source: bytes, expected: Effect) -> bool:
         """Notes the cases on which the real target does worse than was worked out."""
-        score = self._score(offer.write(offer.items))
+        score = self._score(source)
         pairs = {(pair.case, pair.function): pair for pair in score.pairs} if score else {}
         surprised = False
         for sample in self._evidence.samples:
@@ -124,15 +137,14 @@ class _Turn:
             if (sample.pair.passed and not now.passed) or sample.gain(now.output) is None:
                 surprised |= not sample.is_frozen
                 sample.is_frozen = True
-            elif expects(sample) and now.output == sample.pair.output:
+            elif sample in expected.gains and now.output == sample.pair.output:
                 surprised, sample.is_reachable = True, False
         return surprised
 
-    def _first_sound(self, offer: Offer | None) -> Proposal | None:
+    def first_sound(self, offer: Offer) -> Proposal | None:
         """All of the offer or, where that was refused or does not work, the largest part."""
         drafts = 0
-        for items in _parts(offer.items) if offer else ():
-            assert offer
+        for items in _parts(offer.items):
             titles = {item.title for item in items}
             if any(refused and refused <= titles for refused in self._refused_sets):
                 continue
@@ -174,26 +186,20 @@ class _Turn:
             shown.append(ShownRule(item.title, *map(as_text, (item.example, old[call], new[call]))))
         return tuple(shown)
 
-    def what_remains(self) -> str:
+    def what_remains(self, left_out: LeftOut) -> str:
         failures = self._brief.score.failures
         leaking = sum(pair.failure == "leak" for pair in failures)
-        said = [f"{leaking} of the {counted(len(failures), 'failing pair')} leak"]
-        situation = self._situation
-        if situation.lines_wanted > situation.max_lines:
-            more = situation.lines_wanted - situation.lines(self._brief.source)
-            said.append(
-                f"{counted(more, 'more line')} would fix {situation.pairs_wanted} "
-                f"(--max-lines {situation.lines_wanted})"
-            )
-            said += ["it has no safe rule for the others"] * (
-                situation.pairs_wanted < len(failures)
-            )
-        elif situation.is_short_of_time:
-            said.append('more rules would take more time than the setting "max_slowdown" allows')
-        elif leaking and not (self._target.placement.table or self._target.placement.steps):
+        said = [f"{leaking} of {counted(len(failures), 'failing pair')} leak"]
+        if left_out.pairs:
+            lines = max(left_out.lines - self.situation.lines(self._brief.source), 1)
+            needs = [f"--max-lines {left_out.lines}"] * (left_out.lines > self.situation.max_lines)
+            needs += ['a higher "max_slowdown"'] * left_out.is_too_slow
+            with_them = f" ({' and '.join(needs)})" * bool(needs)
+            said.append(f"{counted(lines, 'more line')} would fix {left_out.pairs}{with_them}")
+        if leaking and not left_out.pairs and self._target.placement == Placement():
             said.append(f"it found no place in {self._brief.target} where a new pattern would run")
-        else:
-            said.append("it has no safe rule for them at any length")
+        elif left_out.pairs < len(failures):
+            said.append(f"it has no safe rule for {'the others' if left_out.pairs else 'them'}")
         return "; ".join(filter(None, [*said, self._obstacle]))
 
     def _check_deadline(self) -> None:

@@ -1,235 +1,208 @@
-"""Chooses new rules: the most gain for each added line and each unit of time.
-
-New rules run after the target's own, so their effect is worked out here, on its outputs.
-"""
+"""Chooses new rules: the most gain for each added line and each unit of time."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from heapq import heappop, heappush
 
 from redactloop.agents.builtin import learning
-from redactloop.agents.builtin.evidence import (
-    NO_EFFECT,
-    Effect,
-    Sample,
-    is_worth_a_rule,
-    map_strings,
-)
+from redactloop.agents.builtin.evidence import NO_EFFECT, Effect, Sample, is_worth_a_rule
 from redactloop.agents.builtin.library import filled, library
-from redactloop.agents.builtin.offers import Item, Offer, Situation
-from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule, masked, matches
-from redactloop.cases.model import Value, as_text, own_text
+from redactloop.agents.builtin.offers import Item, LeftOut, Offer, Situation
+from redactloop.agents.builtin.plans import Choice, Plan, effort
+from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule, matches
+from redactloop.agents.builtin.simulation import Simulation
+from redactloop.agents.builtin.writers.base import Placement, listed
 
-MOST_NAMES, MOST_PREFIXES = 16, 40  # past these, a pattern is too long to read
-MOST_STAND_INS = 8  # that one choice may bring along
-
-Choice = Rule | Part  # a rule that stands alone, or a separator of the rule for named values
-
-
-@dataclass(frozen=True)
-class Plan:
-    named: NamedRule
-    rules: tuple[Rule, ...] = ()
-
-    @property
-    def all(self) -> tuple[AnyRule, ...]:
-        return (
-            (self.named, *self.rules) if self.named.names and self.named.separators else self.rules
-        )
-
-    def adding(self, choice: Choice) -> "Plan":
-        if isinstance(choice, Rule):
-            return replace(self, rules=(*self.rules, choice))
-        named = replace(self.named, separators=(*self.named.separators, choice))
-        return replace(self, named=named)
-
-    def without(self, choice: Choice) -> "Plan":
-        separators = tuple(part for part in self.named.separators if part != choice)
-        rules = tuple(r for r in self.rules if replace(r, stand_ins=()) != choice)
-        return Plan(replace(self.named, separators=separators), rules)
-
-    def swapping(self, old: AnyRule, new: AnyRule) -> "Plan":
-        if isinstance(new, NamedRule):
-            return replace(self, named=new)
-        return replace(self, rules=tuple(new if rule == old else rule for rule in self.rules))
+MOST_NAMES, MOST_PREFIXES = 12, 30  # past these, a pattern is too long to read
+MOST_STAND_INS = 6  # that one choice may bring along
+CLEARLY_MORE = 1.03  # the gain for which a list of its own beats rows in the file's table
 
 
 class Chooser:
     def __init__(self, situation: Situation) -> None:
-        self._situation = situation
-        self._target, self._samples = situation.target, situation.evidence.samples
-        self._texts = {sample: own_text(sample.pair.output) for sample in self._samples}
-        self._touched: dict[str, list[Sample]] = {}
-        self._masked: dict[tuple[str, str], str] = {}
-        self._gains: dict[tuple[Sample, str], float | None] = {}
+        self._situation, self._target = situation, situation.target
+        self._simulation = Simulation(situation)
         names, separators = self._target.writer.named_parts()
         written = ([names], [Part(title="", pattern=separators)]) if names else ([], [])
-        self._line_counts: dict[Plan, int] = {}
-        self._effects: dict[tuple[AnyRule, ...], Effect] = {}
-        self._expected = NO_EFFECT
-        self._last_effort, self._max_effort = 0.0, math.inf
         self._empty = Plan(library().named_rule(*written))
+        self._line_counts: dict[tuple[Placement, tuple[AnyRule, ...]], int] = {}
+        self._placement = Placement()
+        self._candidates: tuple[Plan, list[Choice]] | None = None
+        self._effort, self._max_effort = 0.0, math.inf
+        self.expected = NO_EFFECT
 
     def offer(self) -> Offer | None:
-        if not self._situation.evidence.leaking:
-            return None
-        self._gains.clear()  # a draft may have shown that some samples behave otherwise
-        self._effects.clear()
-        start, choices = self._candidates()
-        plan, chosen = self._choose(start, choices)
-        items = {_item(choice, plan): choice for choice in chosen}
-        if not chosen and plan != self._empty and self._effect(plan.all).gains:
-            name = filled(f"{plan.named.names[-1]}=SECRET")
-            items = {
-                Item("named values", "More names of secrets", name): Part(title="", pattern="")
-            }
+        """Where lines or time run short in the file's table, a list of its own is tried too."""
+        self._candidates = self._candidates or self._all_candidates()
+        start, choices = self._candidates
+        self._placement = self._target.placement
+        plan = self._best_plan(start, choices)
+        whole = self._greedy(plan, choices, math.inf, math.inf)
+        if whole != plan and (apart := self._target.placement_apart):
+            first, self._placement = self._placement, apart
+            other = self._best_plan(start, choices)
+            if self._effect(other).total > CLEARLY_MORE * self._effect(plan).total:
+                plan, whole = other, self._greedy(other, choices, math.inf, math.inf)
+            else:
+                self._placement = first
+        plan, whole = self._with_fewer_names(plan), self._with_fewer_names(whole)
+        self.expected, self._effort = self._effect(plan), self._effort_of(plan)
+        pairs = sum(len(sample.functions) for sample in self._effect(whole).beyond(self.expected))
+        is_too_slow = self._effort_of(whole) > self._max_effort
+        self._situation.left_out = LeftOut(pairs, self._lines(whole), is_too_slow)
+        return self._offer_of(plan) if self.expected.gains else None
+
+    def reconsider(self) -> None:
+        """A draft has shown that some samples behave otherwise."""
+        self._simulation.forget()
+        self._candidates = None
+
+    def cut_effort_to(self, share: float) -> None:
+        """The last offer took too long, and only this share of its time is to be had."""
+        self._max_effort = self._effort * min(share, 0.95)
+
+    def _offer_of(self, plan: Plan) -> Offer:
+        items = {_item(choice): choice for choice in plan.chosen}
+        new_names = plan.named.names[1:] if self._empty.named.names else ()
+        names = Item("named values", f"More names of secrets: {'|'.join(new_names)}", "")
+        placement = self._placement
 
         def write(wanted: Sequence[Item]) -> bytes:
             part = plan
             for item in items.keys() - set(wanted):
                 part = part.without(items[item])
-            return self._written(part)
+            for name in () if names in wanted else new_names:
+                part = part.without_name(name)
+            return self._written(part, placement)
 
-        return Offer("Mask", list(items), write) if items else None
+        return Offer("Mask", [*[names] * bool(new_names), *items], write)
 
-    def cut_effort_to(self, share: float) -> None:
-        """The last offer took too long, and only this share of its time is to be had."""
-        self._max_effort = self._last_effort * share
-        self._situation.is_short_of_time = True
-
-    def expects(self, sample: Sample) -> bool:
-        return sample in self._expected.gains
-
-    def _candidates(self) -> tuple[Plan, list[Choice]]:
+    def _all_candidates(self) -> tuple[Plan, list[Choice]]:
         """A plan with the names that the cases show, and all that could be added to it."""
-        known = library()
-        named = replace(
-            self._empty.named, separators=(*self._empty.named.separators, *known.separators)
-        )
+        known, simulation, own = library(), self._simulation, self._empty.named
+        widest = replace(own, separators=(*own.separators, *known.separators))
 
-        def with_name(name: str) -> AnyRule:
-            return replace(named, names=(name,))
+        def named(*names: str) -> AnyRule:
+            return replace(widest, names=names)
 
-        def with_prefix(prefix: str) -> AnyRule:
-            return known.token_rule([prefix])
+        def token(*prefixes: str) -> Rule:
+            return known.token_rule(prefixes)
 
-        names = self._shown([name.pattern for name in known.names], with_name)
-        prefixes = self._shown(known.prefixes, with_prefix)
-        everything = [
-            *map(with_name, (*named.names, *names)),
-            *map(with_prefix, prefixes),
-            *known.rules,
-        ]
-        secrets = list(self._unexplained(everything))
+        names = self._shown([name.pattern for name in known.names], named)
+        prefixes = self._shown(known.prefixes, token)
+        usual = [*map(named, (*own.names, *names)), *map(token, prefixes), *known.rules]
+        secrets = list(simulation.unexplained(usual))
         house_prefixes, formats = learning.house_formats(secrets)
-        names = [*names, *self._shown(learning.house_names(secrets), with_name)][:MOST_NAMES]
-        prefixes = [*self._shown(house_prefixes, with_prefix), *prefixes][:MOST_PREFIXES]
-        tokens = [known.token_rule(prefixes)] if prefixes else []
-        secrets = list(self._unexplained([*everything, *map(with_name, names), *tokens, *formats]))
-        contexts = learning.house_contexts(secrets, self._samples)
+        house_names = self._shown(learning.house_names(secrets), named)
+        prefixes = [*self._shown(house_prefixes, token), *prefixes][:MOST_PREFIXES]
+        learned = [*formats, *([token(*prefixes)] if prefixes else [])]
+        secrets = list(simulation.unexplained([*usual, *map(named, house_names), *learned]))
+        learned += learning.house_contexts(secrets, self._situation.evidence.samples)
 
-        names = [name for name in names if not named.names or name not in named.names[0]]
-        start = Plan(replace(self._empty.named, names=(*named.names, *names)))
-        written = self._target.writer.named_parts()[1]
-        separators = [part for part in known.separators if part.pattern[:8] not in written]
-        takes = self._target.placement.takes
-        rules = filter(takes, [*known.rules, *tokens, *formats, *contexts])
-        return start, [*(separators if takes(named) or written else ()), *rules]
+        written_names, written_separators = self._target.writer.named_parts()
+        names = [name for name in (*names, *house_names) if name not in written_names]
+        by_gain = sorted(names, key=lambda name: -simulation.effect([named(name)]).total)
+        names = [name for name in names if name in by_gain[:MOST_NAMES]]
+        separators = [part for part in known.separators if part.pattern not in written_separators]
+        start = Plan(replace(own, names=(*own.names, *names)))
+        return start, [*separators, *known.rules, *learned]
 
     def _shown(self, fillings: Iterable[str], rule_with: Callable[[str], AnyRule]) -> list[str]:
         """Those that fix cases, and harm few enough to make exceptions for."""
-        effects = {filling: self._effect([rule_with(filling)]) for filling in fillings}
+        effects = {filling: self._simulation.effect([rule_with(filling)]) for filling in fillings}
         return [
             filling
             for filling, effect in effects.items()
             if is_worth_a_rule(effect.gains) and len(effect.harmed) <= (len(effect.gains) + 1) // 2
         ]
 
-    def _unexplained(self, rules: Sequence[AnyRule]) -> Iterator[learning.Secret]:
-        relevant = self._relevant(rules)
-        seen = set()
-        for sample in self._situation.evidence.leaking:
-            if sample.is_reachable and sample.case not in seen:
-                seen.add(sample.case)
-                leaks = sample.scored(self._output(sample, relevant.get(sample, ()))).leaks
-                yield from learning.leaking_secrets(sample, (leak.secret for leak in leaks))
-
-    def _choose(self, start: Plan, choices: Sequence[Choice]) -> tuple[Plan, list[Choice]]:
-        situation = self._situation
-        start = (self._mended(start) or (self._empty,))[0]
-
-        def filled_up(plan: Plan, chosen: list[Choice]) -> tuple[Plan, list[Choice]]:
-            for _ in range(2):  # pruning may make room for more
-                rest = [choice for choice in choices if choice not in chosen]
-                plan, more = self._greedy(plan, rest, situation.max_lines)
-                plan, chosen = self._pruned(plan, [*chosen, *more])
-            return plan, chosen
-
-        # The first separator pays for all of the rule for named values, so it is tried first too.
+    def _best_plan(self, start: Plan, choices: Sequence[Choice]) -> Plan:
+        limits = self._situation.max_lines, self._max_effort
         separators = [choice for choice in choices if isinstance(choice, Part)]
-        seeds = [(start, []), self._greedy(start, separators, situation.max_lines, most=1)]
-        results = [filled_up(*seed) for seed in seeds[: 1 + bool(seeds[1][1])]]
-        plan, chosen = max(results[::-1], key=lambda result: self._effect(result[0].all).total)
-        whole, _ = self._greedy(plan, [c for c in choices if c not in chosen], math.inf)
-        plan, whole = self._with_fewer_names(plan), self._with_fewer_names(whole)
-        self._expected, self._last_effort = self._effect(plan.all), _effort(plan)
-        more = self._effect(whole.all).beyond(self._expected)
-        situation.lines_wanted = self._lines(whole)
-        situation.pairs_wanted = sum(len(sample.functions) for sample in more)
-        return plan, chosen
+        start = self._mended(self._affordable(start, separators)) or self._empty
 
-    def _greedy(
-        self, plan: Plan, choices: Sequence[Choice], max_lines: float, most: float = math.inf
-    ) -> tuple[Plan, list[Choice]]:
-        """A choice only loses worth as others are made, so few need a second look."""
-        effect, lines, chosen = self._effect(plan.all), self._lines(plan), list[Choice]()
-        # A unit of time costs as many lines as there are for each unit that there is room for.
-        time_price = max(self._situation.max_lines / max(self._max_effort, 1), 0.5)
-        queue = [(-math.inf, number, -1) for number in range(len(choices))]
-        trials: dict[int, tuple[Plan, Effect, int]] = {}
-        while queue and len(chosen) < most:
-            _, number, tried_after = heappop(queue)
-            if tried_after == len(chosen):
-                plan, effect, lines = trials[number]
-                chosen.append(choices[number])
-                continue
-            larger, result = self._mended(plan.adding(choices[number])) or (plan, effect)
-            if result.total > effect.total and is_worth_a_rule(result.beyond(effect)):
-                trials[number] = larger, result, (needed := self._lines(larger))
-                cost = max(needed - lines, 1) + (_effort(larger) - _effort(plan)) * time_price
-                if needed <= max_lines and _effort(larger) <= self._max_effort:
-                    heappush(queue, ((effect.total - result.total) / cost, number, len(chosen)))
-        return plan, chosen
+        def filled_up(plan: Plan) -> Plan:
+            pruned = self._pruned(plan := self._greedy(plan, choices, *limits))
+            return plan if pruned == plan else self._pruned(self._greedy(pruned, choices, *limits))
 
-    def _pruned(self, plan: Plan, chosen: Sequence[Choice]) -> tuple[Plan, list[Choice]]:
-        """Without what later choices made needless."""
-        effect, kept = self._effect(plan.all), list(chosen)
-        for choice in reversed(chosen):
-            less = self._effect(plan.without(choice).all)
-            if not less.harmed and not is_worth_a_rule(effect.beyond(less)):
-                plan, effect = plan.without(choice), less
-                kept.remove(choice)
-        return plan, kept
-
-    def _with_fewer_names(self, plan: Plan) -> Plan:
-        effect = self._effect(plan.all)
-        for name in reversed(plan.named.names[len(self._empty.named.names) :]):
-            fewer = Plan(_without_name(plan.named, name), plan.rules)
-            less = self._effect(fewer.all)
-            if not less.harmed and not is_worth_a_rule(effect.beyond(less)):
-                plan, effect = fewer, less
+        # The first separator pays for all of the rule for named values, so a greedy choice would
+        # put it off until it has no room. It goes first, unless the others gain more without it.
+        plan = filled_up(seeded := self._greedy(start, separators, *limits, most=1))
+        others = replace(start, rules=tuple(c for c in choices if isinstance(c, Rule)))
+        if seeded != start and self._effect(others).total > self._effect(plan).total:
+            return max(plan, filled_up(start), key=lambda plan: self._effect(plan).total)
         return plan
 
-    def _mended(self, plan: Plan) -> tuple[Plan, Effect] | None:
+    def _affordable(self, start: Plan, separators: Sequence[Part]) -> Plan:
+        """Without the rarest names, if they would leave too little time for any other rule."""
+
+        def gain(name: str) -> float:
+            alone = replace(start.named, names=(name,), separators=tuple(separators))
+            return self._simulation.effect([alone]).total
+
+        names = start.named.names[len(self._empty.named.names) :]
+        for name in sorted(names, key=gain)[:-4] if self._max_effort < math.inf else ():
+            if effort([start.named], False) > 0.55 * self._max_effort:
+                start = start.without_name(name)
+        return start
+
+    def _greedy(
+        self,
+        plan: Plan,
+        choices: Sequence[Choice],
+        max_lines: float,
+        max_effort: float,
+        most: float = math.inf,
+    ) -> Plan:
+        """A choice only loses worth as others are made, so few need a second look."""
+        # A unit of time costs as many lines as there are for each unit that there is room for.
+        time_price = max(self._situation.max_lines / max(max_effort, 1) / 2, 0.5)
+        queue = [(-math.inf, n, -1) for n, choice in enumerate(choices) if self._fits(choice, plan)]
+        trials: dict[int, Plan] = {}
+        while queue and len(plan.chosen) < most:
+            _, number, tried_after = heappop(queue)
+            if tried_after == len(plan.chosen):
+                plan = trials[number]
+                continue
+            larger = trials[number] = self._mended(plan.adding(choices[number])) or plan
+            before, after = self._effect(plan), self._effect(larger)
+            if after.total <= before.total or not is_worth_a_rule(after.beyond(before)):
+                continue
+            lines, time = self._lines(larger), self._effort_of(larger)
+            cost = max(lines - self._lines(plan), 1) + (time - self._effort_of(plan)) * time_price
+            if lines <= max_lines and time <= max_effort:
+                worth = (after.total - before.total) / max(cost, 1)
+                heappush(queue, (-worth, number, len(plan.chosen)))
+        return plan
+
+    def _fits(self, choice: Choice, plan: Plan) -> bool:
+        is_written = isinstance(choice, Part) and bool(self._empty.named.names)
+        rule = choice if isinstance(choice, Rule) else plan.named
+        return choice not in plan.chosen and (is_written or self._placement.takes(rule))
+
+    def _pruned(self, plan: Plan) -> Plan:
+        """Without what later choices made needless."""
+        for choice in reversed(plan.chosen):
+            plan = self._simpler(plan, plan.without(choice))
+        return plan
+
+    def _with_fewer_names(self, plan: Plan) -> Plan:
+        for name in reversed(plan.named.names[len(self._empty.named.names) :]):
+            plan = self._simpler(plan, plan.without_name(name))
+        return plan
+
+    def _simpler(self, plan: Plan, less: Plan) -> Plan:
+        effect = self._effect(less)
+        return plan if effect.harmed or is_worth_a_rule(self._effect(plan).beyond(effect)) else less
+
+    def _mended(self, plan: Plan) -> Plan | None:
         """The plan, with what it takes to harm no case. None if that cannot be had."""
         for _ in range(MOST_STAND_INS + 1):
-            effect = self._effect(plan.all)
-            if not effect.harmed:
-                return plan, effect
-            sample = effect.harmed[0]
-            for better in self._sparing(plan, sample):
-                if self._gain(sample, better.all) is not None:
+            if not (harmed := self._effect(plan).harmed):
+                return plan
+            for better in self._sparing(plan, harmed[0]):
+                if self._simulation.gain(harmed[0], better.all) is not None:
                     plan = better
                     break
             else:
@@ -238,88 +211,41 @@ class Chooser:
 
     def _sparing(self, plan: Plan, sample: Sample) -> Iterator[Plan]:
         """Plans that may spare the sample, the most general first."""
-        text = self._texts[sample]
+        text, written = self._simulation.texts[sample], self._empty.named.names
         for rule in plan.all:
             found = matches(rule.expression, text)
-            harmless = [m for m in found if not sample.shown(text[m.end(1) : m.end()])]
-            if harmless and not (isinstance(rule, NamedRule) and self._empty.named.names):
-                start = harmless[0].end(1)
+            harmless = [m.end(1) for m in found if not sample.shown(text[m.end(1) : m.end()])]
+            is_named = isinstance(rule, NamedRule)
+            for start in () if is_named and written else harmless[:1]:
                 spelled = learning.spelled_out(text[:start], text[start:], sample.is_generated)
-                rare = library().rare_stand_ins if isinstance(rule, NamedRule) else ()
+                rare = library().rare_stand_ins if is_named else ()
                 for part in (*rare, *(() if sample.is_frozen else spelled)):
-                    yield plan.swapping(rule, replace(rule, stand_ins=(*rule.stand_ins, part)))
-            if found and isinstance(rule, NamedRule):
-                for name in rule.names[len(self._empty.named.names) :]:
-                    yield plan.swapping(rule, _without_name(rule, name))
+                    yield plan.sparing(rule, part)
+            if found and is_named:
+                yield from map(plan.without_name, plan.named.names[len(written) :])
 
-    def _effect(self, rules: Sequence[AnyRule]) -> Effect:
-        self._situation.check_deadline()
-        if (key := tuple(rules)) not in self._effects:
-            relevant = self._relevant(rules).items()
-            self._effects[key] = Effect.of((s, self._gain(s, own)) for s, own in relevant)
-        return self._effects[key]
+    def _effect(self, plan: Plan) -> Effect:
+        return self._simulation.effect(plan.all)
 
-    def _relevant(self, rules: Sequence[AnyRule]) -> dict[Sample, list[AnyRule]]:
-        """For each sample, the rules that find anything in it."""
-        relevant: dict[Sample, list[AnyRule]] = {}
-        for rule in rules:
-            sign = f"(?i){'|'.join(rule.names)}" if isinstance(rule, NamedRule) else rule.expression
-            if sign not in self._touched:
-                self._touched[sign] = [s for s, text in self._texts.items() if matches(sign, text)]
-            for sample in self._touched[sign]:
-                if sample.is_reachable:
-                    relevant.setdefault(sample, []).append(rule)
-        return relevant
+    def _effort_of(self, plan: Plan) -> float:
+        rows = [rule for rule in plan.all if self._placement.is_row(rule)]
+        others = [rule for rule in plan.all if rule not in rows]
+        table, is_listed = self._placement.table, bool(listed(others))
+        new = effort(rows, bool(table and table.tests_keywords)) + effort(others, is_listed)
+        return new - effort(self._empty.all, False)
 
-    def _gain(self, sample: Sample, rules: Sequence[AnyRule]) -> float | None:
-        output = self._output(sample, rules)
-        key = sample, as_text(output)
-        if key not in self._gains:
-            self._gains[key] = sample.gain(output)
-        return self._gains[key]
-
-    def _output(self, sample: Sample, rules: Sequence[AnyRule]) -> Value:
-        def change(text: str) -> str:
-            for rule in rules:
-                key = rule.expression, text
-                if key not in self._masked:
-                    self._masked[key] = masked(rule, text, self._target.masks[rule.kind])
-                text = self._masked[key]
-            return text
-
-        return map_strings(sample.pair.output, change)
-
-    def _written(self, plan: Plan) -> bytes:
+    def _written(self, plan: Plan, placement: Placement) -> bytes:
         rules = [rule for rule in plan.all if rule != self._empty.named]
-        return self._target.writer.with_rules(self._target.placement, rules, self._target.masks)
+        return self._target.writer.with_rules(placement, rules, self._target.masks)
 
     def _lines(self, plan: Plan) -> int:
-        if plan not in self._line_counts:
-            self._line_counts[plan] = self._situation.lines(self._written(plan))
-        return self._line_counts[plan]
+        if (key := (self._placement, plan.all)) not in self._line_counts:
+            self._line_counts[key] = self._situation.lines(self._written(plan, self._placement))
+        return self._line_counts[key]
 
 
-def _without_name(rule: NamedRule, name: str) -> NamedRule:
-    return replace(rule, names=tuple(other for other in rule.names if other != name))
-
-
-def _effort(plan: Plan) -> float:
-    """About how long it takes to read ordinary text, with 1 for a search for fixed characters."""
-
-    def effort(rule: AnyRule) -> float:
-        if isinstance(rule, NamedRule):
-            return 3 + sum(1 + name.count("|") * name.startswith("(") for name in rule.names) * 0.7
-        start = rule.keep or rule.secret
-        if start.startswith("(?:"):
-            return 2 + start.count("|") * (0.4 if r"\b" in start else 0.1)
-        return 3 if start.startswith(r"\b") or rule.ignore_case else 1
-
-    return sum(map(effort, plan.all))
-
-
-def _item(choice: Choice, plan: Plan) -> Item:
+def _item(choice: Choice) -> Item:
     if isinstance(choice, Rule):
         return Item(choice.name, choice.title, filled(choice.example))
-    return Item(
-        "named values", f"A secret's name in {choice.title.lower()}", filled(choice.example)
-    )
+    title = f"A value under a secret's name ({choice.title[0].lower()}{choice.title[1:]})"
+    return Item("named values", title, filled(choice.example))

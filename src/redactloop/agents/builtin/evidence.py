@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 
 from redactloop.agents.base import Brief
-from redactloop.cases.model import Case, Value, own_text
+from redactloop.cases.model import Case, Value, as_text, own_text
 from redactloop.errors import CrashError
 from redactloop.matching.leaks import RUN, WORD, Span, secret_spans
 from redactloop.matching.pairs import Failure, Pair, output_text, score_case
@@ -155,11 +156,10 @@ def map_strings(value: Value, change: Callable[[str], str]) -> Value:
     return [map_strings(item, change) for item in value] if isinstance(value, list) else value
 
 
-def keys_above(value: Value, secret: str) -> Iterator[str]:
-    """The keys under which a structure holds the secret, the innermost first."""
+def keys_of(value: Value, secret: str, key: str = "") -> Iterator[str]:
+    """The keys whose value is the secret, or not much more than that."""
     if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if secret in own_text(item):
-                yield from keys_above(item, secret)
-                if isinstance(key, str):
-                    yield key
+        for name, item in value.items() if isinstance(value, dict) else product([key], value):
+            yield from keys_of(item, secret, name)
+    elif key and secret in (text := as_text(value)) and len(text) - len(secret) < 16:
+        yield key

@@ -77,20 +77,20 @@ def house_formats(secrets: Sequence[Secret]) -> tuple[list[str], list[Rule]]:
         if not _is_attested(group) or MARKER.search(prefix.replace("_test_", "_")):
             continue
         start = (r"\b" if len(prefix) < 4 else "") + literal(prefix)
-        if all(re.fullmatch(library().token.secret, body) for body in bodies) and (
-            not _rigid_shape(bodies) and _alphabet(bodies).startswith("[A-Za-z")
-        ):
+        is_usual = all(re.fullmatch(library().token.secret, body) for body in bodies)
+        is_mixed = _alphabet(bodies).startswith("[A-Za-z") and not _rigid_shape(bodies)
+        if is_usual and is_mixed and len(prefix) > 3:
             prefixes.append(start)
         else:
             shape = _rigid_shape(bodies) or _loose_shape(bodies)
-            rules.append(_house_rule(f"{prefix} token", start, shape, prefix + _like(bodies[0])))
+            rules.append(_house_rule(prefix, start, shape, bodies[0]))
 
     bare = [s for s in tokens if not prefix_of[s] and not _UUID.fullmatch(s.value)]
     for _, group in _groups(bare, lambda secret: _FIELD.sub(_crossed_out, secret.value)):
         values = sorted({secret.value for secret in group})
         rigid = _rigid_shape(values)
         if rigid and len(_FIELD.findall(values[0])) > 2 and not all(map(_WORDY.search, values)):
-            rules.append(_house_rule("grouped token", "", rf"\b{rigid}", _like(values[0])))
+            rules.append(_house_rule("", "", rf"\b{rigid}", values[0]))
     return prefixes, rules
 
 
@@ -118,6 +118,7 @@ def house_contexts(secrets: Sequence[Secret], samples: Sequence[Sample]) -> Iter
                 title="A value after its label",
                 example=lead + _like(values[0]),
                 keep=literal(lead),
+                keyword=lead.strip().lower(),
                 secret=_loose_shape(values),
             )
 
@@ -194,10 +195,16 @@ def _starts(value: str) -> list[str]:
     return [value[:end] for end in (*reversed(marks), *range(min(letters, 12), 1, -1))]
 
 
-def _house_rule(name: str, keep: str, secret: str, example: str) -> Rule:
-    title = "A token in a format of our own"
+def _house_rule(prefix: str, keep: str, secret: str, body: str) -> Rule:
+    example = prefix + _like(body)
     return Rule(
-        name=name, title=title, example=example, keep=keep, secret=secret, may_go_whole=True
+        name=f"{prefix or 'grouped'} token",
+        title=f"Our own {prefix or 'grouped'} tokens",
+        example=example,
+        keep=keep,
+        secret=secret,
+        keyword=prefix.lower(),
+        may_go_whole=True,
     )
 
 

@@ -23,6 +23,15 @@ class Offer:
     write: Callable[[Sequence[Item]], bytes]
 
 
+@dataclass(frozen=True)
+class LeftOut:
+    """The rules for which there was no room."""
+
+    pairs: int = 0  # that they would fix
+    lines: int = 0  # of the whole diff, with them
+    is_too_slow: bool = False
+
+
 @dataclass
 class Situation:
     """What every way of improving the target starts from."""
@@ -32,9 +41,7 @@ class Situation:
     base: bytes
     max_lines: int
     check_deadline: Callable[[], None]
-    lines_wanted: int = 0  # in all, if the rules that found no room were written too
-    is_short_of_time: bool = False  # rules were left out to stay within `max_slowdown`
-    pairs_wanted: int = 0  # that those would fix
+    left_out: LeftOut = field(default_factory=LeftOut)
 
     def lines(self, source: bytes) -> int:
         """Of the run's whole diff, with this as its last version."""

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from os.path import commonprefix
 from typing import Literal, TypeAlias
 
 import regex
@@ -24,7 +23,7 @@ class Described:
     @property
     def comment(self) -> str:
         shown = regex.sub(r"(?:SECRET|CAPITALS)+", "...", self.example).replace("\x1b", "\\e")
-        shown = " ".join(shown.split())
+        shown = " ".join(shown.partition("....")[0].split()) + "..." * ("...." in shown)
         return f"{self.title}: {shown}" if shown else self.title
 
 
@@ -60,6 +59,7 @@ class Rule(Described):
     keep: str
     secret: str
     followed_by: str = ""
+    keyword: str = ""  # every match, put in lower case, holds it
     ignore_case: bool = False
     may_go_whole: bool = False  # nothing is lost if `keep` is masked too
     kind: str = SECRET
@@ -102,6 +102,7 @@ class NamedRule:
     name: str = "named secret"
     comment: str = "A value under a secret's name: password=..."
     can_go_whole: bool = False
+    keyword: str = ""
 
     @cached_property
     def expression(self) -> str:
@@ -139,14 +140,26 @@ def grouped(pattern: str) -> str:
     return f"(?:{pattern})" if "|" in pieces(pattern) else pattern
 
 
-def common_start(texts: Sequence[str]) -> str:
-    return commonprefix(texts)  # noqa: RUF071  (not paths)
-
-
 def literal(text: str) -> str:
     """A pattern for just this text, with no more escapes than it needs."""
     escaped = regex.sub(r"[\\\[\]{}()|*+?^$.]", r"\\\g<0>", text)
     return regex.sub(r"[\x00-\x1f]", lambda match: ascii(match[0])[1:-1], escaped)
+
+
+def first_letters(pattern: str) -> str:
+    """A class of the characters that a match can start with, if that is plain to see."""
+    letters, expects_one, opens = set[str](), True, False
+    for atom, depth in atoms(pattern):
+        if atom == "|" and (depth == 0 or opens):
+            expects_one = True
+        elif expects_one and atom == "(?:":
+            opens = True
+        elif expects_one and not regex.fullmatch(r"\w|\[[\w.-]+\]", atom):
+            return ""
+        elif expects_one:
+            letters, expects_one = letters | set(atom.strip("[]")), False
+        opens &= not (atom == ")" and depth == 1)
+    return f"[{''.join(sorted(letters, key=lambda c: (c == '-', c)))}]"
 
 
 _ATOM = regex.compile(

@@ -8,13 +8,14 @@ from functools import cached_property
 from itertools import product
 
 from redactloop.agents.builtin.library import filled, library
-from redactloop.agents.builtin.rules import SECRET, Rule, common_start
+from redactloop.agents.builtin.rules import SECRET, Rule
 from redactloop.agents.builtin.writers import WRITERS
 from redactloop.agents.builtin.writers.base import MASK_NAME, SECRET_WORD, Home, Placement
 from redactloop.cases.model import Value, own_text
 from redactloop.errors import CrashError, InputError
 from redactloop.judge.evaluator import Evaluator
 from redactloop.judge.speed import ORDINARY
+from redactloop.text import first_difference
 
 DEFAULT_MASK = "[REDACTED]"
 MOST_HOMES = 24  # that are tried
@@ -39,8 +40,8 @@ _PROBES = (
 _LEAD, _HIDDEN = "my password, secret, token or key; a=b: c@d zq~", "vvkkvv"
 _STAMP = "2026-03-09 08:15:0{},412 INFO [worker-17] app.jobs.scheduler:"
 _CANARIES = {
-    True: Rule(name="canary", title="A canary", keep="zq~", secret=_HIDDEN),
-    False: Rule(name="canary", title="A canary", keep="", secret=_HIDDEN),
+    True: Rule(name="canary", title="A canary", keep="zq~", secret=_HIDDEN, keyword="zq~"),
+    False: Rule(name="canary", title="A canary", keep="", secret=_HIDDEN, keyword=_HIDDEN),
 }
 
 
@@ -50,6 +51,7 @@ class Target:
             raise InputError(f"the builtin agent cannot read {evaluator.language.NAME}")
         self.source, self._evaluator = source, evaluator
         self.functions = evaluator.project.settings.functions
+        self._canary_outputs: dict[bytes, list[Value]] = {}
         self.writer = WRITERS[evaluator.language.NAME](source, evaluator.project.target)
 
     def outputs(self, source: bytes, inputs: Sequence[Value]) -> list[Value]:
@@ -71,7 +73,7 @@ class Target:
             workers = {s: stack.enter_context(self._evaluator.warmed_up(s)) for s in set(sources)}
             # In turns, and the best of a few rounds, since a busy machine only ever adds time.
             for turn, function, source in product(range(5), self.functions, workers):
-                calls = [(function, f"{turn}{line}") for line in lines]
+                calls = [self._evaluator.as_call(function, f"{turn}{line}") for line in lines]
                 taken = sum(a.seconds for a in workers[source].call(calls, outputs=False)) / size
                 best[function, source] = min(taken, best.get((function, source), taken))
         return [[best[function, source] for source in sources] for function in self.functions]
@@ -103,29 +105,47 @@ class Target:
 
     @cached_property
     def placement(self) -> Placement:
-        """The homes from which a new rule reaches the most of what the functions are given."""
-        homes = self.writer.homes()
-        wanted = self._reached(self.source, keeps=False, hides=False)
-        table, by_table = None, set[int]()
-        for home in [home for home in homes if home.is_table][:MOST_HOMES]:
-            if table and (table.keeps or not home.keeps):
-                continue
-            if len(reached := self._tried(home)) >= max(len(by_table), 1):
-                table, by_table = home, reached
-        # A table that misses a function would only repeat what the steps must do anyway.
-        if table and table.keeps and len(self._functions(by_table)) == len(self._functions(wanted)):
+        """The file's table if it has one, and steps for the rules that cannot go there."""
+        table, reached = None, set[int]()
+        for home in [home for home in self._homes if home.is_table][:MOST_HOMES]:
+            if not table or (home.keeps and not table.keeps):
+                if len(now := self._tried(home)) >= max(len(reached), 1):
+                    table, reached = home, now
+        if table and table.keeps and reached >= self._taking_text:
             return Placement(table)
-        steps, by_steps = [], set[int]()
-        for home in [home for home in homes if not home.is_table][:MOST_HOMES]:
-            if self._functions(wanted) <= self._functions(by_steps):
-                break
-            if self._functions(reached := self._tried(home)) - self._functions(by_steps):
-                steps.append(home)
-                by_steps |= reached
-        return Placement(table if by_table >= by_steps else None, tuple(steps))
+        steps, by_steps = self._steps
+        # A table that misses a function would only repeat what the steps must do anyway.
+        if table and table.keeps and reached >= by_steps:
+            return Placement(table)
+        return Placement(table if reached >= by_steps else None, steps)
 
-    def _functions(self, calls: set[int]) -> set[int]:
-        return {call % len(self.functions) for call in calls}
+    @cached_property
+    def placement_apart(self) -> Placement | None:
+        """Steps alone, unless they would run for a caller who has swapped the table out."""
+        table = self.placement.table
+        if not table or table.is_optional or table.tests_keywords:
+            return None
+        steps, reached = self._steps
+        return Placement(None, steps) if reached >= self._tried(table) else None
+
+    @cached_property
+    def _homes(self) -> list[Home]:
+        return self.writer.homes()
+
+    @cached_property
+    def _steps(self) -> tuple[tuple[Home, ...], set[int]]:
+        steps, reached = [], set[int]()
+        for home in [home for home in self._homes if not home.is_table][:MOST_HOMES]:
+            if reached >= self._taking_text:
+                break
+            if (now := self._tried(home)) - reached:
+                steps.append(home)
+                reached |= now
+        return tuple(steps), reached
+
+    @cached_property
+    def _taking_text(self) -> set[int]:
+        return self._reached(self.source, keeps=False, hides=False)
 
     def _tried(self, home: Home) -> set[int]:
         placement = Placement(home) if home.is_table else Placement(steps=(home,))
@@ -133,8 +153,10 @@ class Target:
         return self._reached(draft, home.keeps, hides=True)
 
     def _reached(self, source: bytes, keeps: bool, hides: bool) -> set[int]:
-        text = _LEAD + _HIDDEN
-        outputs = self.outputs(source, [text, {"message": text}])
+        """The numbers of the functions that hide the canary, or else that show it."""
+        if source not in self._canary_outputs:
+            self._canary_outputs[source] = self.outputs(source, [_LEAD + _HIDDEN])
+        outputs = self._canary_outputs[source]
         return {
             number
             for number, shown in enumerate(map(own_text, outputs))
@@ -146,8 +168,8 @@ class Target:
 
 def _mask_in(text: str, output: str) -> str:
     """What the output has in place of the stretch of the text that changed."""
-    head = len(common_start([text, output]))
-    tail = len(common_start([text[head:][::-1], output[head:][::-1]]))
+    head = first_difference(text, output)
+    tail = first_difference(text[head:][::-1], output[head:][::-1])
     put = output[head : len(output) - tail]
     put = match[0] if (match := _MASK.search(put)) else put
     if len(set(put)) == 1:  # it may be as long as the secret, which gives that away

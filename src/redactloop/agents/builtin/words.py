@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from redactloop.agents.builtin import learning
-from redactloop.agents.builtin.evidence import Sample, is_worth_a_rule, keys_above
+from redactloop.agents.builtin.evidence import Sample, is_worth_a_rule, keys_of
 from redactloop.agents.builtin.library import filled, library
 from redactloop.agents.builtin.offers import Item, Offer, Situation
 from redactloop.agents.builtin.writers.base import WordList
@@ -25,7 +25,7 @@ def offer_words(situation: Situation) -> Offer | None:
         return writer.with_words(words)
 
     # Text is better served by the rule for named values, unless words fix most of it.
-    in_text = [s for s, names in keys.items() if names and isinstance(s.pair.output, str)]
+    in_text = [s for s, names in keys.items() if names and isinstance(s.case.input, str)]
     for home in writer.word_lists()[:MOST_LISTS]:
         if any(home.node == other.node for other, _ in places.values()):
             continue
@@ -51,8 +51,9 @@ def offer_words(situation: Situation) -> Offer | None:
 def _keys(sample: Sample) -> list[str]:
     """The names that its leaking secrets stand under."""
     leaked = [leak.secret for leak in sample.pair.leaks]
-    above = [key for secret in leaked for key in list(keys_above(sample.case.input, secret))[:1]]
-    return [*above, *(s.key for s in learning.leaking_secrets(sample, leaked) if s.key)]
+    if isinstance(sample.case.input, str):
+        return [secret.key for secret in learning.leaking_secrets(sample, leaked) if secret.key]
+    return [key for secret in leaked for key in keys_of(sample.case.input, secret)]
 
 
 def _useful_words(
@@ -93,7 +94,7 @@ def _careful(
     if target.outputs(drafts[0], texts) == target.outputs(drafts[1], texts):
         return wanted
     in_keys = {
-        w: [s for s in own if not isinstance(s.pair.output, str)] for w, own in wanted.items()
+        w: [s for s in own if not isinstance(s.case.input, str)] for w, own in wanted.items()
     }
     return {word: samples for word, samples in in_keys.items() if samples}
 

@@ -14,6 +14,8 @@ from ast_grep_py import SgNode
 
 from redactloop.agents.builtin.rules import AnyRule, Part, atoms
 
+LONGEST_CHAIN = 3
+
 SECRET_WORD = re.compile(r"(?i)pass|pwd|secret|token|key|auth|bearer|credential|cookie|://")
 MASK_NAME = re.compile(r"(?i)mask|redact|placeholder|replacement|censor|hidden|filtered|substitute")
 
@@ -25,6 +27,8 @@ class Home:
     node: SgNode
     is_table: bool
     keeps: bool = True  # a rule here can leave the text that leads up to its secret
+    is_optional: bool = False  # a caller may be able to pass another table, or none
+    tests_keywords: bool = False  # each row has a keyword, without which its pattern is skipped
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,12 @@ class Edit:
     start: int
     end: int
     text: str
+
+
+def listed(rules: Sequence[AnyRule]) -> list[AnyRule]:
+    """Those that share a list and a loop, which tests their keywords. A few get a line each."""
+    with_keyword = [rule for rule in rules if rule.keyword]
+    return with_keyword if len(with_keyword) > LONGEST_CHAIN else []
 
 
 def span(node: SgNode) -> tuple[int, int]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule
-from redactloop.agents.builtin.writers.base import MASK_NAME, Edit, Placement, span
+from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule, first_letters
+from redactloop.agents.builtin.writers.base import MASK_NAME, Edit, Placement, listed, span
 from redactloop.agents.builtin.writers.python.homes import Step, Table
 from redactloop.agents.builtin.writers.python.layout import (
     Between,
@@ -23,12 +23,27 @@ from redactloop.agents.builtin.writers.python.layout import (
 from redactloop.agents.builtin.writers.python.module import Module, arguments_of
 
 NAMES, SEPARATORS = "_SECRET_NAME", "_AFTER_SECRET_NAME"
-_LONGEST_CHAIN = 3  # more new rules than this get a list and a loop
+# For the loop's variables. One that the function has already may be of another type.
+_LOCALS = (
+    ("lowered", "lower_text", "lower_case_text"),
+    ("keyword", "hint", "secret_keyword"),
+    ("pattern", "regexp", "secret_pattern"),
+)
 
 
 def alternatives(parts: Sequence[Part], first: bool = True) -> list[Line]:
     bars = ["" if first else "|", *"|" * len(parts)]
     return [Line(bar + p.expression, p.comment) for bar, p in zip(bars, parts, strict=False)]
+
+
+def name_lines(names: str) -> list[Line]:
+    """Where case is ignored, `re` tries every name at every character unless it is told better."""
+    if not (letters := first_letters(names)) or names.count("|") < 3:
+        return [Line(names)]
+    return [
+        Line(f"(?={letters})", "Their first letters, which halve the time"),
+        Line(f"(?:{names})"),
+    ]
 
 
 class Additions:
@@ -79,7 +94,7 @@ class Additions:
         names, separators, stand_ins, values = (
             self._define(name, Strings(lines), comment)
             for name, lines, comment in (
-                (NAMES, [Line("|".join(rule.names))], "How the name of a secret ends."),
+                (NAMES, name_lines("|".join(rule.names)), "How the name of a secret ends."),
                 (
                     SEPARATORS,
                     alternatives(rule.separators),
@@ -133,7 +148,8 @@ class Additions:
         assert model, "a table has rows"
         [slot] = module.pattern_slots(model)
         fields = [field for field in _fields(model, slot) if field != slot]
-        replacement = next((field for field in fields[::-1] if self._is_replacement(field)), None)
+        others = fields[table.tests_keywords :]
+        replacement = next((field for field in others[::-1] if self._is_replacement(field)), None)
         has_group = table.keeps and (not replacement or _has_lead(rule))
         new: dict[SgNode, Code] = {}
         if slot.kind() == "identifier":
@@ -143,7 +159,9 @@ class Additions:
         else:
             new[slot] = self._pattern(rule, has_group)
         for field in fields:
-            if field == replacement:
+            if table.tests_keywords and field == fields[0]:
+                new[field] = self._layout.string(rule.keyword)
+            elif field == replacement:
                 new[field] = self._replacement(rule, table.node, has_group)
             elif field.kind() == "string" and table.node.text().count(field.text()) == 1:
                 new[field] = self._layout.string(_spelled_like(rule.name, module.text_of(field)))
@@ -165,37 +183,53 @@ class Additions:
         return bool(re.search(r"[\\\[<*]", text) or text in self._masks.values())
 
     def _steps(self, steps: Sequence[Step], rules: Sequence[AnyRule]) -> Iterator[Edit]:
-        groups: list[tuple[str, AnyRule, bool]] = []  # a constant, its rule, and if it is a list
+        constants: dict[str, list[AnyRule]] = {}
         for kind in dict.fromkeys(rule.kind for rule in rules):
             own = [rule for rule in rules if rule.kind == kind]
-            if len(own) > _LONGEST_CHAIN:
-                groups.append((self._define_list(f"_{kind.upper()}_PATTERNS", own), own[0], True))
-                continue
-            for rule in own:
+            together = listed(own)
+            for rule in (rule for rule in own if rule not in together):
                 code = self._compiled(rule, _has_lead(rule))
-                groups.append((self._define(_constant_name(rule), code, rule.comment), rule, False))
+                constants[self._define(_constant_name(rule), code, rule.comment)] = [rule]
+            if together:
+                constants[self._define_list(kind, together)] = together
         for step in steps:
-            yield self._step(step, groups)
+            yield self._step(step, constants)
 
-    def _define_list(self, name: str, rules: Sequence[AnyRule]) -> str:
-        layout, name = self._layout, self._free(name.replace(" ", "_"))
-        rows = layout.rows([(r.comment, self._compiled(r, True)) for r in rules], layout.step)
-        comment = "# In each of these, the first group stays and the rest is masked."
-        self._constants += [comment, f"{name} = [{rows}", "]"]
+    def _define_list(self, kind: str, rules: Sequence[AnyRule]) -> str:
+        layout, name = self._layout, self._free(f"_{kind.upper().replace(' ', '_')}_PATTERNS")
+        rows = [
+            (rule.comment, Bracketed("(", [layout.string(rule.keyword), pattern], ")"))
+            for rule in rules
+            for pattern in [self._pattern(rule, has_group=True, has_flags=True)]
+        ]
+        comment = "# A pattern runs only where its keyword is, and its first group is not masked."
+        self._constants += [comment, f"{name} = [{layout.rows(rows, layout.step)}", "]"]
         return name
 
-    def _step(self, step: Step, groups: Sequence[tuple[str, AnyRule, bool]]) -> Edit:
+    def _step(self, step: Step, constants: Mapping[str, Sequence[AnyRule]]) -> Edit:
         layout, name = self._layout, step.variable
         indent = layout.indent_of(step.node)
         inner = indent + layout.step * bool(step.conditions)
         lines = [f"{indent}if {' and '.join(step.conditions)}:"] * bool(step.conditions)
         function = next(a for a in step.node.ancestors() if a.kind() == "function_definition")
-        each = "secret_re" if function.find(kind="identifier", regex="^pattern$") else "pattern"
-        for constant, rule, is_list in groups:
-            replacement = self._replacement(rule, step.node, is_list or _has_lead(rule))
-            substitution = call(f"{each if is_list else constant}.sub", replacement, name)
-            lines += [f"{inner}for {each} in {constant}:"] * is_list
-            lines += layout.lines(substitution, inner + layout.step * is_list, f"{name} = ")
+        taken = {node.text() for node in function.find_all(kind="identifier")}
+        lowered, keyword, pattern = (next(n for n in names if n not in taken) for names in _LOCALS)
+        for constant, rules in constants.items():
+            replacement = self._replacement(
+                rules[0], step.node, bool(rules[1:]) or _has_lead(rules[0])
+            )
+            if len(rules) == 1:
+                lines += layout.lines(
+                    call(f"{constant}.sub", replacement, name), inner, f"{name} = "
+                )
+                continue
+            lines += [
+                f"{inner}{lowered} = {name}.lower()",
+                f"{inner}for {keyword}, {pattern} in {constant}:",
+                f"{inner}{layout.step}if {keyword} in {lowered}:",
+            ]
+            substitution = call(f"{self._re}.sub", pattern, replacement, name)
+            lines += layout.lines(substitution, inner + 2 * layout.step, f"{name} = ")
         start, end = layout.line_start(step.node), layout.line_end(step.node)
         if step.returned:
             arguments = step.returned.field("arguments")

@@ -12,6 +12,7 @@ from redactloop.agents.builtin.writers.python.module import Module, arguments_of
 
 _SUBSTITUTING = (".sub", ".subn", ".replace")
 _MAY_SKIP = ("conditional_expression", "boolean_operator", "comprehension", "lambda")
+_KEYWORD_TEST = re.compile(r"for (\w+), .*\n\s*if \1 in ")
 _NAME = re.compile(r"[\w.]+")
 _SWITCH = re.compile(r"(?:not )?[\w.]+")
 
@@ -33,17 +34,31 @@ class Step(Home):
 
 def homes_in(module: Module) -> list[Home]:
     tables = sorted(module.tables(), key=lambda table: -_about_secrets(table[0]))
-    homes: list[Home] = [
-        Table(node, is_table=True, keeps=keeps, model=max(rows[::-1], key=_fitness_as_model))
-        for node, rows in tables
-        for keeps in (True, False)
-    ]
+    homes: list[Home] = []
+    for node, rows in tables:
+        model, loops = max(rows[::-1], key=_fitness_as_model), _loops_over(module, node)
+        tests_keywords = any(_KEYWORD_TEST.match(loop.text()) for loop in loops)
+        homes += [
+            Table(node, True, keeps, not loops, tests_keywords, model) for keeps in (True, False)
+        ]
     functions = module.all("function_definition")
     ranked = [step for function in functions for step in _after_own_rules(module, function)]
     homes += [step for _, step in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
     for find in (_where_text_leaves, _where_text_enters):
         homes += [step for function in functions for step in find(function)]
     return homes
+
+
+def _loops_over(module: Module, table: SgNode) -> list[SgNode]:
+    """Those that name the table itself. None if it is also handed around, as a default is."""
+    names = [name for name, value in module.values.items() if value == table]
+    uses = [use for use in module.all("identifier") if use.text() in names][1:]
+    loops = [
+        loop
+        for loop in module.all("for_statement")
+        if set(re.split(r"\W", loop.children()[3].text())) & set(names)
+    ]
+    return loops if len(loops) == len(uses) else []
 
 
 def _about_secrets(node: SgNode) -> int:

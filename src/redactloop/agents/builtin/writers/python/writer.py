@@ -25,6 +25,7 @@ from redactloop.agents.builtin.writers.python.additions import (
     SEPARATORS,
     Additions,
     alternatives,
+    name_lines,
 )
 from redactloop.agents.builtin.writers.python.homes import homes_in
 from redactloop.agents.builtin.writers.python.layout import (
@@ -102,6 +103,7 @@ class PythonWriter:
 
     def named_parts(self) -> tuple[str, str]:
         names, separators = (self.strings().get(name, "") for name in (NAMES, SEPARATORS))
+        names = re.sub(r"^\(\?=\[.*?\]\)\(\?:(.*)\)$", r"\1", names)
         return (names, separators) if names and separators else ("", "")
 
     def with_rules(
@@ -116,24 +118,21 @@ class PythonWriter:
 
     def _grown(self, rule: NamedRule) -> Iterator[Edit]:
         """The rule's first name and separator stand for those that the file has."""
-        names = [Line("|" + "|".join(rule.names[1:]))] * bool(rule.names[1:])
-        separators = alternatives(rule.separators[1:], first=False)
-        for constant, lines in ((NAMES, names), (SEPARATORS, separators)):
-            if not lines:
-                continue
-            last = strings_in(self._module.values[constant])[-1]
+        layout, values = self._layout, self._module.values
+        if rule.names[1:]:
+            lines = layout.lines(Strings(name_lines("|".join(rule.names))), "", f"{NAMES} = ")
+            yield Edit(layout.line_start(values[NAMES]), span(values[NAMES])[1], "\n".join(lines))
+        if new := alternatives(rule.separators[1:], first=False):
+            last = strings_in(values[SEPARATORS])[-1]
             opening, source = contents(last)
-            if constant == NAMES:
-                code = Strings([Line(source + lines[0].source, opening=opening)])
-                yield from self._layout.replaced({last: code})
-            elif last == self._module.values[constant]:
-                yield from self._layout.replaced(
-                    {last: Strings([Line(source, "", opening), *lines])}
-                )
+            if last == values[SEPARATORS]:
+                yield from layout.replaced({last: Strings([Line(source, "", opening), *new])})
             else:
-                new = self._layout.lines(Strings(lines), self._layout.indent_of(last))
-                end = self._layout.line_end(last)
-                yield Edit(end, end, "".join("\n" + line for line in new))
+                lines, end = (
+                    layout.lines(Strings(new), layout.indent_of(last)),
+                    layout.line_end(last),
+                )
+                yield Edit(end, end, "".join("\n" + line for line in lines))
 
     def with_words(self, words: Mapping[WordList, Sequence[str]]) -> bytes:
         edits: list[Edit] = []

@@ -304,8 +304,8 @@ RULE = 're.sub(r"(password=)\\S+", r"\\1<gone>", {})'
 ODD_FILES = {
     "no import": "def clean(s):\n    return s.replace('password=x', 'password=<gone>')\n",
     "tabs": f"import re\nclass C:\n\tdef f(self, s):\n\t\treturn {RULE.format('s')}\nclean = C().f",
-    "name collisions": "import re as regex\nre = _SECRET_NAME = None\ndef clean(s):\n"
-    f"    assert re is _SECRET_NAME\n    return {RULE.format('s').replace('re.', 'regex.')}\n",
+    "name collisions": "import re as regex\nre = _VALUE = None\ndef clean(s):\n"
+    f"    assert re is _VALUE\n    return {RULE.format('s').replace('re.', 'regex.')}\n",
     "BOM and CRLF": f"\ufeff# é\r\nimport re\r\ndef clean(é):\r\n    return {RULE.format('é')}\r\n",
     "Latin-1": (
         f"# coding: latin-1\nimport re\ndef clean(s):\n    'é'\n    return {RULE.format('s')}\n"

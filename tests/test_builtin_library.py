@@ -57,8 +57,10 @@ def test_an_exemption_matches_its_examples_and_no_secret(exemption):
     for text in exemption.leaves:
         assert re.search(exemption.expression, text), text
     for seed in map(str, range(50)):
-        for text in ("token=SECRET", '"password": "SECRET"', "Bearer SECRET", "pin: 482913"):
-            assert not re.search(exemption.expression, filled(text, seed))
+        for lead in ("token=", '"password": "', "Bearer ", "https://", "commit ", "password:\n"):
+            for value in (filled("SECRET", seed), "482913", "null7Otter", "Self.Made9"):
+                start = len(lead.rstrip('=": \n')) if exemption.at == "name" else len(lead)
+                assert not re.compile(exemption.expression).match(lead + value, start)
 
 
 def test_every_name_and_prefix_is_matched_by_its_pattern():

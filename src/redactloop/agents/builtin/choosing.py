@@ -143,7 +143,7 @@ class Chooser:
 
         names = start.named.names[len(self._empty.named.names) :]
         for name in sorted(names, key=gain)[:-4] if self._max_effort < math.inf else ():
-            if effort([start.named], False) > 0.55 * self._max_effort:
+            if gain(name) < 1 or effort([start.named], False) > self._max_effort / 2:
                 start = start.without_name(name)
         return start
 
@@ -217,9 +217,9 @@ class Chooser:
             harmless = [m.end(1) for m in found if not sample.shown(text[m.end(1) : m.end()])]
             is_named = isinstance(rule, NamedRule)
             for start in () if is_named and written else harmless[:1]:
-                spelled = learning.spelled_out(text[:start], text[start:], sample.is_generated)
+                spelled = learning.spelled_out(text, start)
                 rare = library().rare_stand_ins if is_named else ()
-                for part in (*rare, *(() if sample.is_frozen else spelled)):
+                for part in (*rare, *(() if sample.is_frozen or sample.is_generated else spelled)):
                     yield plan.sparing(rule, part)
             if found and is_named:
                 yield from map(plan.without_name, plan.named.names[len(written) :])

@@ -33,6 +33,11 @@ class Sample:
     def is_generated(self) -> bool:
         return is_generated(self.case)
 
+    @property
+    def is_a_persons(self) -> bool:
+        """Reported, or written into the file by hand. The starter cases all have a family."""
+        return self.case.origin == "report" or not (self.case.origin or self.case.family)
+
     @cached_property
     def text(self) -> str:
         return own_text(self.case.input)
@@ -114,8 +119,8 @@ class Evidence:
         self._drafts = brief.drafts
         failing = {pair.case for pair in brief.score.failures}
         generated = sum(map(is_generated, failing))
-        # However many generated cases there are, together they weigh no more than the others.
-        share = min(_GENERATED, max(len(failing) - generated, 1) / (generated or 1))
+        # However many generated cases there are, together they weigh half as much as the others.
+        share = min(_GENERATED, max(len(failing) - generated, 1) / 2 / (generated or 1))
         samples: dict[tuple[Case, str], Sample] = {}
         for pair in brief.score.pairs:
             origin = pair.case.origin

@@ -64,7 +64,9 @@ def house_names(secrets: Sequence[Secret]) -> list[str]:
         # A short name also ends other words, as "pin" does "spin".
         return rf"(?:\b|_){name}" if 0 < len(name) < 5 and name.isascii() else name
 
-    return [name for name, group in _groups(secrets, pattern) if _is_attested(group)]
+    known = re.compile(f"(?i)(?:{'|'.join(name.pattern for name in library().names)})$")
+    unknown = (secret for secret in secrets if not known.search(secret.key))
+    return [name for name, group in _groups(unknown, pattern) if _is_attested(group)]
 
 
 def house_formats(secrets: Sequence[Secret]) -> tuple[list[str], list[Rule]]:
@@ -123,18 +125,22 @@ def house_contexts(secrets: Sequence[Secret], samples: Sequence[Sample]) -> Iter
             )
 
 
-def spelled_out(before: str, value: str, is_generated: bool) -> Iterator[Part]:
-    """Patterns for one harmless value that no secret shares: by its key, or by its very words."""
-    key = _KEY.search(before[-80:])
-    if key and len(_WORD.findall(key[0])) > 1:
+def spelled_out(text: str, start: int) -> Iterator[Part]:
+    """Patterns for the one harmless value at `start`: by its very words, or else by its key."""
+    value = re.match(r"""["']?[^\s"',;&)}@]*""", text[start:])
+    word = value[0] if value else ""
+    key = _KEY.search(text[max(start - 80, 0) : start])
+    if len(word) < 4:
+        return
+    if len(word) <= 40 and len(re.findall(r"\d+", word)) < 2:
+        end = literal(text[start + len(word) :][:1].strip())
+        pattern = literal(word) + (end or r"""(?:[\s"'\\]|$)""")
+        yield Part(title="Known to be harmless", example=word, pattern=pattern)
+    # The key of a random value, such as page_token, must say more than that it is a secret.
+    elif key and len(_WORD.findall(key[0])) > 1:
         yield Part(
-            title="Harmless", example=key[0] + "...", preceded_by=literal(key[0]), pattern=""
+            title="No secret", example=f"{key[0]}...", preceded_by=literal(key[0]), pattern=""
         )
-    word = re.match(r"""["']?[A-Za-z][\w.:/-]{2,38}\w\b""", value)
-    if word and not is_generated and len(re.findall(r"\d+", word[0])) < 3:
-        end = literal(value[word.end() : word.end() + 1].strip())
-        whole = literal(word[0]) + (end or r"""(?:[\s"'\\]|$)""")
-        yield Part(title="Harmless", example=word[0], pattern=whole)
 
 
 def _groups(

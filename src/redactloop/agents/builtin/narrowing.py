@@ -1,19 +1,21 @@
 """Mends over-masking: finds the pattern at fault, and makes it pass over the harmless text."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import get_args
 
 from redactloop.agents.builtin import learning
 from redactloop.agents.builtin.causes import Masking, maskings
 from redactloop.agents.builtin.evidence import NO_EFFECT, Effect, Sample, is_worth_a_rule
 from redactloop.agents.builtin.library import library
 from redactloop.agents.builtin.offers import Item, Offer, Situation
-from redactloop.agents.builtin.rules import Exemption, Part, matches
+from redactloop.agents.builtin.rules import Exemption, Part, Position, matches
 from redactloop.agents.builtin.writers.base import Cut, OwnRule
+from redactloop.text import clip
 
 MOST_SAMPLES = 300  # that are looked into, the weightiest first
-MOST_CUTS = 3  # in one pattern, from its end
+MOST_CUTS = 3  # of each sort in one pattern
 MOST_SPELLED_OUT = 8
+_SPELLED_AT: tuple[Position, ...] = ("value", "start")
 
 Place = tuple[Cut, Part]
 
@@ -45,12 +47,7 @@ def offer_narrowing(situation: Situation, room: int) -> Offer | None:
         ):
             chosen.append(place)
             mended |= gained
-    items = {
-        Item(
-            part.example, f"{part.title}, on line {cut.node.range().start.line + 1}", part.leaves[0]
-        ): (cut, part)
-        for cut, part in chosen
-    }
+    items = {_item(*place): place for place in chosen}
 
     def write(wanted: Sequence[Item]) -> bytes:
         return _written(situation, [items[item] for item in wanted])
@@ -62,42 +59,44 @@ def _useful_places(
     situation: Situation, rule: OwnRule, faults: Sequence[tuple[Sample, Masking]]
 ) -> dict[Place, dict[Sample, float]]:
     """The exemptions that mend a case and show nothing of any secret, with what each mends."""
-    cuts = situation.target.writer.cuts(rule)
-    starts, inner = [c for c in cuts if c.is_start], [c for c in cuts if not c.is_start]
     samples = list(dict.fromkeys(sample for sample, _ in faults))
     fitting = [e for e in library().exemptions if any(_fits(e, *fault) for fault in faults)]
     spelled = [
-        replace(part, leaves=(sample.text,))
+        Exemption(**vars(part) | {"leaves": (sample.text,)}, at=at)
         for sample, masking in faults
-        if not sample.is_generated and not any(_fits(e, sample, masking) for e in fitting)
-        for part in learning.spelled_out(
-            sample.text[: masking.start], sample.text[masking.start :], False
-        )
+        if sample.is_a_persons and not any(_fits(e, sample, masking) for e in fitting)
+        for part in learning.spelled_out(sample.text, masking.start)
+        for at in _SPELLED_AT
     ]
-    for_value = [*(e for e in fitting if e.at == "value"), *spelled[:MOST_SPELLED_OUT]]
 
     def effect(places: Sequence[Place], among: Sequence[Sample] | None) -> Effect:
         situation.check_deadline()
         return situation.evidence.effect_of(_written(situation, places), among) or NO_EFFECT
 
-    values = inner[-MOST_CUTS:][::-1] or starts
-    if len(values) > 1 and for_value:
-        values = [max(values, key=lambda cut: effect([(cut, p) for p in for_value], samples).total)]
-    places = [(cut, part) for cut in values[:1] for part in for_value]
-    places += [(cut, e) for cut in starts for e in fitting if e.at == "start"]
+    places: list[Place] = []
+    all_cuts = situation.target.writer.cuts(rule)
+    for at in get_args(Position):
+        parts = [part for part in (*fitting, *spelled[: 2 * MOST_SPELLED_OUT]) if part.at == at]
+        cuts = [cut for cut in all_cuts if cut.at == at]
+        cuts = (cuts[::-1] if at == "value" else cuts)[:MOST_CUTS]
+        if len(cuts) > 1 and parts:
+            cuts = [max(cuts, key=lambda cut: effect([(cut, p) for p in parts], samples).total)]
+        places += [(cut, part) for cut in cuts for part in parts]
     useful = {
         place: dict(found.gains) for place in places if (found := effect([place], samples)).gains
     }
-    if useful and effect(list(useful), None).harmed:
-        return {place: gains for place, gains in useful.items() if not effect([place], None).harmed}
-    return useful
+    exposed = effect(list(useful), None).harmed if useful else ()
+    return {
+        p: gains for p, gains in useful.items() if not (exposed and effect([p], exposed).harmed)
+    }
 
 
 def _fits(exemption: Exemption, sample: Sample, masking: Masking) -> bool:
-    """Whether it matches where the mask begins or, for the start of a pattern, shortly before."""
-    earliest = max(masking.start - 40, 0) if exemption.at == "start" else max(masking.start - 1, 0)
-    found = matches(f"(?i)(?={exemption.expression})", sample.text)
-    return any(earliest <= match.start() <= masking.start + 1 for match in found)
+    """Whether it matches about where it would stand, as seen from the start of the mask."""
+    reach = 40 if exemption.at == "name" else 1
+    found = matches(f"(?={exemption.expression})", sample.text[: masking.start + 200])
+    last = masking.end if exemption.at == "name" else masking.start + 1
+    return any(masking.start - reach <= match.start() <= last for match in found)
 
 
 def _written(situation: Situation, places: Sequence[Place]) -> bytes:
@@ -105,3 +104,9 @@ def _written(situation: Situation, places: Sequence[Place]) -> bytes:
     for cut, part in places:
         exemptions.setdefault(cut, []).append(part)
     return situation.target.writer.with_exemptions(exemptions)
+
+
+def _item(cut: Cut, part: Part) -> Item:
+    what = part.title.removeprefix("Not ") if part.title.startswith("Not ") else part.example
+    pattern = clip(cut.node.text(), 40)
+    return Item(what, f"{pattern} leaves {what}", part.leaves[0])

@@ -30,7 +30,7 @@ class Plan:
         separators = tuple(part for part in self.named.separators if part != choice)
         return Plan(
             replace(self.named, separators=separators),
-            tuple(rule for rule in self.rules if replace(rule, stand_ins=()) != choice),
+            tuple(rule for rule in self.rules if not _is_made_of(rule, choice)),
             tuple(other for other in self.chosen if other != choice),
         )
 
@@ -43,6 +43,11 @@ class Plan:
         if isinstance(new, NamedRule):
             return replace(self, named=new)
         return replace(self, rules=tuple(new if old == rule else old for old in self.rules))
+
+
+def _is_made_of(rule: Rule, choice: Choice) -> bool:
+    """It may have gained stand-ins since."""
+    return isinstance(choice, Rule) and replace(rule, stand_ins=choice.stand_ins) == choice
 
 
 def effort(rules: Sequence[AnyRule], tests_keywords: bool) -> float:

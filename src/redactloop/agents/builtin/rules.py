@@ -7,6 +7,8 @@ from typing import Literal, TypeAlias
 
 import regex
 
+Position: TypeAlias = Literal["start", "name", "value"]  # in a pattern; library.toml says more
+
 SECRET = "secret"  # the kind of every rule that names no other
 MATCH_SECONDS = 2.0
 
@@ -43,12 +45,16 @@ class Part(Described):
         behind = self.preceded_by and f"(?<={self.preceded_by})"
         return behind + grouped(self.pattern) + (self.followed_by and f"(?={self.followed_by})")
 
+    @property
+    def negated(self) -> str:
+        return f"(?!{self.expression})" if self.pattern else f"(?<!{self.preceded_by})"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Exemption(Part):
     """Text that one of the target's patterns is to pass over."""
 
-    at: Literal["start", "value"]
+    at: Position
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -108,9 +108,9 @@ class Target:
         """The file's table if it has one, and steps for the rules that cannot go there."""
         table, reached = None, set[int]()
         for home in [home for home in self._homes if home.is_table][:MOST_HOMES]:
-            if not table or (home.keeps and not table.keeps):
-                if len(now := self._tried(home)) >= max(len(reached), 1):
-                    table, reached = home, now
+            may_be_better = not table or (home.keeps and not table.keeps)
+            if may_be_better and len(now := self._tried(home)) >= max(len(reached), 1):
+                table, reached = home, now
         if table and table.keeps and reached >= self._taking_text:
             return Placement(table)
         steps, by_steps = self._steps

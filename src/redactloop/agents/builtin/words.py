@@ -25,15 +25,16 @@ def offer_words(situation: Situation) -> Offer | None:
         return writer.with_words(words)
 
     # Text is better served by the rule for named values, unless words fix most of it.
-    in_text = [s for s, names in keys.items() if names and isinstance(s.case.input, str)]
+    in_text = [sample for sample, names in keys.items() if names and _is_text(sample)]
     for home in writer.word_lists()[:MOST_LISTS]:
         if any(home.node == other.node for other, _ in places.values()):
             continue
         useful = _useful_words(situation, home, keys)
-        if 2 * len({s for _, own in useful for s in own}.intersection(in_text)) <= len(in_text):
+        fixed = {sample for _, own in useful for sample in own}.intersection(in_text)
+        if len(fixed) <= 0.75 * len(in_text):
             useful = [(word, own) for word, own in useful if not set(own) <= set(in_text)]
         for word, samples in useful:
-            is_key = not isinstance(samples[0].case.input, str)
+            is_key = not _is_text(samples[0])
             example = {word: filled("SECRET")} if is_key else filled(f"{word}=SECRET")
             item = Item(
                 word, f"The name {word}, on line {home.node.range().start.line + 1}", example
@@ -46,6 +47,11 @@ def offer_words(situation: Situation) -> Offer | None:
             for sample in samples:
                 keys.pop(sample, None)
     return Offer("Add to the names of secrets:", list(places), write) if places else None
+
+
+def _is_text(sample: Sample) -> bool:
+    """A function that takes only text gets an object as JSON."""
+    return isinstance(sample.case.input, str) or isinstance(sample.pair.output, str)
 
 
 def _keys(sample: Sample) -> list[str]:
@@ -75,7 +81,11 @@ def _useful_words(
         harmed = _plain(" ".join(sample.text for sample in effect.harmed))
         for word in sorted(wanted, key=lambda word: (-len(wanted[word]), len(word), word)):
             gained = [s for s in wanted[word] if s in effect.gains and s not in fixed]
-            if _plain(word) not in harmed and is_worth_a_rule(gained):
+            # All of a generated key is a name with a filler before it.
+            is_attested = (
+                any(not s.is_generated for s in gained) if is_whole else is_worth_a_rule(gained)
+            )
+            if _plain(word) not in harmed and is_attested:
                 useful[word] = gained
                 fixed.update(gained)
     return sorted(useful.items(), key=lambda pair: -sum(sample.weight for sample in pair[1]))
@@ -93,9 +103,7 @@ def _careful(
     drafts = target.source, target.writer.with_words({home: [word]})
     if target.outputs(drafts[0], texts) == target.outputs(drafts[1], texts):
         return wanted
-    in_keys = {
-        w: [s for s in own if not isinstance(s.case.input, str)] for w, own in wanted.items()
-    }
+    in_keys = {w: [s for s in own if not _is_text(s)] for w, own in wanted.items()}
     return {word: samples for word, samples in in_keys.items() if samples}
 
 

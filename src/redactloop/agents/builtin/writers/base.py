@@ -12,7 +12,7 @@ from typing import Protocol
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import AnyRule, Part, atoms
+from redactloop.agents.builtin.rules import AnyRule, Part, Position, atoms
 
 LONGEST_CHAIN = 3
 
@@ -63,7 +63,7 @@ class Cut:
 
     node: SgNode  # a string
     offset: int  # in the source between its quotes
-    is_start: bool
+    at: Position
     run: str = ""  # the class that the pattern starts by repeating, with nothing to anchor it
 
 

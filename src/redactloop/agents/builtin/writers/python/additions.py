@@ -22,7 +22,7 @@ from redactloop.agents.builtin.writers.python.layout import (
 )
 from redactloop.agents.builtin.writers.python.module import Module, arguments_of
 
-NAMES, SEPARATORS = "_SECRET_NAME", "_AFTER_SECRET_NAME"
+NAMED = "((?i:{%s})(?:{%s}))(?!{%s})(?:{%s})"  # of the constants for a named rule's parts
 # For the loop's variables. One that the function has already may be of another type.
 _LOCALS = (
     ("lowered", "lower_text", "lower_case_text"),
@@ -91,21 +91,24 @@ class Additions:
         return Strings([Line(source)])
 
     def _named(self, rule: NamedRule) -> Strings:
-        names, separators, stand_ins, values = (
+        constants = tuple(
             self._define(name, Strings(lines), comment)
             for name, lines, comment in (
-                (NAMES, name_lines("|".join(rule.names)), "How the name of a secret ends."),
+                ("_KEY_NAME", name_lines("|".join(rule.names)), "How the name of a secret ends."),
                 (
-                    SEPARATORS,
+                    "_SEPARATOR",
                     alternatives(rule.separators),
                     "What stands between such a name and its value.",
                 ),
-                ("_NOT_A_SECRET", alternatives(rule.stand_ins), "Values to leave as they are."),
-                ("_SECRET_VALUE", alternatives(rule.values), "Where a value ends."),
+                (
+                    "_STAND_IN",
+                    alternatives(rule.stand_ins),
+                    "Values that only stand in for a secret, and are left as they are.",
+                ),
+                ("_VALUE", alternatives(rule.values), "Where a value ends."),
             )
         )
-        source = f"((?i:{{{names}}})(?:{{{separators}}}))(?!{{{stand_ins}}})(?:{{{values}}})"
-        return Strings([Line(source, opening="rf")])
+        return Strings([Line(NAMED % constants, opening="rf")])
 
     def _compiled(self, rule: AnyRule, has_group: bool) -> Code:
         return call(f"{self._re}.compile", self._pattern(rule, has_group, has_flags=True))

@@ -204,8 +204,10 @@ class Layout:
 
     def _commented(self, line: Line, indent: str, after: str) -> list[str]:
         whole = indent + self._literal(line.source, line.opening) + after
-        if line.comment and len(whole) + len(line.comment) + 4 <= self.width:
-            return [f"{whole}  # {line.comment}"]
+        # Beside its pattern, the example alone says enough.
+        for comment in filter(None, (line.comment, line.comment.partition(": ")[2])):
+            if len(whole) + len(comment) + 4 <= self.width:
+                return [f"{whole}  # {comment}"]
         parts = [line.source]
         if len(whole) > self.width:
             room = self.width - (len(whole) - len(line.source))

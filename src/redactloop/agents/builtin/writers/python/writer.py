@@ -4,6 +4,7 @@ import io
 import re
 import tokenize
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
@@ -21,8 +22,7 @@ from redactloop.agents.builtin.writers.base import (
     span,
 )
 from redactloop.agents.builtin.writers.python.additions import (
-    NAMES,
-    SEPARATORS,
+    NAMED,
     Additions,
     alternatives,
     name_lines,
@@ -39,6 +39,7 @@ from redactloop.agents.builtin.writers.python.layout import (
 from redactloop.agents.builtin.writers.python.module import Module, strings_in
 
 _OPENING = re.compile(r"(?:\(\?[a-z]+\))?(?:\\b)?")
+_MAY_END_A_NAME = re.compile(r"[a-z)]|\{\w+\}")
 _REPEATED_CLASS = re.compile(r"(\[.*\]|\\[SwW]|\.)[+*{].*")
 
 
@@ -83,28 +84,36 @@ class PythonWriter:
                 "\\" in source and "r" not in opening.lower()
             ):
                 return cuts
-            found = atoms(source)
-            offsets = accumulate((len(atom) for atom, _ in found), initial=0)
-            if string == strings[0] and rule.node.text().lstrip("( \n").startswith(opening):
+            found, is_first = atoms(source), string == strings[0]
+            offsets = list(accumulate((len(atom) for atom, _ in found), initial=0))
+            if is_first and rule.node.text().lstrip("( \n").startswith(opening):
                 start = len((_OPENING.match(source) or [""])[0])
                 first = next((atom for atom, _ in atoms(source[start:])), "")
-                run = _REPEATED_CLASS.fullmatch(first) if "\\b" not in source[:start] else None
-                cuts.append(Cut(string, start, True, run[1] if run else ""))
-            for (atom, inner), offset in zip(found, offsets, strict=False):
+                if run := _REPEATED_CLASS.fullmatch(first):
+                    cuts.append(Cut(string, start, "start", run[1] * ("\\b" not in source[:start])))
+            for (atom, inner), before, after in zip(found, offsets, offsets[1:], strict=False):
                 opens_value = atom in ("(", "(?:") or _REPEATED_CLASS.fullmatch(atom)
-                if not depth + inner and opens_value and not (string == strings[0] and not offset):
-                    cuts.append(Cut(string, offset, False))
+                if not depth + inner and opens_value and (before or not is_first):
+                    cuts.append(Cut(string, before, "value"))
+                if _MAY_END_A_NAME.fullmatch(atom) and not source[after : after + 1].isalpha():
+                    cuts += [Cut(string, after, "name")] * (source[after : after + 1] not in "|)")
             depth += sum(atom.startswith("(") - atom.startswith(")") for atom, _ in found)
         return cuts
 
     def word_lists(self) -> list[WordList]:
-        own = self._module.values.get(NAMES)
-        return [w for w in self._module.word_lists() if not own or w.node not in strings_in(own)]
+        own = [string for constant in self._named[:1] for string in strings_in(constant)]
+        return [words for words in self._module.word_lists() if words.node not in own]
+
+    @cached_property
+    def _named(self) -> list[SgNode]:
+        """The values of the constants for names and separators, if an earlier run wrote them."""
+        found = re.search(literal(NAMED).replace("%s", r"(\w+)"), self._text)
+        values = [self._module.values.get(name) for name in found.groups()[:2]] if found else []
+        return [v for v in values if v] if all(map(self._module.text_of, values)) else []
 
     def named_parts(self) -> tuple[str, str]:
-        names, separators = (self.strings().get(name, "") for name in (NAMES, SEPARATORS))
-        names = re.sub(r"^\(\?=\[.*?\]\)\(\?:(.*)\)$", r"\1", names)
-        return (names, separators) if names and separators else ("", "")
+        names, separators = [self._module.text_of(value) or "" for value in self._named] or ("", "")
+        return re.sub(r"^\(\?=\[.*?\]\)\(\?:(.*)\)$", r"\1", names), separators
 
     def with_rules(
         self, placement: Placement, rules: Sequence[AnyRule], masks: Mapping[str, str]
@@ -118,14 +127,15 @@ class PythonWriter:
 
     def _grown(self, rule: NamedRule) -> Iterator[Edit]:
         """The rule's first name and separator stand for those that the file has."""
-        layout, values = self._layout, self._module.values
+        layout, (names, separators) = self._layout, self._named
         if rule.names[1:]:
-            lines = layout.lines(Strings(name_lines("|".join(rule.names))), "", f"{NAMES} = ")
-            yield Edit(layout.line_start(values[NAMES]), span(values[NAMES])[1], "\n".join(lines))
+            before = self._text[layout.line_start(names) : span(names)[0]]
+            lines = layout.lines(Strings(name_lines("|".join(rule.names))), "", before)
+            yield Edit(layout.line_start(names), span(names)[1], "\n".join(lines))
         if new := alternatives(rule.separators[1:], first=False):
-            last = strings_in(values[SEPARATORS])[-1]
+            last = strings_in(separators)[-1]
             opening, source = contents(last)
-            if last == values[SEPARATORS]:
+            if last == separators:
                 yield from layout.replaced({last: Strings([Line(source, "", opening), *new])})
             else:
                 lines, end = (
@@ -154,7 +164,7 @@ class PythonWriter:
                 lines.append(Line(source[done : cut.offset], opening=opening))
                 if cut.run:
                     lines.append(Line(f"(?<!{cut.run})", "From the start of the run", opening))
-                lines += [Line(f"(?!{p.expression})", p.comment) for p in exemptions[cut]]
+                lines += [Line(p.negated, p.comment) for p in exemptions[cut]]
                 done = cut.offset
             lines.append(Line(source[done:], opening=opening))
             replacements[string] = Strings([line for line in lines if line.source])

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 
 from redactloop.agents.base import Brief
-from redactloop.cases.model import Case, Value, own_text
+from redactloop.cases.model import Case, Value, as_text, own_text
 from redactloop.errors import CrashError
 from redactloop.matching.leaks import RUN, WORD, Span, secret_spans
 from redactloop.matching.pairs import Failure, Pair, output_text, score_case
@@ -31,6 +32,11 @@ class Sample:
     @property
     def is_generated(self) -> bool:
         return is_generated(self.case)
+
+    @property
+    def is_a_persons(self) -> bool:
+        """Reported, or written into the file by hand. The starter cases all have a family."""
+        return self.case.origin == "report" or not (self.case.origin or self.case.family)
 
     @cached_property
     def text(self) -> str:
@@ -113,8 +119,8 @@ class Evidence:
         self._drafts = brief.drafts
         failing = {pair.case for pair in brief.score.failures}
         generated = sum(map(is_generated, failing))
-        # However many generated cases there are, together they weigh no more than the others.
-        share = min(_GENERATED, max(len(failing) - generated, 1) / (generated or 1))
+        # However many generated cases there are, together they weigh half as much as the others.
+        share = min(_GENERATED, max(len(failing) - generated, 1) / 2 / (generated or 1))
         samples: dict[tuple[Case, str], Sample] = {}
         for pair in brief.score.pairs:
             origin = pair.case.origin
@@ -155,11 +161,10 @@ def map_strings(value: Value, change: Callable[[str], str]) -> Value:
     return [map_strings(item, change) for item in value] if isinstance(value, list) else value
 
 
-def keys_above(value: Value, secret: str) -> Iterator[str]:
-    """The keys under which a structure holds the secret, the innermost first."""
+def keys_of(value: Value, secret: str, key: str = "") -> Iterator[str]:
+    """The keys whose value is the secret, or not much more than that."""
     if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if secret in own_text(item):
-                yield from keys_above(item, secret)
-                if isinstance(key, str):
-                    yield key
+        for name, item in value.items() if isinstance(value, dict) else product([key], value):
+            yield from keys_of(item, secret, name)
+    elif key and secret in (text := as_text(value)) and len(text) - len(secret) < 16:
+        yield key

@@ -15,9 +15,11 @@ from __future__ import annotations
 import re
 from binascii import b2a_base64
 from bisect import bisect_left, bisect_right
-from collections import namedtuple
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import deque, namedtuple
+from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, MappingView
+from enum import Enum
 from functools import cache, cached_property, lru_cache, partial
+from types import FunctionType, MemberDescriptorType, ModuleType
 
 TYPE_CHECKING = False  # importing `typing` would take a quarter of this file's import time
 if TYPE_CHECKING:
@@ -237,33 +239,72 @@ class Finding(namedtuple("Finding", "start end rule mask", defaults=[MASK])):
 
 
 class Redactor:
-    """The redactor, told of secret `values` to hide anywhere and of `names` that hold secrets."""
+    """The redactor, told of secret `values` to hide anywhere and of `names` that hold secrets.
 
-    def __init__(self, *, values: Iterable[str] = (), names: Iterable[str] = ()) -> None:
+    `mask` takes a secret's place. `pii` hides personal data too, and `ips` IP addresses.
+    """
+
+    def __init__(
+        self,
+        *,
+        values: Iterable[str] = (),
+        names: Iterable[str] = (),
+        mask: str = MASK,
+        pii: bool = False,
+        ips: bool = False,
+    ) -> None:
         self._values = frozenset(form for value in _strings(values) for form in _forms(value))
         self._names = frozenset(tuple(_name_words(name)) for name in _strings(names))
+        self._mask, self._pii, self._ips = mask, pii, ips
         if () in self._names:
             raise ValueError("each of `names` needs a letter")
+        if not isinstance(mask, str):
+            raise TypeError("`mask` must be a string")
+        if not mask.strip() or not mask.isprintable() or set(mask) & set("\"'\\"):
+            raise ValueError("`mask` must be visible text with no quote or backslash")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The settings alone. Patterns and caches are made anew where they are needed."""
+        return {key: item for key, item in self.__dict__.items() if not hasattr(Redactor, key)}
+
+    @property
+    def mask(self) -> str:
+        return self._mask
 
     @cached_property
     def _triggers(self) -> _Triggers:
-        return _Triggers(_all_triggers(self._values, self._names))
+        return _Triggers(_all_triggers(self))
 
     @cached_property
     def _ascii_triggers(self) -> _Triggers:
         """Half again as quick, since `re` needs a bigger table for other characters."""
-        return _Triggers(t for t in _all_triggers(self._values, self._names) if t.word.isascii())
+        return _Triggers(trigger for trigger in _all_triggers(self) if trigger.word.isascii())
+
+    @cached_property
+    def _classify(self) -> Callable[[str], _Name | None]:
+        """What a name asks of its value, with this redactor's own names and personal ones."""
+        own = frozenset(map("".join, self._names))
+        return lru_cache(4096)(
+            lambda spelled: _classify(spelled, own) or (_personal(spelled) if self._pii else None)
+        )
+
+    @cached_property
+    def _key(self) -> Callable[[str], _Key]:
+        return lru_cache(4096)(partial(_read_key, self))
+
+    @cached_property
+    def _own_masks(self) -> re.Pattern[str]:
+        return re.compile(rf"(?<![\w-]){re.escape(self._mask)}(?![\w-])")
 
     def scrub_text(self, text: str) -> str:
         """The text with each secret replaced by the mask."""
-        triggers = self._ascii_triggers if text.isascii() else self._triggers
-        if len(text) < 2000 and not triggers.search(_folded(text)):
+        if len(text) < 2000 and not self._has_trigger(text):
             return text
         return _masked(text, self._settled(text, None))
 
     def find_secrets(self, text: str) -> list[Finding]:
         """What `scrub_text` masks, in order and without overlaps."""
-        return self._settled(text, None)
+        return self._settled(text, None) if len(text) > 2000 or self._has_trigger(text) else []
 
     def find_in_part(self, text: str) -> tuple[list[Finding], list[Finding]]:
         """For a stream: the secrets, and the rows of lists, tables and keys. What comes behind a
@@ -272,12 +313,27 @@ class Redactor:
         return self._settled(text, None, rows), sorted(rows)
 
     def redact(self, value: Any) -> Any:
-        """A copy of a JSON-like value with its secrets masked. So are cycles and extreme depths."""
+        """A copy of any value with its secrets masked. So are cycles and extreme depths."""
         return _Walk(self).copy(value, None, 0)
+
+    def _has_trigger(self, text: str) -> object:
+        triggers = self._ascii_triggers if text.isascii() else self._triggers
+        return triggers.search(_folded(text))
 
     def _settled(
         self, text: str, name: _Name | None, rows: list[Finding] | None = None
     ) -> list[Finding]:
+        """Readers know one mask. A house mask is shown to them as that one, and put back."""
+        if self._mask == MASK:
+            return self._passes(text, name, rows)
+        view = _decoded(text, self._own_masks, lambda _: MASK)
+        found = view.in_source(self._passes(view.text, name, rows))
+        if rows:
+            rows[:] = view.in_source(rows)
+        housed = (f._replace(mask=f.mask.replace(MASK, self._mask)) for f in found)
+        return [f for f in housed if text[f.start : f.end] != f.mask]
+
+    def _passes(self, text: str, name: _Name | None, rows: list[Finding] | None) -> list[Finding]:
         """A mask can join the text on its two sides into a new carrier, so it is read again."""
         findings: list[Finding] = []
         view, seen = None, text
@@ -326,6 +382,8 @@ def _merged(findings: list[Finding]) -> list[Finding]:
 
 
 def _masked(text: str, findings: list[Finding]) -> str:
+    if not findings:
+        return text
     pieces: list[str] = []
     position = 0
     for start, end, _, mask in findings:
@@ -381,6 +439,10 @@ class _Pattern:
     def search(self) -> Callable[..., re.Match[str] | None]:
         return self.compiled.search
 
+    @cached_property
+    def finditer(self) -> Callable[..., Iterator[re.Match[str]]]:
+        return self.compiled.finditer
+
     def end(self, text: str, start: int, reach: int = 1 << 60) -> int:
         """Where a match at `start` ends; without one, `start`."""
         match = self.match(text, start, min(start + reach, len(text)))
@@ -429,8 +491,11 @@ def _folded(text: str) -> str:
     return text.replace("A", "\x01").lower()
 
 
-def _all_triggers(values: frozenset[str], names: frozenset[tuple[str, ...]]) -> Iterator[_Trigger]:
-    for word in _NAME_TRIGGERS | {words[-1] for words in names}:
+def _all_triggers(redactor: Redactor) -> Iterator[_Trigger]:
+    values = redactor._values
+    yield from _personal_triggers() if redactor._pii else ()
+    yield from _IP_TRIGGERS if redactor._ips else ()
+    for word in _NAME_TRIGGERS | {words[-1] for words in redactor._names}:
         yield _Trigger(word, _read_name, any_case=True)
     for word in _COMMON_NAME_TRIGGERS:
         yield _Trigger(word, _read_name, _SIGN_AHEAD * word[-1].isalpha(), any_case=True)
@@ -494,8 +559,8 @@ def _tree(tails: list[tuple[list[str], str, str]]) -> str:
     return "|".join(patterns)
 
 
-def _decoded(text: str, codes: _Pattern, decode: Callable[[str], str]) -> _View:
-    return _View(text, ((*code.span(), decode(code[0])) for code in codes.compiled.finditer(text)))
+def _decoded(text: str, codes: _Pattern | re.Pattern[str], decode: Callable[[str], str]) -> _View:
+    return _View(text, ((*code.span(), decode(code[0])) for code in codes.finditer(text)))
 
 
 def _unescaped(escape: str) -> str:
@@ -569,6 +634,10 @@ class _Scan:
         """The text with its escaped quotes blanked out, so that a string ends at its next quote."""
         return self.text.replace("\\\\", "__").replace('\\"', "__").replace("\\'", "__")
 
+    @cached_property
+    def may_be_json(self) -> bool:
+        return '":' in self.text or "':" in self.text or self.text.lstrip().startswith("[")
+
     def pass_row(self, reader: object, start: int, end: int) -> int:
         """Notes that a reader is done with a line, or an item, of many. Returns its end."""
         self.read_to[reader] = end
@@ -581,7 +650,7 @@ class _Scan:
     def test(self, start: int, end: int, name: _Name, rule: str) -> bool:
         """Notes the secrets in a value whose extent is known, and says whether there are any."""
         found = _secrets_in(self.text[start:end], name, rule)
-        self.findings += [Finding(start + f.start, start + f.end, rule) for f in found]
+        self.findings += [Finding(start + f.start, start + f.end, f.rule) for f in found]
         return bool(found)
 
     def read_view(self, view: _View, offset: int, quote: str = "") -> None:
@@ -623,9 +692,9 @@ def _name_words(name: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def _classify(spelled: str, own_names: frozenset[tuple[str, ...]] = frozenset()) -> _Name | None:
+def _classify(spelled: str, own: frozenset[str] = frozenset()) -> _Name | None:
     """The last words decide: `db_password_old` holds a secret, `password_file` does not."""
-    words, own = _name_words(spelled), {"".join(name) for name in own_names}
+    words = _name_words(spelled)
     if words[-2:] == ["secret", "id"]:
         return _Name(_RANDOM)  # Vault's is a secret, AWS's is the name of one
     has_suffix = False
@@ -671,8 +740,8 @@ def _classify_ending(words: list[str], spelled: str) -> _Name | None:
 
 def _inherited(parent: _Name | None, key: str, redactor: Redactor) -> _Name | None:
     """What a key asks of its value, below a key that asks for `parent`."""
-    own = _classify(key[-_MAX_NAME:], redactor._names)
-    if not parent:
+    own = redactor._classify(key[-_MAX_NAME:])
+    if not parent or (own and parent.word in _PERSONAL_VALUES):
         return own
     if parent.word != "manifest" and _ABOUT.intersection(_name_words(key)[-1:]):
         return own or (_Name(_MADE_UP) if parent.word == "password" else None)
@@ -857,6 +926,9 @@ _PAIR = _Pattern(
 
 def _secrets_in(value: str, name: _Name, rule: str) -> list[Finding]:
     """The secrets in a value whose extent is known."""
+    if personal := _PERSONAL_VALUES.get(name.word):
+        is_personal = personal.fullmatch(value) and not _NO_PERSON.fullmatch(value)
+        return [Finding(0, len(value), name.word.rstrip("?"))] if is_personal else []
     start, name = _after_scheme(value, 0, name)
     if _holds_pairs(value, start, name):
         return _secrets_in_pairs(value, start)[0]
@@ -983,8 +1055,13 @@ def _read_name(scan: _Scan, start: int, end: int) -> None:
         if text[max(end - len(spaced := " ".join(words)), 0) : end].lower() == spaced:
             start = min(start, end - len(spaced))
             spelled = text[start:end]
-    name = _classify(spelled, scan.redactor._names)
+    if scan.redactor._pii:
+        start = _personal_label_start(text, start, end)
+        spelled = text[start:end]
+    name = scan.redactor._classify(spelled)
     if not name or not (sign := _SIGN.match(text, end)):
+        return
+    if name is _MAYBE_A_PERSON and not _ABOUT_A_PERSON.search(text, max(start - 200, 0), end + 200):
         return
     site = _Site(name, start, spelled, sign[0], sign.lastgroup or "")
     if site.rule == "escaped":
@@ -1030,8 +1107,8 @@ def _read_assignment(scan: _Scan, start: int, site: _Site) -> None:
 
 
 def _read_scalar(scan: _Scan, scalar: re.Match[str], name: _Name) -> None:
-    if _is_secret(scalar[0], name.need):
-        scan.findings.append(Finding(*scalar.span(), "field", f'"{MASK}"'))
+    for found in _secrets_in(scalar[0], name, "field"):
+        scan.findings.append(Finding(*scalar.span(), found.rule, f'"{MASK}"'))
 
 
 _OPEN_TAG = _Pattern(r"<(?:\w+:)?\Z")
@@ -1061,10 +1138,11 @@ def _read_loose(scan: _Scan, start: int, site: _Site) -> None:
         _read_value(scan, start, site.doubted(_MADE_UP, "table"))
     elif carrier == "space" and "\n" not in site.sign and text[site.start - 1 : site.start] != "/":
         _read_prose(scan, start, site)
-    if name.need <= _SUSPECT and _CELL_START.before(text, site.start):
+    if name.need <= _SUSPECT and _CELL_END.match(text, site.start + len(site.spelled)):
         _read_column(scan, site)
     is_login = name.word in ("auth", "credential") and carrier in ("call", "space")
-    if is_login or (name.need == _LITERAL and carrier != "comma"):
+    is_sure = name.need == _LITERAL and name.word not in _PERSONAL_VALUES
+    if is_login or (is_sure and carrier != "comma"):
         end = site.start + len(site.spelled) + scan.in_string
         _read_nearby(scan, end, bare_too=carrier == "space")
 
@@ -1219,6 +1297,9 @@ _WORTH_READING = {
 def _read_unquoted(scan: _Scan, start: int, site: _Site) -> None:
     """Steps over what may stand in front of a value."""
     text = scan.text
+    if site.name.word in _PERSONAL_VALUES:
+        _read_personal_value(scan, start, site)
+        return
     if not _WORTH_READING[site.name.need].match(text, start):
         return
     if site.sign == ":" and text.startswith("[", start) and not _LEADING_MASK.match(text, start):
@@ -1420,7 +1501,7 @@ def _read_nearby(scan: _Scan, start: int, *, bare_too: bool) -> None:
     if not _DIGIT_OR_QUOTE.search(text, start, start + 100 + _MAX_NAME):
         scan.read_to["nearby"] = start + _MAX_NAME
         return
-    for part in _NEARBY_PART.compiled.finditer(scan.blanked, start, start + 100):
+    for part in _NEARBY_PART.finditer(scan.blanked, start, start + 100):
         scan.read_to["nearby"], first = part.start(), part.start() + 1
         depth += bool(part["open"]) - bool(part["close"])
         if part["end"] and (depth <= 0 or part[0] in "\r\n"):
@@ -1510,7 +1591,7 @@ def _read_container(scan: _Scan, start: int, name: _Name) -> None:
     parents: list[_Name | None] = []
     current: _Name | None = name
     commas: dict[int, int] = {}  # the last one at each depth
-    for part in _CONTAINER_PART.compiled.finditer(scan.blanked, start):
+    for part in _CONTAINER_PART.finditer(scan.blanked, start):
         scan.read_to["container", name] = part.end()
         if part["open"]:
             current = current and current.doubted(_MADE_UP if part[0] == "(" else _LITERAL)
@@ -1579,7 +1660,7 @@ def _read_manifest(scan: _Scan, kind: int) -> None:
     first = max(kind - _MAX_REACH, scan.read_to.get("manifest", 0))
     first = max(first, text.rfind("apiVersion", first, kind), text.rfind("\n---", first, kind))
     last = scan.read_to["manifest"] = _MANIFEST_BORDER.first(text, kind, _MAX_REACH)
-    for data in _MANIFEST_DATA.compiled.finditer(scan.blanked, first, last):
+    for data in _MANIFEST_DATA.finditer(scan.blanked, first, last):
         if data["quote"] or not scan.in_string:
             _read_assignment(scan, data.end(), _Site(_MANIFEST, data.start(), "", ": ", "field"))
 
@@ -1595,49 +1676,146 @@ def _read_jwk(scan: _Scan, start: int, end: int) -> None:
         first = max(start - _MAX_REACH, scan.read_to.get("jwk", 0))
         first = max(first, scan.text.rfind("{", first, start))
         last = scan.read_to["jwk"] = _END_OF_OBJECT.first(scan.text, end)
-        for field in _JWK_FIELD.compiled.finditer(scan.blanked, first, last):
+        for field in _JWK_FIELD.finditer(scan.blanked, first, last):
             _read_quoted(scan, field.end(), field[1], _Name(_RANDOM), "private-key")
 
 
-_CELL_START = _Pattern(r"""(?: \A | [\n|│\t,;(]\ * | \ \ ) ["`]? \Z""")
-_INSERT = _Pattern(r"""(?i) ([\w\s,`]{1,300}) \)\s*values\s*\( ((?:'[^'\n]*'|[^()'\n]){1,999})""")
-_SQL_VALUE = _Pattern(r"(?:'[^']*')+ | [^,\s]+")
-# Not a line of code, which would be indented or end in its comma.
-_HEADER = _Pattern(r"""(?!\s\s[^|│\n]{0,400},) [\w |│\t,;."-]{3,400} (?<![,;]) (?=\r*\n)""")
-_BORDER = _Pattern(r"[|│\t,;] | \ \ ")
-_ROW_BELOW = _Pattern(r"\r*\n (?:[-+=|:─┼├┤ ]+\r*\n)? ([^\r\n]+)")
+_CELL_END = _Pattern(r"""(?:\ \(\w+\))? [*`"']{0,2} (?: \ *[|│┃\t,;)\r\n] | \ \  | </t[hd]> )""")
+_INSERT = _Pattern(r"""(?i) ([\w\s,`"]{1,300}) \)\s*values\s*(?=\()""")
+_SQL_ROW = _Pattern(r"[,\s]* \( ((?: '[^'\n]*' | \([^()\n]{0,80}\) | [^()'] ){1,999}) \)?")
+_SQL_VALUE = _Pattern(r"(?:'[^']*')+ | [^,\s(]+ (?:\([^()]*\))?")
+
+
+def _read_column(scan: _Scan, site: _Site) -> None:
+    """The cells below a secret's name: in an SQL INSERT, an HTML table or lines of text."""
+    text, end = scan.text, site.start + len(site.spelled)
+    if insert := _INSERT.match(text, site.start):
+        _read_sql_column(scan, insert, site.name)
+    elif text.startswith("</t", end):
+        _read_html_column(scan, site)
+    elif table := _Table.headed_at(text, site.start):
+        table.read(scan, site.name)
+
+
+def _read_sql_column(scan: _Scan, insert: re.Match[str], name: _Name) -> None:
+    position, from_last = insert.end(), insert[1].count(",")
+    while scan.is_new(("sql", from_last), position) and (
+        row := _SQL_ROW.match(scan.text, position)
+    ):
+        position = scan.read_to["sql", from_last] = row.end()
+        for value in list(_SQL_VALUE.finditer(scan.text, *row.span(1)))[::-1][from_last:][:1]:
+            if value[0].startswith("'"):
+                scan.test(value.start() + 1, value.end() - 1, name, "sql")
+
+
+_HTML_CELL = _Pattern(
+    r"""<(?P<tag>t[hd])\b[^<>]{0,200}> (?:\s{0,80}<(?!/?t[hdr])[^<>]{1,200}>){0,3} \s{0,80}
+        (?P<text>[^<\s]* (?:\ [^<\s]+)*) | (?P<row></tr>) | </table>"""
+)
+
+
+def _read_html_column(scan: _Scan, site: _Site) -> None:
+    """A name heads its column, or its row if a data cell is beside it."""
+    text = scan.text
+    start = text.rfind("<tr", max(site.start - _MAX_HEADER, 0), site.start)
+    if scan.in_string or start < 0:
+        return
+    column = place = len(list(_HTML_CELL.finditer(text, start, site.start)))
+    if not scan.is_new(("html", column), site.start):
+        return
+    is_head = True
+    for cell in _HTML_CELL.finditer(text, site.start):
+        scan.read_to["html", column] = cell.start()
+        place, is_head = (0, False) if cell["row"] else (place + 1, is_head)
+        is_beside = is_head and cell["tag"] == "td" and column == 1
+        if is_beside or (place == column and cell["tag"]):
+            scan.test(*cell.span("text"), site.name.doubted(_SUSPECT), "column")
+        if is_beside or cell[0] == "</table>":
+            return
+
+
+_MAX_HEADER = 2000
+# A line of code has a space behind its commas, and is indented or ends in one.
+_HEADER = _Pattern(
+    r"""(?! \s\s[^|│┃\n]*, | [^|│┃\n]*[,;]\ [^\n]*[,;]\r*\n | [^,;\n]*[,;]\r*\n )
+        (?: [\w |│┃\t,;."'*`/\#%?-] | \ \([\w ]+\) ){3,} (?=\r*\n)"""
+)
+_BORDER = _Pattern(r"[|│┃\t] | \A[^|│┃\t]*? ([,;]) | \A[^|│┃\t]*?\S (\ \ )")
+_RULE_BELOW = _Pattern(r"\r*\n (?:[-+=|:\u2500-\u257f ]{3,}\r*\n)?")
 
 
 @cache
 def _cell(border: str) -> re.Pattern[str]:
-    spaced = r"\S+(?: \S+){0,8}"
-    return re.compile(spaced if border == "  " else rf'(?<![^\n{border}])(?:"[^"]*"|[^{border}]*)')
+    """One cell, and the border behind it. A quoted cell may span lines, or be cut off."""
+    if border == "  ":
+        return re.compile(r" *(\S+(?: \S+)*)?( {2,}(?=\S))?")
+    border = "│┃" if border in "│┃" else border
+    quoted = rf' ?"(?:[^"]|""){{0,{_MAX_REACH}}}(?:"(?![^{border}\r\n])|\Z)'
+    return re.compile(rf"({quoted}|[^{border}\r\n]*)([{border}])?")
 
 
-def _read_column(scan: _Scan, site: _Site) -> None:
-    """The cells below a secret's name: in a CSV file, a printed table or an SQL INSERT."""
-    text = scan.text
-    if not scan.in_string and (insert := _INSERT.match(text, site.start)):
-        values = list(_SQL_VALUE.compiled.finditer(text, *insert.span(2)))
-        for found in values[::-1][insert[1].count(",") :][:1]:
-            if found[0].startswith("'"):
-                scan.test(found.start() + 1, found.end() - 1, site.name, "sql")
-    header = _HEADER.match(text, text.rfind("\n", max(site.start - 400, 0), site.start) + 1)
-    if not header or header.end() < site.start or not (border := _BORDER.search(header[0].strip())):
-        return
-    cell = _cell(border[0])
-    heads = [head.end() for head in cell.finditer(text, *header.span())]
-    column, position = bisect_right(heads, site.start), header.end()
-    while scan.is_new(("column", column), position) and (row := _ROW_BELOW.match(text, position)):
-        cells = list(cell.finditer(text, *row.span(1)))
-        # Behind a string, only JSON goes on with punctuation.
-        if len(cells) < 2 or (scan.in_string and row[1].lstrip()[:1] in ",:]}"):
-            return
-        position = scan.pass_row(("column", column), position, row.end())
-        if len(cells) == len(heads) > column:
-            value = cells[column][0].strip(' "')
-            first = text.find(value, cells[column].start())
-            scan.test(first, first + len(value), site.name.doubted(_MADE_UP), "column")
+class _Table(namedtuple("_Table", "border heads column end")):
+    """The header of a CSV file or a printed table, and the column that a name heads."""
+
+    border: str
+    heads: list[re.Match[str]]
+    column: int
+    end: int
+
+    @staticmethod
+    def headed_at(text: str, name: int) -> _Table | None:
+        start = text.rfind("\n", max(name - _MAX_HEADER, 0), name) + 1
+        header = _HEADER.match(text, start, start + _MAX_HEADER)
+        if not header or header.end() < name or not (found := _BORDER.search(header[0].lstrip())):
+            return None
+        border = found[1] or found[2] or found[0]
+        heads = _cells(text, start, border)
+        column = bisect_right([head.end(1) for head in heads], name)
+        is_label = column < len(heads) and len((heads[column][1] or "").split()) < 4
+        return _Table(border, heads, column, header.end()) if is_label else None
+
+    def read(self, scan: _Scan, name: _Name) -> None:
+        """A printed table ends at its first stray line. A CSV file may have blank and short rows."""
+        text, reader, position = scan.text, ("column", self.column), self.end
+        is_csv = self.border in ",;\t" and not self.heads[-1][0].startswith(" ")
+        strays = 0
+        while scan.is_new(reader, position) and (gap := _RULE_BELOW.match(text, position)):
+            cells = _cells(text, gap.end(), self.border)
+            is_blank = len(cells) == 1 and not cells[0][0].strip()
+            strays = strays + (not is_blank) if len(cells) == 1 else 0
+            # Behind a string, only JSON goes on with a bracket or a colon.
+            is_json = scan.in_string and cells[0][0].lstrip().startswith((":", "]", "}"))
+            if is_json or strays > 2 or (len(cells) == 1 and not is_csv):
+                return
+            self._read_cell(scan, cells, name if is_csv else name.doubted(_MADE_UP))
+            if cells[-1].end() == len(text):  # its rest may be yet to come
+                scan.read_to[reader] = len(text)
+                return
+            position = scan.pass_row(reader, position, cells[-1].end())
+
+    def _read_cell(self, scan: _Scan, cells: list[re.Match[str]], name: _Name) -> None:
+        head, found = self.heads[self.column], cells[self.column : self.column + 1]
+        if len(cells) != len(self.heads):
+            name = name.doubted(_SUSPECT if len(cells) > 1 else _MADE_UP)
+            if self.border == "  ":  # an empty cell leaves no trace, so its place must tell
+                place = head.start(1) - self.heads[0].start() + cells[0].start()
+                found = [cell for cell in cells if cell.start(1) == place]
+        for cell in found:
+            if cell[1] and cell[1] != head[1]:
+                value = cell[1].strip()
+                value = value.strip(value[:1]) if value.startswith(('"', "`")) else value
+                start = scan.text.find(value, cell.start())
+                scan.test(start, start + len(value), name, "column")
+
+
+def _cells(text: str, start: int, border: str) -> list[re.Match[str]]:
+    cells, match = [], _cell(border).match
+    while cell := match(text, start):
+        cells.append(cell)
+        if not cell[2]:
+            break
+        start = cell.end()
+    return cells
 
 
 # 8. Readers for secrets without a name.
@@ -1689,11 +1867,17 @@ class _KnownValue:
             return
         if text.find(MASK, max(end - len(MASK), 0), start + len(MASK)) >= 0:  # a part of a mask
             return
-        before = not scan.in_string and _NUMBER_AROUND.before(text, start, _MAX_NAME)
-        if before and (number := _SCALAR.match(text, before.start(1))) and number.end() >= end:
-            scan.findings.append(Finding(*number.span(), "known-value", f'"{MASK}"'))
-        else:
-            scan.findings.append(Finding(start, end, "known-value"))
+        _note_number(scan, start, end, "known-value")
+
+
+def _note_number(scan: _Scan, start: int, end: int, rule: str) -> None:
+    """Notes a secret that may be a number in JSON, which must then become a string."""
+    before = not scan.in_string and _NUMBER_AROUND.before(scan.text, start, _MAX_NAME)
+    number = before and _SCALAR.match(scan.text, before.start(1))
+    if number and number.end() >= end and scan.may_be_json:
+        scan.findings.append(Finding(*number.span(), rule, f'"{MASK}"'))
+    else:
+        scan.findings.append(Finding(start, end, rule))
 
 
 # Private keys.
@@ -1732,7 +1916,7 @@ def _read_key_lines(scan: _Scan, start: int) -> None:
     """Masks each line of a key by itself, so that prefixes and line numbers stay."""
     if not scan.is_new("key", head := start):
         return
-    for part in _KEY_PART.compiled.finditer(scan.text, start):
+    for part in _KEY_PART.finditer(scan.text, start):
         if part["end"] or part.start() - start > 300:  # room for a key's headers
             return
         if part["run"] and _is_key_line(scan.text, *part.span()):
@@ -1772,7 +1956,7 @@ def _read_url(scan: _Scan, start: int, end: int) -> None:
         key = _trimmed(path[1].rstrip(":."))
         scan.test(path.start(1), path.start(1) + len(key), _Name(_LITERAL), "stream-key")
     if "rtmp" in scheme or _SECRET_PATH.search(text, max(start - 32, 0), stop):
-        for segment in _PATH_SEGMENT.compiled.finditer(text, host, stop):
+        for segment in _PATH_SEGMENT.finditer(text, host, stop):
             if not segment[0].isdigit():
                 scan.test(*segment.span(), _Name(_RANDOM), "url-path")
 
@@ -1806,7 +1990,7 @@ def _read_userinfo(scan: _Scan, start: int, end: int, is_web: bool) -> int:
             _read_user(scan, start, at)
         return max(at + 1, start)
     at = -1
-    for host in _HOST.compiled.finditer(text, colon, end):
+    for host in _HOST.finditer(text, colon, end):
         at = host.start()
         if host["sure"]:
             break
@@ -1984,80 +2168,493 @@ _CARRIER_TRIGGERS = [
 ]
 
 
-# 9. Structured values.
+# 9. Personal data. None of this runs unless `pii` or `ips` is on.
+
+# For each kind: how the names of its fields end, and what their values look like.
+_PROPER_NOUN = r"[^\W\d_a-z] [^\W\d_]* (?:[.'’-][^\W\d_]*){0,3}"
+_PERSONAL_FIELDS = {
+    "pii:phone": (
+        """phone telephone tel mobile cell cellphone fax msisdn whatsapp telefon telefono telefone
+        celular téléphone teléfono""",
+        r"[+(]{0,2} \d (?:[ ()./-]{0,3}\d){5,16} (?:\ ?(?:x|ext\.?)\ ?\d{1,6})?",
+    ),
+    "pii:card": ("card creditcard debitcard cc ccnum pan", r"\d (?:[ -]?\d){11,18}"),
+    "pii:card-code": ("cvv cvc cardcode securitycode cardsecuritycode", r"\d{3,4}"),
+    "pii:bank-account": (
+        "iban bban bankaccount accountnumber accountno acctno acctnum sortcode routingnumber",
+        r"[A-Z]{0,4} \d (?:[ -]?[A-Z\d]){5,33}",
+    ),
+    "pii:national-id": (
+        """ssn socialsecurity sin nino nationalinsurance nationalid taxid tin itin aadhaar aadhar
+        pan cpf dni nie nif bsn pesel personnummer codicefiscale nir curp passport steuerid nhs
+        driverslicense driverlicense driverslicence drivinglicence idcard""",
+        r"(?=(?:\D{0,8}\d){4}) [A-Z\d] (?:[ ./-]?[A-Z\d]){5,21}",
+    ),
+    "pii:birth-date": (
+        "dob birthdate birthday dateofbirth born geburtsdatum",
+        r"""\d{1,4}[./-]\w{1,3}[./-]\d{1,4} (?:T[\d:.+Z-]+)? | (?:19|20)\d{6}
+          | (?:\d\d?\w{0,2}\.?\ [^\W\d]{3,9}|[^\W\d]{3,9}\.?\ \d\d?\w{0,2}) ,?\ \d{4}""",
+    ),
+    "pii:name": (
+        """firstname lastname fullname givenname familyname middlename maidenname surname forename
+        realname legalname customername patientname contactname employeename holdername cardholder
+        accountholder recipientname billingname shippingname nameoncard vorname nachname""",
+        r"(?!.*\w\.[a-z]) [^\W\d_]+ (?:[ ,.'’-]{1,2}[^\W\d_]+){0,7} \.?",
+    ),
+    "pii:name?": ("", rf"{_PROPER_NOUN} (?:\ (?:[a-z]{{2,3}}\ ){{0,2}}{_PROPER_NOUN}){{1,4}}"),
+    "pii:address": (
+        "address addr street addressline strasse",
+        r"""(?=.*[^\W\d]{3}) (?=.*\d|[A-Z]\w+\ [A-Z]) (?=.*\w[.,]?\ \w) (?!0x|\S*[:@/]|\d+\.\d)
+            [\w\s,.'’/\#°ºª()-]{5,200}""",
+    ),
+}
+_PERSONAL_VALUES = {kind: _Pattern(value) for kind, (_, value) in _PERSONAL_FIELDS.items()}
+_PERSONAL_FIELDS_BY_NAME = [(kind, _words(names)) for kind, (names, _) in _PERSONAL_FIELDS.items()]
+_NO_PERSON = _Pattern(rf"(?i:{_any_of(_HARMLESS_VALUES | _MASK_WORDS)}) | [0\W]+")
+# A field that is just `name` may be a product's, so it needs a personal field beside it.
+_MAYBE_A_PERSON = _Name(_LITERAL, "pii:name?")
+_ABOUT_A_PERSON = _Pattern(r"(?i) e-?mail | phone | birth | \b(?:dob|ssn|customer|patient)\b")
+
+
+def _personal(spelled: str) -> _Name | None:
+    words = _name_words(spelled)
+    if words == ["name"] or words[-2:] in (["display", "name"], ["user", "name"]):
+        return _MAYBE_A_PERSON
+    forms = [words, words[:-1]] if words[-1:] in (["number"], ["no"], ["num"], ["nr"]) else [words]
+    endings = {"".join(form[-count:]) for form in forms for count in (1, 2, 3)}
+    endings |= {ending.removesuffix("number").removesuffix("s") for ending in endings}
+    kinds = [kind for kind, names in _PERSONAL_FIELDS_BY_NAME if not names.isdisjoint(endings)]
+    return _Name(_LITERAL, kinds[-1]) if kinds else None
+
+
+_SPACED_LABEL = _Pattern(r"(?<![\w-]) [A-Za-z']+ (?:\ of|\ on)? \ \Z")
+
+
+def _personal_label_start(text: str, start: int, end: int) -> int:
+    """A label may be several words, as `Date of birth` is."""
+    before = _SPACED_LABEL.before(text, start)
+    is_longer = before and _personal(text[before.start() : end]) not in (
+        None,
+        _personal(text[start:end]),
+    )
+    return before.start() if before and is_longer else start
+
+
+_PERSONAL_RUN = _Pattern(
+    r"""(?: (?!\ [\w.-]+[=:]) (?: [\w+(.'’/\#°º-] | \)(?=[\ \d-]*\d) | ,?\ (?=[\w(\#]) | :(?=\d) )
+        ){1,120}"""
+)
+_WORD_END = _Pattern(r"\w(?![\w'’-])")
+
+
+def _read_personal_value(scan: _Scan, start: int, site: _Site) -> None:
+    """A bare value with spaces in it ends with the last word that still fits its kind."""
+    name, text = site.name, scan.text
+    if name.word.startswith(("pii:name", "pii:address")) and site.rule in ("prose", "table"):
+        return
+    stop = _PERSONAL_RUN.end(text, start)
+    if name.word == "pii:name":  # a second word belongs to it only with a capital
+        stop = min(stop, _NAME_RUN.end(text, start))
+    for word in reversed(list(_WORD_END.finditer(text, start, stop))):
+        if not text.startswith("(", word.end()) and scan.test(start, word.end(), name, site.rule):
+            return
+
+
+_NAME_RUN = _Pattern(rf"\S+ (?:\ (?:[a-z]{{2,3}}\ ){{0,2}}{_PROPER_NOUN}){{0,5}}")
+_MAILBOX = _Pattern(r"(?<![\w%+-]) \w (?:[\w.%+-]|'(?=\w)){0,63} \Z")
+_MAIL_HOST = _Pattern(
+    r"""(?!\dx\.|[\d.]+[-+]) (?:[\w-]{1,63}\.){1,8}
+        (?!(?:png|jpe?g|gif|svg|webp|js|css|json|service|socket|timer|slice|tgz|gz|py|txt)\b)
+        [^\W\d_]{2,24} (?![\w-]|\.\w|:[\w~]+/)"""
+)
+_NO_MAILBOX = _Pattern(r"(?: ://(?:[^\s/@]*:)? | \b(?:ssh|scp|sftp)\ (?:-\S+\ )* ) \Z")
+
+
+def _read_email(scan: _Scan, start: int, end: int) -> None:
+    text = scan.text
+    if scan.in_string or not (host := _MAIL_HOST.match(text, end)):
+        return
+    if (box := _MAILBOX.before(text, start, 64)) and box[0] != "git":
+        first = box.start() + (text[box.start() - 1 : box.start() + 1] in ("\\n", "\\t"))
+        if not _NO_MAILBOX.before(text, first, 64) and not text.endswith(
+            "@openssh.com", 0, host.end()
+        ):
+            scan.findings.append(Finding(first, host.end(), "pii:email"))
+
+
+_HOME_USER = _Pattern(
+    r"""[/\\]* (?! (?i:public|default|shared|all\ users|runner|ubuntu|node|app|user|linuxbrew)\b[^.-] )
+        ( [^\W\d][\w.'-]* (?:\ [\w.'-]+){1,2} (?=\\|/[A-Z.]) | [^\W\d][\w.-]*(?<!\.) )"""
+)
+_PATH_START = _Pattern(r"(?<![\w.}-]) | (?<=/mnt/.) | (?<=/var) | (?<=/usr) | (?<=/export)")
+
+
+def _read_home(scan: _Scan, start: int, end: int) -> None:
+    text = scan.text
+    is_root = _PATH_START.match(text, start) and not text.endswith(("GET ", "POST "), 0, start)
+    if is_root and not scan.in_string and (user := _HOME_USER.match(text, end)):
+        scan.findings.append(Finding(*user.span(1), "pii:home-path"))
+
+
+def _passes_luhn(number: str) -> bool:
+    digits = [int(digit) for digit in reversed(number)]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * d, 10)) for d in digits[1::2])) % 10 == 0
+
+
+def _passes_mod_97(iban: str) -> bool:
+    return int("".join(str(int(sign, 36)) for sign in iban[4:] + iban[:4])) % 97 == 1
+
+
+def _passes_verhoeff(number: str) -> bool:
+    """The check is a product in the group of a pentagon's symmetries."""
+    check = 0
+    for place, digit in enumerate(map(int, reversed(number))):
+        for _ in range(place % 8):
+            digit = int("1576283094"[digit])
+        turn = (check + digit if check < 5 else check - digit) % 5
+        check = turn + 5 * ((check < 5) != (digit < 5))
+    return check == 0
+
+
+def _is_cpf(number: str) -> bool:
+    sums = (sum(int(d) * (n + 1 - i) for i, d in enumerate(number[:n])) for n in (9, 10))
+    return number[9:] == "".join(str(total * 10 % 11 % 10) for total in sums)
+
+
+def _is_dni(number: str) -> bool:
+    digits = number[:-1].translate(str.maketrans("XYZ", "012"))
+    return number[-1] == "TRWAGMYFPDXBNJZSQVHLCKE"[int(digits) % 23]
+
+
+def _is_nir(number: str) -> bool:
+    return 97 - int(number[:13].replace("2A", "19").replace("2B", "18")) % 97 == int(number[13:])
+
+
+def _is_chinese_id(number: str) -> bool:
+    return sum(int(sign.replace("X", "10")) << i for i, sign in enumerate(number[::-1])) % 11 == 1
+
+
+def _has_length(least: int, most: int) -> Callable[[str], bool]:
+    return lambda number: least <= len(number.partition("x")[0].rstrip("e")) <= most
+
+
+_EXTENSION = r"(?:\ ?(?:x|ext\.?\ ?)\d{1,6})?"
+_BIRTH = r"(?:0[1-9]|1[0-2]) (?:[0-2]\d|3[01])"  # a month and a day
+# Numbers that need no field: their kind, their shape, and the check of their letters and digits.
+_PERSONAL_NUMBERS: dict[str, tuple[str, str, Callable[[str], bool]]] = {
+    "iban": (
+        "bank-account",
+        r"[A-Z]{2}\d\d (?: [A-Z\d]{11,30} | (?:\ [A-Z\d]{4}){2,7} (?:\ [A-Z\d]{1,3})? )",
+        _passes_mod_97,
+    ),
+    "card": (
+        "card",
+        r"""(?=[3-6]|2[2-7]|2131|1800) (?: \d{13,19} | [56]\d{11}
+              | \d{4} (?P<gap>[ -]) \d{4,6} (?:(?P=gap)\d{4,5}){1,2} (?:(?P=gap)\d{1,3})? )""",
+        _passes_luhn,
+    ),
+    "ssn": ("national-id", r"(?!000|666)\d{3} (?:-\d\d-|\ \d\d\ ) \d{4}", bool),
+    "cpf": ("national-id", r"\d{3}\.\d{3}\.\d{3}-\d\d | \d{11}", _is_cpf),
+    "aadhaar": ("national-id", r"[2-9]\d{3} [ -]? \d{4} [ -]? \d{4}", _passes_verhoeff),
+    "pan": ("national-id", r"[A-Z]{3}[ABCFGHJLPT][A-Z] \d{4} [A-Z]", bool),
+    "nino": ("national-id", r"[A-CEGHJ-PR-TW-Z]{2} (?:\ ?\d\d){3} \ ?[A-DT]", bool),
+    "dni": ("national-id", r"[XYZ\d]\d{7} -?[A-Z]", _is_dni),
+    "nir": (
+        "national-id",
+        r"[12]\ ?\d\d\ ?\d\d\ ? (?:\d\d|2[AB]) \ ?\d{3}\ ?\d{3}\ ?\d\d",
+        _is_nir,
+    ),
+    "codice-fiscale": ("national-id", r"[A-Z]{6}\d\d[A-EHLMPR-T]\d\d[A-Z]\d{3}[A-Z]", bool),
+    "curp": ("national-id", rf"[A-Z]{{4}}\d\d {_BIRTH} [HM][A-Z]{{5}}[A-Z\d]\d", bool),
+    "chinese-id": ("national-id", rf"\d{{6}}(?:19|20)\d\d {_BIRTH} \d{{3}}[\dX]", _is_chinese_id),
+    "personnummer": ("national-id", rf"\d\d {_BIRTH} -\d{{4}}", _passes_luhn),
+    "sin": ("national-id", r"\d{3}\ \d{3}\ \d{3} | \d{3}-\d{3}-\d{3}", _passes_luhn),
+    "international-phone": (
+        "phone",
+        rf"""(?: \(?\+\ ?[1-9] (?!\d*\.\d{{5}}) | 00[1-9](?=\d{{0,2}}[ -]) )
+             (?:[ ().-]{{0,3}}\d){{7,15}} {_EXTENSION}""",
+        _has_length(8, 16),
+    ),
+    "american-phone": (
+        "phone",
+        rf"""(?:1[ .-])? (?: \([2-9]\d\d\)\ ?\d{{3}}[ .-]
+              | [2-9]\d\d (?P<dot>[ .-]) \d{{3}} (?P=dot) | [2-9]\d{{5}}(?=\d{{4}}x\d) )
+             \d{{4}} {_EXTENSION}""",
+        bool,
+    ),
+    "national-phone": (
+        "phone",
+        r"""(?! \d\d?[./-]\d\d?[./-]\d{2,4}(?![\d.-]) | \d\d-\d\d\ )
+            (?: \(0?[1-9]\d{1,4}\)\ ? | 0[1-9]\d{0,4}[ ./-]? ) \d{2,8} (?:[ .-]\d{2,8}){0,3}""",
+        _has_length(10, 12),
+    ),
+}
+_NUMBER_END = r"(?![\w%]|[-.:/,]\d|-[A-Za-z\d]{2})"
+_NUMBER_SHAPES = [
+    (f"pii:{kind}", _Pattern(f"(?a)(?:{shape}){_NUMBER_END}"), check)
+    for kind, shape, check in _PERSONAL_NUMBERS.values()
+]
+# What stands before a number's first digit and belongs to it. It is no part of a longer word.
+_NUMBER_HEAD = _Pattern(
+    r"""(?: (?<![\w+./\#$-]) (?<!\d[:,]) | (?<=\\[nt]) | (?<=[a-z]{2}[./]) | (?<=[^\x00-\u2e7f]) )
+        (?: \(?\+\ ? | \( | [A-Z]{1,6} | [A-Z]{2}\ (?=\d\d\ ?\d\d\ ?\d\d\ ?[A-DT]\b) )? \d\Z"""
+)
+_NUMBER_RUN = _Pattern(r"(?a) \d (?:[ ()./-]{0,3}\d){5,18} (?![\w:]|[.-]\w)")
+# A word shortly before a number that says what it is, or that it is no one's.
+_NUMBER_CUE = _Pattern(
+    r"""(?i) (?: (?P<phone> phone | \btel | mobil | \bcell | \bfax | \bcall(?:ed|ing|\ ?back)?\b
+                          | \bsms | \bdial(?:l?ed)?\b | whatsapp | \breach(?:ed|able)?\ .*\b(?:at|on)\b
+                          | \btext(?:ed)?\b | \bring\b | contact )
+               | (?P<id> \b(?:ssn|cpf|aadhaa?r|bsn|pesel|passport|social\ security|tax\ id|national\ id) )
+             ) [^\d=\n,;]{0,24} \Z"""
+)
+_SERIAL = _Pattern(
+    r"""(?i) (?<!tax.)(?<!nal.) (?: (?:\b|_|(?-i:(?<=[a-z])(?=I)))id | order | invoice | size | bytes | seq
+               | time(?:stamp)? | offset | count | total | ref | tracking | isbn | imei | sku )
+        (?:[ _]?(?:no|number))? ["']? [ :=\#]{1,3} ["']? \Z"""
+)
+
+
+def _read_number(scan: _Scan, start: int, end: int) -> None:
+    """A number that is personal by its shape and checksum, or by a word before it."""
+    text = scan.text
+    if scan.in_string or not (head := _NUMBER_HEAD.before(text, end, 8)):
+        return
+    for first in dict.fromkeys((head.start(), head.start() + head[0].startswith("("))):
+        for kind, shape, check in _NUMBER_SHAPES:
+            stop = first + 48
+            while number := shape.match(text, first, stop):
+                if check("".join(filter(str.isalnum, number[0]))):
+                    if not _SERIAL.before(text, first):
+                        _note_number(scan, first, number.end(), kind)
+                    return
+                stop = text.rfind(" ", first, number.end())  # another number may follow it
+                if stop < first + 12:
+                    break
+    run = _NUMBER_RUN.match(text, start)
+    cue = run and not _FIGURE_OR_DATE.match(run[0]) and _NUMBER_CUE.before(text, head.start(), 40)
+    if run and cue and not _SERIAL.before(text, head.start()):
+        _note_number(
+            scan, head.start(), run.end(), "pii:phone" if cue["phone"] else "pii:national-id"
+        )
+
+
+_FIGURE_OR_DATE = _Pattern(
+    r"""\d{4}[/-]\d\d[/-]\d\d\b | \d\d?[./-]\d\d?[./-]\d{4}\b | \d+\.\d+$ | \d{1,3}(?:\.\d{1,3}){3}$
+      | \d{1,6}$ | 1[5-9]\d{8}(?:\d{3})?$"""
+)
+_IPV4 = _Pattern(
+    r"""(?a) (?<![\w.]) (?<![A-Za-z\d][-/]) (?!127\.|0\.|255\.)
+        (?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3} (?:25[0-5]|2[0-4]\d|1?\d?\d) (?!\w|\.\d|-[A-Za-z])"""
+)
+_VERSION_BEFORE = _Pattern(
+    r"""(?: (?i:version|\bver|\bv|build|release|firmware|\boid) ["']?[ :=]{0,3}["']? | [=~<>]=
+          | (?P<product> \b[A-Z][a-z]{2,}\  ) ) \Z"""
+)
+_IPV6 = _Pattern(
+    r"""(?ai) (?<![\w:.]) (?: (?:[\da-f]{1,4}:){7} [\da-f]{1,4} (?<!:\w\w:\w\w:\w\w)
+        | (?=[\da-f]{0,3}\d|fe|fd) [\da-f]{3,4} (?::[\da-f]{1,4}){0,6} ::
+          (?:[\da-f]{1,4} (?::[\da-f]{1,4}){0,6})? ) (?![\w:]\w|\w)"""
+)
+
+
+def _read_ipv4(scan: _Scan, start: int, end: int) -> None:
+    text = scan.text
+    start -= _DIGITS.end(text[max(start - 3, 0) : start][::-1], 0)
+    is_path = text.endswith("/", 0, start) and _IPV4.match(text[start : start + 20])
+    if scan.in_string or not (found := _IPV4.match(text, start) or is_path):
+        return
+    parts = [int(part) for part in found[0].split(".")]
+    is_small = parts[0] != 10 and max(parts[:3]) < 20  # as a version is
+    version = _VERSION_BEFORE.before(text, start)
+    if version and (is_small or not version["product"]):
+        return
+    if found.string is text or not (is_small or parts[-1] == 0 or _PRODUCT.before(text, start)):
+        scan.findings.append(Finding(start, start + len(found[0]), "pii:ip"))
+
+
+_DIGITS, _PRODUCT = _Pattern(r"[0-9]*"), _Pattern(r"\b[A-Z][A-Za-z]+/\Z")
+_HEX_DIGITS = _Pattern(r"[0-9a-fA-F]*")
+
+
+def _read_ipv6(scan: _Scan, start: int, end: int) -> None:
+    start -= _HEX_DIGITS.end(scan.text[max(start - 4, 0) : start][::-1], 0)
+    if not scan.in_string and (found := _IPV6.match(scan.text, start)):
+        scan.findings.append(Finding(*found.span(), "pii:ip"))
+
+
+_IP_TRIGGERS = [
+    _Trigger(".", _read_ipv4, r"(?<=\d\.) \d{1,3}\.\d{1,3}\.\d"),
+    _Trigger(":", _read_ipv6, r"(?:[\da-f\x01]{1,4}:){6} | (?:[\da-f\x01]{1,4}:){0,6}:"),
+]
+# The first digit of six or more, or of a code in capitals; but of no date or time.
+_NUMBER_AHEAD = r"""(?<![\d_].) (?<!\d[.:,/-].) (?! \d{3}[/-]\d\d[/-]\d\d\b | \d?: )
+    (?: (?:[ ()./-]{0,3}\d){6} | (?<=[a-z\x01]{2}.) \d (?:\ ?[a-z\x01]{4}\ ?\w|\d\d[a-z\x01]\b
+                                   |[a-z\x01]\d\d[a-z\x01]\d|\d{4}[a-z\x01]|\ ?\d{4}) )"""
+
+
+def _personal_triggers() -> Iterator[_Trigger]:
+    names = {name for _, names in _PERSONAL_FIELDS_BY_NAME for name in names}
+    parts = _words("name birth card holder account acct security code number licen insurance")
+    for word in parts | {name for name in names if not any(part in name for part in parts)}:
+        is_short = len(word) < 4  # it counts only as a word by itself
+        yield _Trigger(word, _read_name, r"(?![a-z])" * is_short + f"(?:{_SIGN_AHEAD})", True)
+    for word in ("tax_id", "national_id", "steuer_id"):
+        yield _Trigger(word, _read_name, any_case=True)
+    yield _Trigger("@", _read_email, r"[\w\x01-]+\.")
+    yield from (_Trigger(home, _read_home) for home in ("/home/", "/Users/"))
+    yield _Trigger(
+        ":\\users\\", lambda scan, start, end: _read_home(scan, start + 1, end), "", True
+    )
+    yield _Trigger(
+        ":\\\\users\\", lambda scan, start, end: _read_home(scan, start + 1, end), "", True
+    )
+    yield from (_Trigger(digit, _read_number, _NUMBER_AHEAD) for digit in "0123456789")
+
+
+# 10. Structured values.
+
+
+class _Key(namedtuple("_Key", "shown name role")):
+    """A mapping's key: scrubbed, what it asks of its value, and how its siblings may explain it."""
+
+    shown: str
+    name: _Name | None
+    role: str
+
+
+def _read_key(redactor: Redactor, key: str) -> _Key:
+    shown = redactor.scrub_text(key)
+    name = redactor._classify(shown[-_MAX_NAME:]) or redactor._classify(key[-_MAX_NAME:])
+    if key.lower().endswith(("value", "values", "default")):
+        return _Key(shown, name, "row")
+    role = "manifest" if key in ("data", "stringData") else "jwk" if key in _JWK_FIELDS else ""
+    return _Key(shown, name, "person" if name is _MAYBE_A_PERSON else role)
+
+
+_EXCEPTION_FIELDS = ("args", "__cause__", "__context__")
 
 
 class _Walk:
-    """Copies one value. `name` is what the keys above ask of it."""
+    """Copies one value. `name` is what the keys above ask of it.
+
+    Mappings, lists, tuples and sets always become new ones of the built-in types. Any other object
+    stays the very same one unless it holds a secret, which `changes` tells.
+    """
 
     def __init__(self, redactor: Redactor) -> None:
-        self.redactor = redactor
-        self.seen: dict[object, tuple[Any, Any]] = {}  # each container, with its copy
+        self.redactor, self.changes = redactor, 0
+        self.seen: dict[object, tuple[Any, Any, bool]] = {}  # each container, its copy, if changed
 
     def copy(self, value: Any, name: _Name | None, depth: int) -> Any:
-        if (text := _as_text(value)) is not None:
-            if name:
-                return _like(value, _masked(text, self.redactor._settled(text, name)))
-            return _like(value, self.redactor.scrub_text(text))
-        if not isinstance(value, (Mapping, list, tuple, set, frozenset)):
-            return MASK if self._is_secret_object(value, name) else value
-        if depth == _MAX_DEPTH:
-            return MASK
-        key = (id(value), name)
-        if key not in self.seen:
-            self.seen[key] = value, MASK  # what a cycle finds
-            copy = self._mapping if isinstance(value, Mapping) else self._sequence
-            self.seen[key] = value, copy(value, name, depth + 1)
-        return self.seen[key][1]
-
-    def _is_secret_object(self, value: Any, name: _Name | None) -> bool:
-        if not name and not (self.redactor._values and isinstance(value, int)):
-            return False
-        try:
-            text = str(value)
-        except Exception:  # such as an integer too long to print
-            return bool(name)
-        return text in self.redactor._values or bool(name and _secrets_in(text, name, "field"))
-
-    def _below(self, key: Any, parent: _Name | None) -> _Name | None:
-        text = _as_text(key)
-        return parent if text is None else _inherited(parent, text, self.redactor)
-
-    def _mapping(self, value: Any, name: _Name | None, depth: int) -> dict[Any, Any]:
-        texts = {
-            k.lower(): v for k, v in (map(_as_text, pair) for pair in value.items()) if k and v
-        }
-        row_names = [self._below(v, None) for k, v in texts.items() if _ROW_LEAD.before(k, len(k))]
-        row = min(filter(None, row_names), default=None)
-        copy: dict[Any, Any] = {}
-        for key, item in value.items():
-            shown = self.copy(key, None, depth)
-            below = self._below(shown, name) or self._below(key, name)
-            if row and (_as_text(key) or "").lower().endswith(("value", "values", "default")):
-                below = min(below or row, row)
-            elif texts.get("kind") == "Secret" and key in ("data", "stringData"):
-                below = _MANIFEST
-            elif "kty" in texts and key in _JWK_FIELDS:
-                below = _Name(_RANDOM)
-            while shown in copy:  # keys that differed only in their secrets
-                shown = f"{shown} #{len(copy)}"
-            copy[shown] = self.copy(item, below, depth)
+        if isinstance(value, (str, bytes, bytearray)):
+            return self._text(value, name)
+        if value is None or isinstance(value, (int, float)):
+            return self._mask() if self._prints_secret(value, name) else value
+        if depth >= _MAX_DEPTH:
+            return self._mask()
+        key, before = (id(value), name), self.changes
+        if key in self.seen:
+            self.changes += self.seen[key][2]
+            return self.seen[key][1]
+        self.seen[key] = value, self.redactor._mask, True  # what a cycle finds
+        if isinstance(value, (dict, Mapping)):
+            copy = self._mapping(value, name, depth + 1)
+        elif isinstance(value, (list, tuple, set, frozenset)):
+            copy = self._sequence(value, name, depth + 1)
+        else:
+            copy = self._object(value, name, depth + 1)
+        self.seen[key] = value, copy, self.changes > before
         return copy
 
-    def _sequence(self, value: Any, name: _Name | None, depth: int) -> Any:
-        shape = next(shape for shape in (list, tuple, set, frozenset) if isinstance(value, shape))
-        if hasattr(value, "_fields"):
-            return shape(map(partial(self._field, name, depth), value._fields, value))
-        items = self._read_together(value) if shape in (list, tuple) else value
-        return shape([self.copy(item, name, depth) for item in items])
+    def _mask(self) -> str:
+        self.changes += 1
+        return self.redactor._mask
 
-    def _field(self, name: _Name | None, depth: int, field: str, item: Any) -> Any:
-        return self.copy(item, self._below(field, name), depth)
+    def _text(self, value: Any, name: _Name | None) -> Any:
+        text = value if isinstance(value, str) else value.decode(errors="surrogateescape")
+        new = (
+            _masked(text, self.redactor._settled(text, name))
+            if name
+            else self.redactor.scrub_text(text)
+        )
+        if new == text:
+            return value.copy() if isinstance(value, bytearray) else value
+        self.changes += 1
+        return _like(value, new)
+
+    def _prints_secret(self, value: Any, name: _Name | None) -> bool:
+        redactor = self.redactor
+        if name:
+            text = _printed(str, value)
+            return not text or text in redactor._values or bool(_secrets_in(text, name, "field"))
+        if (redactor._values or redactor._pii) and isinstance(value, int):
+            text = _printed(str, value)
+            return text in redactor._values or (redactor._pii and redactor.scrub_text(text) != text)
+        return False
+
+    def _mapping(self, value: Any, name: _Name | None, depth: int) -> dict[Any, Any]:
+        redactor, copy = self.redactor, {}
+        read_key, scrub = redactor._key, redactor.scrub_text
+        row: _Name | None | bool = False  # not looked for yet
+        for key, item in value.items():
+            text = key if type(key) is str else _as_text(key)
+            if text is None:
+                shown, below = self._key(key, depth), name
+            else:
+                is_short = len(text) < _MAX_TESTED  # the cache keeps its keys
+                shown, below, role = read_key(text) if is_short else _read_key(redactor, text)
+                self.changes += shown != text
+                shown = key if shown == text else _like(key, shown)
+                below = _inherited(name, text, redactor) if name else below
+                if role == "row":
+                    row = self._row_name(value) if row is False else row
+                    below = min(below or row, row) if isinstance(row, _Name) else below
+                elif role:
+                    below = _by_siblings(value, role, below)
+            while shown in copy:  # keys that differed only in their secrets
+                shown = f"{shown} #{len(copy)}"
+            if type(item) is str and not below:  # most values, so it is worth sparing two calls
+                new = copy[shown] = scrub(item)
+                self.changes += new != item
+            else:
+                copy[shown] = self.copy(item, below, depth)
+        return copy
+
+    def _key(self, key: Any, depth: int) -> Any:
+        """A key or an item of a set, which must stay hashable."""
+        copy = self.copy(key, None, depth)
+        try:
+            return next(iter({copy}))
+        except TypeError:
+            return repr(copy)
+
+    def _row_name(self, row: Any) -> _Name | None:
+        """The name in `{"name": "DB_PASSWORD", "value": …}`."""
+        texts = (map(_as_text, pair) for pair in row.items())
+        names = (v for k, v in texts if k and v and _ROW_LEAD.before(k, len(k)))
+        return min(
+            filter(None, (self.redactor._classify(v[-_MAX_NAME:]) for v in names)), default=None
+        )
+
+    def _sequence(self, value: Any, name: _Name | None, depth: int) -> Any:
+        if isinstance(value, (set, frozenset)):
+            items = (
+                self.copy(item, name, depth) if name else self._key(item, depth) for item in value
+            )
+            return set(items) if isinstance(value, set) else frozenset(items)
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            return tuple(self._mapping(dict(zip(value._fields, value)), name, depth).values())
+        copy = [self.copy(item, name, depth) for item in self._read_together(value)]
+        return tuple(copy) if isinstance(value, tuple) else copy
 
     def _read_together(self, items: Any) -> Any:
         """Neighbours explain each other, as a command's arguments or a name and its value do."""
         texts = [_as_text(item) for item in items]
         if len(texts) < 2 or not any(texts):
+            return items
+        joined = '["' + '", "'.join(filter(None, texts)) + '", 0]'
+        if not self.redactor._has_trigger(joined):
             return items
         import json  # here, to keep the import quick
 
@@ -2067,13 +2664,110 @@ class _Walk:
         listed = json.dumps(
             [n if t is None else t for n, t in zip(numbers, texts)], ensure_ascii=False
         )
+        if (scrubbed := self.redactor.scrub_text(listed)) == listed:
+            return items
         try:
-            scrubbed = json.loads(self.redactor.scrub_text(listed))
+            triples = zip(items, texts, json.loads(scrubbed))
         except ValueError:  # a known value that is a part of JSON's syntax
             return items
+        self.changes += 1
         return [
-            _like(item, new) if isinstance(new, str) else item for item, new in zip(items, scrubbed)
+            _like(item, new) if isinstance(new, str) and new != text else item
+            for item, text, new in triples
         ]
+
+    def _object(self, value: Any, name: _Name | None, depth: int) -> Any:
+        """The object, a copy of it without its secrets, or at worst its scrubbed text."""
+        if isinstance(value, (type, ModuleType, FunctionType)):
+            return value
+        before = self.changes
+        if isinstance(value, (Enum, memoryview, deque, MappingView)):
+            copy = self._contents(value, name, depth)
+            return copy if self.changes > before else value
+        if name and self._prints_secret(value, name):
+            return self._mask()
+        fields = _fields(value)
+        redacted = self._mapping(fields, name, depth + 1)
+        copy = _rebuilt(value, redacted) if self.changes > before else value
+        # What it prints may come from elsewhere, as with a type that is written in C.
+        for text in (_printed(str, copy), _printed(repr, copy)):
+            if (scrubbed := self.redactor.scrub_text(text)) != text:
+                self.changes += 1
+                return scrubbed
+        return copy
+
+    def _contents(self, value: Any, name: _Name | None, depth: int) -> Any:
+        if isinstance(value, ItemsView):
+            return list(self._mapping(dict(value), name, depth).items())
+        if isinstance(value, (Enum, memoryview)):
+            return self.copy(value.value if isinstance(value, Enum) else bytes(value), name, depth)
+        items = self._sequence(list(value), name, depth)
+        return deque(items, value.maxlen) if isinstance(value, deque) else items
+
+
+def _by_siblings(mapping: Any, role: str, name: _Name | None) -> _Name | None:
+    if role == "manifest":
+        kind = mapping.get("kind")
+        return _MANIFEST if isinstance(kind, str) and kind == "Secret" else name
+    if role == "jwk":
+        return _Name(_RANDOM) if "kty" in mapping else name
+    return name if any(_ABOUT_A_PERSON.search(_as_text(key) or "") for key in mapping) else None
+
+
+def _slots(kind: type) -> dict[str, MemberDescriptorType]:
+    return {
+        name: slot
+        for base in kind.__mro__
+        for name, slot in base.__dict__.items()
+        if isinstance(slot, MemberDescriptorType) and name not in ("__dict__", "__weakref__")
+    }
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    """What an object stores. No property or other code of its class is run."""
+    stored = [
+        "__dict__",
+        *_slots(type(value)),
+        *_EXCEPTION_FIELDS * isinstance(value, BaseException),
+    ]
+    fields: dict[str, Any] = {}
+    for name in stored:
+        try:
+            item = object.__getattribute__(value, name)
+        except AttributeError:  # an empty slot
+            continue
+        fields.update(item if name == "__dict__" else {name: item})
+    return fields
+
+
+def _rebuilt(original: Any, fields: dict[str, Any]) -> Any:
+    """One of its class with these fields, made without `__init__`; failing that, the fields."""
+    kind: Any = type(original)
+    is_error, slots, stored = isinstance(original, BaseException), _slots(kind), _fields(original)
+    if hasattr(kind, "__del__"):  # a copy would close what the original still uses
+        return fields
+    try:
+        copy = kind.__new__(kind, *fields["args"] if is_error else ())
+        if copy is original:
+            return fields
+        born = _fields(copy)
+        for name, item in fields.items():
+            if type(stored.get(name)) is not type(item) and isinstance(stored.get(name), tuple):
+                item = tuple.__new__(type(stored[name]), item)
+            if name not in slots and name not in _EXCEPTION_FIELDS * is_error:
+                copy.__dict__[name] = item
+            elif name not in born or not (born[name] is item or born[name] == item):
+                object.__setattr__(copy, name, item)
+    except Exception:  # such as a field that cannot be set
+        return fields
+    return copy
+
+
+def _printed(show: Callable[[Any], str], value: Any) -> str:
+    try:
+        return show(value)
+    except Exception:  # such as an integer too long to print; no one else can print it either
+        return ""
 
 
 def _as_text(value: Any) -> str | None:

@@ -54,30 +54,37 @@ def _any_of(words: Iterable[str]) -> str:
 
 # 1. Words. A name is noticed only if it holds a trigger.
 
-_FOREIGN_PASSWORDS = """kennwort contraseña contrasena senha wachtwoord lösenord hasło şifre пароль
-    密码 密碼 口令 パスワード 비밀번호"""
+_FOREIGN_PASSWORDS = """kennwort contraseña contrasena senha wachtwoord lösenord hasło haslo şifre
+    parola salasana heslo adgangskode jelszó пароль 密码 密碼 口令 パスワード 비밀번호"""
 _NAME_TRIGGERS = _words(
-    f"""passw passph passc -pass repass passe pwd psk secret token apikey bearer credential mnemonic
-    masterauth 密钥 令牌 {_FOREIGN_PASSWORDS}"""
+    f"""passw pasw psw passph passc -pass repass passe pwd psk secret token apikey bearer credential
+    mnemonic masterauth securestring dockerconfigjson 密钥 令牌 {_FOREIGN_PASSWORDS}"""
 )
 # These are parts of everyday words too, so they count only where a value may follow.
 _COMMON_NAME_TRIGGERS = _words(
     """pass pw key auth creds cookie sig jwt hmac _pat community streamid= streamid" refresh"
-    access" session= session" session' sid= sid" sessionid= sessionid" sessionid' salt= salt" """
+    access" session= session" session' sid= sid" sessionid= sessionid" sessionid' salt= salt" salt'
+    _salt pepper verifier phrase p_seed api_hash loginpas ticket= license="""
 )
 _PASSWORD_ENDINGS = _words(
-    f"""password passwd passphrase passcode pwd psk passwort motdepasse requirepass masterauth
-    storepass keypass sshpass authtok bindpw rootpw mnemonic {_FOREIGN_PASSWORDS}"""
+    f"""password passwd pasword passwrd pswd psw passphrase passcode pwd psk passwort motdepasse
+    requirepass masterauth storepass keypass sshpass authtok bindpw rootpw loginpas mnemonic
+    seedphrase recoveryphrase secretphrase keymaterial securestring {_FOREIGN_PASSWORDS}"""
+)
+# A `code` is a secret only behind one of these.
+_SECRET_CODES = _words(
+    "verification access auth authorization device recovery backup otp mfa login reset activation"
 )
 # Other last words of a name, with what they ask of its value.
 _LAST_WORDS = {
     word: need
     for need, words in {
-        _LITERAL: "secret 密钥",
+        _LITERAL: "secret pin otp totp 密钥",
         _SUSPECT: "token auth authorization credential cred cookie bearer pass pw streamid 令牌",
-        _MADE_UP: "sessid jsessionid phpsessid community",
-        _RANDOM: "key sig signature jwt hmac pat salt sessionid authentication",
-        _OPAQUE: "session sid refresh access",
+        _MADE_UP: "sessid jsessionid phpsessid community rocommunity rwcommunity pepper",
+        _RANDOM: """key sig signature signing jwt hmac pat salt sessionid authentication verifier
+            dockerconfigjson""",
+        _OPAQUE: "session sid refresh access ticket license",
     }.items()
     for word in words.split()
 }
@@ -90,20 +97,20 @@ _SURE = {
     "token": _words("api access refresh auth bearer bot session security private personal secret"),
 }
 _PUBLIC = _words(
-    """public pub publishable cache idempotency sort partition primary foreign object routing issue
+    """public pub publishable cache idempotency sort partition foreign object routing issue
     row hash range dedup dedupe lock host site websocket next page pagination continuation sync
-    cursor resume cancel cancellation fencing eos bos pad unk file group"""
+    cursor resume cancel cancellation fencing eos bos pad unk sep mask file group"""
 )
 # A word in front that makes a name a switch, a counter or a pointer to a stored secret.
 _ASIDE = _words(
     """has is use no ask show hide require requires allow enable skip update max min total num per
-    input output first last existing"""
+    input output first last existing error err"""
 )
 # A word behind that leaves it a secret's name, and one that makes it a fact about the secret.
 _QUALIFIERS = _words(
     """prod production dev development staging stage test live local old new current previous value
-    val plain plaintext raw text str string b base encoded hex data confirm confirmation repeat
-    again hash primary secondary backup v in out"""
+    val plain raw text str string b base encoded hex data confirm confirmation repeat
+    again hash primary secondary backup v in out plaintext content"""
 )
 _ABOUT = _words(
     """file filename path dir directory folder url uri endpoint host hostname server port type kind
@@ -112,7 +119,8 @@ _ABOUT = _words(
     expiration expired at time date interval policy enabled disabled required status state version
     id ids arn ref from source provider store env var field param regex re pattern prefix class
     scope scopes usage budget index fingerprint user username email region issuer audience command
-    cmd retries attempts namespace strength public pub created updated owner database"""
+    cmd retries attempts namespace strength public pub created updated owner database address use
+    shape documentation doc summary comment integrity checksum hashes samesite"""
 )
 
 _SCHEMES = _words("bearer basic token bot apikey api-key negotiate ntlm digest oauth plain xoauth2")
@@ -121,7 +129,7 @@ _HARMLESS_VALUES = _words(
     """null none nil undefined true false yes no on off all any auto empty unset set n/a tbd todo ok
     str string bytes int bool boolean text number object unknown required optional missing invalid
     present absent enabled disabled expired changed updated inherit include omit read write bearer
-    token access_token refresh_token accesstoken sessiontoken x-oauth-basic"""
+    token access_token refresh_token accesstoken sessiontoken x-oauth-basic dict list header query"""
 )
 _MASK_WORDS = _words("redacted masked hidden filtered removed sensitive scrubbed censored omitted")
 # One of these makes a message of a quoted value; one of the next makes prose of a bare one.
@@ -141,11 +149,14 @@ _CODE_OBJECTS = _words(
     """self this cls args opts options cfg conf config settings os env process var local request req
     ctx data params props module exports secrets vault form body user"""
 )
-_CODE_WORDS = _words("await new not lambda function func async typeof yield if try match ref mut")
+_CODE_WORDS = _words(
+    "await new not lambda function func async typeof yield if try match ref mut const void impl dyn"
+)
 # Terms whose digits do not make a password of them.
 _TECHNICAL = r"""oauth[12] | base(?:32|64) | b64 | md5 | x509 | pkcs-?\d+ | argon2 | utf-?(?:8|16)
-    | (?:sha|aes|rsa|(?<![a-z])[ehr]s) -? (?:128|256|384|512|2048|4096) | sha-?1 | ed25519 | pbkdf2
-    | (?<![a-z])u?int(?:16|32|64) | k8s | ec2 | 2fa | auth0 | http2 | ipv[46] | socks[45]"""
+    | (?:sha|aes|rsa|(?<![a-z])[ehr]s) [_-]? (?:128|256|384|512|2048|4096) | sha-?1 | 25519 | pbkdf2
+    | u?int(?:8|16|32|64) | k8s | ec2 | 2fa | auth0 | http2 | ipv[46] | socks[45] | saml2 | fido2
+    | web3 | rfc\d{3,4}"""
 
 # Programs, the flag after which each takes a secret, and what the secret must look like.
 # A `pair` flag takes `user:secret`.
@@ -158,67 +169,188 @@ _PROGRAMS = {
     "sqlcmd bcp ipmitool mosquitto_pub mosquitto_sub zip unzip": ("-P", _LITERAL),
     "openssl nuget": ("-k$", _LITERAL),
     "curl etcdctl smbclient": ("(?P<pair>-[A-Za-z]{0,4}u|-U|--(?:proxy-)?user(?=$|=))", _LITERAL),
+    "lftp xh httpie": ("(?P<pair>-u|-a)", _LITERAL),
+    "snmpwalk snmpget snmpset snmpbulkwalk": ("-[cAX]", _LITERAL),
+    "unlock-keychain create-keychain useradd usermod": ("-p", _LITERAL),
+    "ssh-keygen": ("-[NP]", _LITERAL),
     "-u": ("-[pP]$", _MADE_UP),  # any program that is given a user
 }
 
 # Behind one of these, a word or a string that looks much like a password is masked.
-_CUES = (
-    *("login(", "authenticate(", "connect(", "__construct(", "convertto-securestring ", "login "),
-    *("identify ", "identified by ", "net use ", "signtool", "http-basic.", "add_user ", "cwjap="),
-    *("snmp-server ", "tacacs-server ", "radius-server ", "isakmp ", "option key "),
-)
+_CUES = """login(|authenticate(|connect(|getconnection(|__construct(|jwt.sign(|jwt.verify(|
+    jwt.encode(|jwt.decode(|bcrypt.hash|'auth', args|login |identify |identified by |net use |
+    net user |schtasks |xfreerdp |signtool|security import |http-basic.|add_user |change_password |
+    htpasswd |wpa_passphrase |alias set |kv put |--from-literal=|unseal |setuser |snmp-server |
+    tacacs-server |radius-server |isakmp |option key |key-string |digest-key |authentication-key |
+    stats auth |key content"""
+
+# Carriers that one pattern describes: the triggers, what stands between one and the value, what
+# the value must look like, and the rule's name. A trigger in lower case counts in any case.
+_QUOTED = r"""(?: "[^"\n]{0,200}" | '[^'\n]{0,200}' )"""
+_CARRIERS = {
+    ":5432:|:5433:|:6432:|:*:": (r"[\w*-]{1,64} : [A-Za-z_*][\w.@-]{0,64} :", _LITERAL, "pgpass"),
+    "]:587 |]:465 ": (r"\ * [^\s:]{1,80} :", _LITERAL, "address"),
+    "identified by |identified with ": (
+        r"""(?i: \S{1,40}\ (?:by|as)\ (?=["']) )? (?=["']|(?<=BY\ ))""",
+        _LITERAL,
+        "sql",
+    ),
+    "networkcredential(|passwordcredentials(|basicauth(|basic_auth(|digestauth(|pw_set(|wifi.begin(": (
+        rf"""\s{{0,40}} (?:{_QUOTED}|[\w.]{{1,40}}) ,\s{{0,40}} (?=["'])""",
+        _LITERAL,
+        "call",
+    ),
+    "basic ": (r"(?= [A-Za-z0-9+/]{12,999} ={0,2} (?![\w-]) )", _MADE_UP, "prose"),
+    "?code=|&code=|?appid=|&appid=|sonar.login=": ("", _RANDOM, "query"),
+    "?u=|&u=": (r"[^\s&]{1,80} &p=", _SUSPECT, "query"),
+    "BUNDLE_": (r"[A-Z\d]{1,40} (?:_{2,3}[A-Z\d]{1,40}){1,8} (?:=|:\ )", _MADE_UP, "address"),
+    "::add-mask::": ("", _SUSPECT, "command"),
+    "E\t/": (
+        r"\S{0,200} \t (?:TRUE|FALSE) \t\d+\t \S{1,80} \t",
+        _MADE_UP,
+        "header",
+    ),  # a cookie jar
+    ";P:": (r"(?=[^;\n]{1,80};[;HST])", _LITERAL, "field"),  # the QR code of a network
+    "b51404ee:": ("", _RANDOM, "token:password-hash"),  # an NT hash, behind the empty LM hash
+    "CLIENT_RANDOM |C_SECRET |_SECRET_0 ": (r"[0-9a-fA-F]{64}\ ", _RANDOM, "dialogue"),
+    "0 inline:|2 inline:": ("", _RANDOM, "dialogue"),
+    "PASS ": (
+        r"(?<![^\s>:]\ PASS\ )(?<!\SPASS\ ) (?=[^\s/.]{4,80}\r*\n.{0,80}\b[25]30\ )",
+        _LITERAL,
+        "dialogue",
+    ),
+    "AUTH ": (r"(?<!\wAUTH\ ) [a-z][\w-]{0,40}\ (?=\S+\r*(?:\n|$))", _MADE_UP, "dialogue"),
+    "AUTH\r\n$|AUTH\\r\\n$": (r"\d+ (?:\r\n|\\r\\n)", _SUSPECT, "dialogue"),
+    "AUTHENTICATE |bearer, ": ("", _RANDOM, "dialogue"),
+    ' LOGIN "|CWJAP="': (r"""[^"\n]{0,200}" [ ,] (?=")""", _LITERAL, "dialogue"),
+    "334 UGFzc3dvcmQ6": (  # an SMTP server asks for the password
+        r"""[^\n]{0,40}\n (?:[^\n]{0,200}?[\ '])?? (?=[A-Za-z0-9+/]{4,}=*(?:\\r\\n')?\r*(?:\n|$))""",
+        _LITERAL,
+        "dialogue",
+    ),
+    'assword:"\nsend |assword: "\nsend ': (r"""(?:--\ )? (?=")""", _SUSPECT, "dialogue"),
+}
 
 # 2. Vendors: the prefixes of a token, and what follows them.
 
 _PLAIN = r"[\w-]{16,}={0,2}"
 _DOTTED = r"[\w.-]{19,}[\w-]"
 _BASE64 = r"[\w+/=%-]{24,}"
+_ALNUM = r"[A-Za-z0-9]{24,}"
 _VENDORS = {
     "github": ("ghp_ gho_ ghu_ ghr_ github_pat_", _PLAIN),
     "github-app": ("ghs_", _DOTTED),
-    "gitlab": ("glpat- glrt- glrtr- gldt- glcbt- glptt- gloas- glft- glagent- GR1348941", _DOTTED),
+    "gitlab": (
+        """glpat- glrt- glrtr- gldt- glcbt- glptt- gloas- glft- glagent- glffct- glimt- glsoat-
+        glwt- GR1348941""",
+        _DOTTED,
+    ),
     "atlassian": ("ATATT3 ATCTT3 ATBB BBDC-", _BASE64),
     "registry": ("npm_ pypi- rubygems_ dckr_pat_ dckr_oat_ AKCp cmVmdGtu CLOJARS_", _PLAIN),
+    "crates": ("cio", r"(?=[a-z0-9]*[A-Z])[A-Za-z0-9]{32}\b"),
     "nuget": ("oy2", r"[a-z0-9]{43}\b"),
+    "swarm": ("SWMTKN-1- SWMKEY-1-", _BASE64),
     "aws": ("AKIA ASIA ABIA ACCA", r"[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    "aws-appsync": ("da2-", r"[a-z0-9]{26}\b"),
     "aws-session": ("IQoJb3JpZ2lu FwoGZXIvYXdz FQoGZXIvYXdz ABSK bedrock-api-key-", _BASE64),
     "google": ("AIza GOCSPX- AQ.Ab 1//0", r"[\w-]{24,}"),
     "google-oauth": ("ya29.", _DOTTED),
-    "cloud": ("dop_v1_ doo_v1_ dor_v1_ cfut_ cfat_ LTAI AKID sha256~ tskey-", _PLAIN),
-    "hosting": ("HRKU- vcp_ vck_ vercel_blob_rw_ nfp_ fo1_", _PLAIN),
+    "cloud": ("dop_v1_ doo_v1_ dor_v1_ cfut_ cfat_ cfk_ LTAI AKID sha256~ tskey-", _PLAIN),
+    "cloudflare-origin": ("v1.0-", r"[0-9a-f]{24}-[0-9a-f]{100,}"),
+    "hosting": (
+        "HRKU- vcp_ vck_ vercel_blob_rw_ nfp_ fo1_ tk-us- ico- dnkey- sm_aat_ sm_sat_",
+        _PLAIN,
+    ),
     "fly": ("fm1r_ fm1a_ fm2_", _BASE64),
     "database": ("AVNS_ pscale_ sbp_ sb_secret_ napi_ mdb_sa_sk_ pcsk_", _PLAIN),
+    "clickhouse": ("4b1d", r"(?=[a-z0-9]*[A-Z])[A-Za-z0-9]{38}\b"),
     "databricks": ("dapi", r"[0-9a-f]{32}(?:-\d)?"),
-    "model": ("sk- xai- hf_ gsk_ pplx- r8_ csk- nvapi- tgp_v1_ jina_ lsv2_ tvly- rpa_", _PLAIN),
-    "slack": ("xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe- xoxe.xoxb- xoxe.xoxp- xapp-", _PLAIN),
+    "model": (
+        """sk- api03- xai- hf_ api_org_ gsk_ pplx- r8_ csk- nvapi- tgp_v1_ jina_ lsv2_ tvly- rpa_
+        llx-""",
+        _PLAIN,
+    ),
+    "voiceflow": ("VF.", r"(?:(?:DM|WS)\.)? [0-9a-fA-F]{24}\.\w{16}"),
+    "slack": (
+        "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe- xoxo- xoxe.xoxb- xoxe.xoxp- xapp-",
+        _PLAIN,
+    ),
     "slack-cookie": ("xoxd-", _BASE64),
-    "meta": ("EAA", r"[A-Za-z0-9]{60,}(?![\w+/=])"),
-    "workspace": ("ntn_ lin_api_ lin_oauth_ figd_ pat-na1- pat-eu1- PMAK- CFPAT-", _PLAIN),
+    "meta": ("EAA", r"[A-Za-z0-9]{60,}(?![\w+/=-]) | A[\w-]{60}(?![\w+/=-])"),
+    "instagram": ("IGQV IGAA", r"[\w-]{80,}"),
+    "twitch": ("oauth:", r"[a-z0-9]{30}\b"),
+    "twilio": ("SK", r"[0-9a-f]{32}\b"),
+    "workspace": (
+        "ntn_ lin_api_ lin_oauth_ figd_ pat-na1- pat-eu1- PMAK- CFPAT- fio-u- p8e- rdme_ waka_",
+        _PLAIN,
+    ),
+    "typeform": ("tfp_", r"[\w.=-]{39,}[\w=-]"),
+    "clickup": ("pk_", r"\d{6,10}_[A-Z0-9]{32}"),
     "notion": ("secret_", r"[A-Za-z0-9]{40,}"),
     "airtable": ("pat", r"[A-Za-z0-9]{14}\.[0-9a-f]{64}"),
-    "dropbox": ("sl.u. sl.B", r"[\w-]{100,}"),
-    "payment": ("sk_ rk_live_ rk_test_ sq0atp- sq0csp- shpat_ shpca_ shppa_ shpss_", _PLAIN),
+    "dropbox": ("sl.", r"(?:u\.)?[\w=-]{100,}"),
+    "zoho": ("1000.", r"[0-9a-f]{32}\.[0-9a-f]{32}"),
+    "salesforce": ("00D", r"[A-Za-z0-9]{12,15}![\w.]{40,}"),
+    "salesforce-refresh": ("5Aep861", r"[\w.=]{40,}"),
+    "intra42": ("s-s4t2ud- s-s4t2af-", _PLAIN),
+    "payment": (
+        """sk_ rk_live_ rk_test_ sq0atp- sq0csp- shpat_ shpca_ shppa_ shpss_ FLWSECK- FLWSECK_TEST-
+        duffel_live_ duffel_test_""",
+        _PLAIN,
+    ),
+    "braintree": ("access_token$", r"(?:production|sandbox)\$[a-z0-9]{16}\$[a-z0-9]{32}"),
+    "shipping": ("EZAK EZTK shippo_live_ shippo_test_ shltm_", r"[\w-]{40,}"),
     "webhook": ("whsec_", _BASE64),
     "sendgrid": ("SG.", r"[\w-]{16,32}\.[\w-]{16,}"),
     "mail": ("xkeysib- xsmtpsib-", _PLAIN),
     "resend": ("re_", r"[A-Za-z0-9]{8,9}_[A-Za-z0-9]{20,}"),
-    "hex-key": ("key- fc- pul-", r"[0-9a-f]{32}(?:[0-9a-f]{8})?(?![\w.-])"),
+    "hex-key": ("key- fc- pul- cosmo_", r"[0-9a-f]{32}(?:[0-9a-f]{8})?(?![\w.-])"),
     "monitoring": ("sntryu_ sntrya_ sntrys_ glsa_ glc_", _BASE64),
-    "analytics": ("NRAK- xaat- phx_ ddpat_ squ_ sqp_ sqa_ wandb_v1_", _PLAIN),
-    "ci": ("CCIPAT_ CCIPRJ_ bkua_ pnu_ sgp_ tr_dev_ tr_prod_", _PLAIN),
-    "vault": ("hvs. hvb. hvr. dp.st. dp.pt. dp.ct. dp.sa. dt0c01. ops_eyJ", _DOTTED),
+    "new-relic": ("NRAK- NRAA- NRII- NRIQ- NRRA- NRSP- NRJS- NRBR-", _PLAIN),
+    "fullstory": ("na1. eu1.", r"[A-Za-z0-9+/]{40,}=*"),
+    "analytics": ("xaat- phx_ ddpat_ squ_ sqp_ sqa_ wandb_v1_", _PLAIN),
+    "devices": ("aio_ BBFF- BBUS- ion_", _ALNUM),
+    "ci": ("CCIPAT_ CCIPRJ_ bkua_ pnu_ sgp_ slk_ tr_dev_ tr_prod_ odt_", _PLAIN),
+    "octopus": ("API-", r"(?=[A-Z]*\d)[A-Z0-9]{26,32}\b"),
+    "harness": ("pat. sat.", r"[\w-]{22}\.[A-Za-z0-9]{24}\.[A-Za-z0-9]{20}"),
+    "stackhawk": ("hawk.", r"[\w-]{20}\.[\w-]{20}"),
+    "authress": (
+        "sc_ ext_ scauth_ authress_",
+        r"\w{5,30}\.\w{4,6}\.acc[\w-]{10,33}\.[\w+/=-]{30,}",
+    ),
+    "vault": (
+        "hvs. hvb. hvr. dp.st. dp.pt. dp.ct. dp.sa. dp.scim. dp.audit. dt0c01. ops_eyJ",
+        _DOTTED,
+    ),
+    "1password": ("A3-", r"[A-Z0-9]{6}-[A-Z0-9]{6}-?[A-Z0-9]{5} (?:-[A-Z0-9]{5}){3}"),
     "age": ("AGE-SECRET-KEY-", _PLAIN),
-    "jwt": ("eyJ", r"[\w=-]{8,}\.[\w.=-]{4,}[\w=-] | rIjoi[\w=]{30,}"),
-    "password-hash": ("$2a$ $2b$ $2y$ $6$ $5$ $y$ $apr1$ $argon2", r"[\w$./+=,]{24,}[\w./]"),
+    "jwt": ("eyJ", r"[\w=-]{8,}\.[\w.=-]{4,}[\w=-] | [rh]Ijoi[\w=]{30,}"),
+    "encoded-jwt": ("ZXlKaGJHY2lP ZXlKMGVYQWlP ZXlKcmFXUWlP", _BASE64),
+    "paseto": ("v2.local. v3.local. v4.local. v2.public. v4.public.", _DOTTED),
+    # `-----BEGIN`, then the kinds of private key.
+    "encoded-key": (
+        "LS0tLS1CRUdJTiB",
+        r"(?:SU0EgUFJJ|QUklWQVRF|FQyBQUklW|PUEVOU1NI|EU0EgUFJJ|FTkNSWVBU|QR1AgUFJJ)[\w+/=-]+",
+    ),
+    "password-hash": (
+        """$1$ $2a$ $2b$ $2y$ $5$ $6$ $9$ $y$ $P$ $apr1$ $argon2 $scrypt$ $pbkdf2 pbkdf2_sha256$
+        {SHA} {SSHA} {SSHA512}""",
+        r"[\w$./+=,-]{24,}[\w./=]",
+    ),
+    "scram": ("SCRAM-SHA-256$", r"\d+:[\w$+/=:]{40,}"),
 }
 # Tokens whose fixed part stands in the middle: that part, what follows it and what precedes it.
 _INFIXES = {
     "telegram": (":AA", r"[\w-]{14,}", r"\d{6,12}"),
     "discord": (".G", r"[\w-]{5}\.[\w-]{27,}", r"[MNO][\w-]{22,27}"),
     "azure": ("Q~", r"[\w.~-]{30,34}", r"[\w.~-]{3}\d"),
+    "azure-key": ("JQQJ99", r"[A-Za-z0-9]{18,}=*", r"[A-Za-z0-9]{52}"),
     "terraform": (".atlasv1.", _PLAIN, r"[A-Za-z0-9]{14}"),
+    "meta-app": ("|", r"(?=[a-z0-9_-]*[A-Z])[\w-]{27}(?![\w|-])", r"\b\d{15,16}"),
+    "maxmind": ("_mmk", r"\b", r"[A-Za-z0-9]{6}_[A-Za-z0-9]{29}"),
+    "mailchimp": ("-us", r"\d{1,2}\b(?!-)", r"\b[0-9a-f]{32}"),
     "prefixed-key": (
-        "_live_ _sk_ _pat_ _secret_ _key_ _token_ _api_",
+        "_live_ _test_ _sk_ _pat_ _secret_ _key_ _token_ _api_",
         r"(?=[a-z0-9]*[A-Z])[A-Za-z0-9]{24,}",
         r"(?<![A-Za-z0-9])(?!pk|rzp|pub|cs|ch)[a-z]{2,12}",
     ),
@@ -285,7 +417,7 @@ class Redactor:
         """What a name asks of its value, with this redactor's own names and personal ones."""
         own = frozenset(map("".join, self._names))
         return lru_cache(4096)(
-            lambda spelled: _classify(spelled, own) or (_personal(spelled) if self._pii else None)
+            lambda spelled: _stricter(_classify(spelled, own), self._pii and _personal(spelled))
         )
 
     @cached_property
@@ -472,7 +604,16 @@ _LINE_END, _LINE_FEED = _Pattern(r"[\r\n]"), _Pattern(r"\n")
 # The rest of a name, then a sign or anything else but a plain word.
 _SIGN_AHEAD = r"""[\w.-]{0,48} (?: [^\w\s.;)\]-] | \]\S | \]\ = | [\t\r\n] | $
     | \ (?: is\ | was\ | for\ | (?![a-z]{1,12}[ ;,.\r\n]) ) )"""
-_TOKEN_AHEAD = r"[\w$+/=.~%,\x01-]{14}"
+_TOKEN_AHEAD = r"[\w$+/=.~%,:!\x01-]{14}"
+_INFIX_AHEAD = {
+    "meta-app": r"(?<=\d{15}.) [\w\x01-]{27}",
+    "maxmind": r"\b",
+    "mailchimp": r"\d",
+    "twilio": r"[\da-f]{32}",
+    "devices": r"[a-z\d\x01]{24}",
+    "airtable": r"[a-z\d\x01]{14}\.",
+    "resend": r"[a-z\d\x01]{8,9}_[a-z\d\x01]{20}",
+}
 # Characters that are rare in logs, those first that the most triggers have in common.
 _RARE = "%@\\\x1b$kq\"'(=/_pguc\x01bzjxwyvh:"
 
@@ -499,15 +640,25 @@ def _all_triggers(redactor: Redactor) -> Iterator[_Trigger]:
         yield _Trigger(word, _read_name, any_case=True)
     for word in _COMMON_NAME_TRIGGERS:
         yield _Trigger(word, _read_name, _SIGN_AHEAD * word[-1].isalpha(), any_case=True)
+    behind = "|".join(f"(?<={word[-3:]}{gap}code)" for word in _SECRET_CODES for gap in ("", "."))
+    yield _Trigger("code", _read_name, behind, any_case=True)
+    for word in ("pin", "otp"):
+        yield _Trigger(
+            word, _read_name, r"""(?:.?(?:code|value))? [ "':=>]{1,6} (?:is\ )? \d{4}""", True
+        )
     for vendor, (prefixes, body, *lead) in {**_VENDORS, **_INFIXES}.items():
         shape = _Pattern(f"(?a){body}"), _Pattern(rf"(?a){lead[0]}\Z") if lead else None
-        yield from (_Trigger(p, _Token(vendor, *shape), _TOKEN_AHEAD) for p in prefixes.split())
+        ahead = _INFIX_AHEAD.get(vendor, _TOKEN_AHEAD)
+        yield from (_Trigger(p, _Token(vendor, *shape), ahead) for p in prefixes.split())
     for programs, (flag, need) in _PROGRAMS.items():
         reader = partial(_read_command, _Pattern(flag), _Name(need, "password"))
         yield from (_Trigger(word, reader, r"""[ "']|\.exe""") for word in programs.split())
     for trigger in _CARRIER_TRIGGERS:
         yield from (trigger._replace(word=word) for word in trigger.word.split("|"))
-    yield from (_Trigger(cue, _read_cue, any_case=True) for cue in _CUES)
+    for words, (lead, need, rule) in _CARRIERS.items():
+        reader = partial(_read_carrier, _Pattern(lead), _Name(need, "password"), rule)
+        yield from (_Trigger(word, reader, "", word.islower()) for word in words.split("|"))
+    yield from (_Trigger(cue.lstrip(), _read_cue, any_case=True) for cue in _CUES.split("|"))
     yield from (_Trigger(value[:16], _KnownValue(value)) for value in values)
     # These have no reader. They get a text or a string decoded, in case they hide a trigger.
     escapes = ["\\"] if values else ["\\u", "\\x", "\\033"]
@@ -695,15 +846,15 @@ def _name_words(name: str) -> list[str]:
 def _classify(spelled: str, own: frozenset[str] = frozenset()) -> _Name | None:
     """The last words decide: `db_password_old` holds a secret, `password_file` does not."""
     words = _name_words(spelled)
-    if words[-2:] == ["secret", "id"]:
-        return _Name(_RANDOM)  # Vault's is a secret, AWS's is the name of one
+    if words[-2:] in (["secret", "id"], ["api", "hash"]) or "".join(words).endswith("otpseed"):
+        return _Name(_RANDOM)  # Vault's `secret_id` is a secret, AWS's is the name of one
     has_suffix = False
     while words:
         is_own = any("".join(words[first:]) in own for first in range(len(words)))
         name = _Name(_LITERAL, "own") if is_own else _classify_ending(words, spelled)
         if name and not has_suffix:
             return name
-        if name:
+        if name and name.word != "pin":
             is_sure = name.need == _LITERAL or (spelled.isupper() and name.word != "key")
             is_password = name.need == _LITERAL and name.word in ("password", "own")
             return _Name(_MADE_UP if is_password else _RANDOM if is_sure else _OPAQUE)
@@ -717,6 +868,8 @@ def _classify_ending(words: list[str], spelled: str) -> _Name | None:
     last, before = words[-1], "".join(words[-2:-1])
     if found := _PASSWORD_ENDING.search("".join(words[-3:])):
         word, need = "password", _LITERAL
+    elif last in ("code", "codes") and before in (*_SECRET_CODES, "pin"):
+        return _Name(_LITERAL, "pin") if before == "pin" else _Name(_SUSPECT, "code")
     elif found := _LAST_WORD.search(last):
         word, need, before = found[0], _LAST_WORDS[found[0]], last[: found.start()] or before
     else:
@@ -728,9 +881,11 @@ def _classify_ending(words: list[str], spelled: str) -> _Name | None:
     if before.endswith(tuple(_SURE.get(word, ()))):
         need = _LITERAL
     elif word == "key":
-        need = _OPAQUE if not before else _MADE_UP if spelled.isupper() else need
+        need = _OPAQUE if before in ("", "primary") else _MADE_UP if spelled.isupper() else need
     elif word in ("pass", "pw") and before:
         word, need = "password", _SUSPECT if "." in spelled or "-" in spelled[2:] else _LITERAL
+    elif word in ("otp", "totp"):
+        word = "pin"
     is_plural = found.end() < len(found.string) and word != "credential"
     is_aside = len(words) > 1 and _ASIDE.intersection((words[0], before))
     if is_plural or is_aside or (word == "secret" and before in ("tls", "pull")):
@@ -738,12 +893,19 @@ def _classify_ending(words: list[str], spelled: str) -> _Name | None:
     return _Name(need, word)
 
 
+def _stricter(secret: _Name | None, personal: _Name | bool | None) -> _Name | None:
+    """`drivers_license` is personal, though `license` may name a key."""
+    is_personal = isinstance(personal, _Name) and (not secret or secret.need > _SUSPECT)
+    return personal if is_personal else secret
+
+
 def _inherited(parent: _Name | None, key: str, redactor: Redactor) -> _Name | None:
     """What a key asks of its value, below a key that asks for `parent`."""
     own = redactor._classify(key[-_MAX_NAME:])
     if not parent or (own and parent.word in _PERSONAL_VALUES):
         return own
-    if parent.word != "manifest" and _ABOUT.intersection(_name_words(key)[-1:]):
+    last = "".join(_name_words(key)[-1:])
+    if parent.word != "manifest" and (last in _ABOUT or key.strip("\"'") == "in"):
         return own or (_Name(_MADE_UP) if parent.word == "password" else None)
     if parent.need > _LITERAL:
         parent = _Name(max(parent.need, _RANDOM if "auth" in parent.word else _MADE_UP))
@@ -756,36 +918,49 @@ _MASKED = rf"""[\[<({{*_]{{0,3}} (?i:{_any_of(_MASK_WORDS)})
                (?: [:_ -] (?:[a-z_ .:-]{{0,40}}|[A-Z_ ]{{0,40}}|[\w:]{{0,12}}) [\]>)}}]
                  | [\]>)}}*_]{{0,3}} )
              | [*•●█…]+ | \.{{3,}} | [xX]{{3,}} | \#{{3,}}"""
-_LEADING_MASK = _Pattern(rf"(?:{_MASKED}){{1,8}}")
+_LEADING_MASK = _Pattern(rf"(?:{re.escape(MASK)}|{_MASKED}){{1,8}}")
 _REFERENCE = _Pattern(
     r"""\$?\{\{.*?\}\} | [$#%]\{[^{}]*\} | \$\(.*\) | <%.*?%> | \{%.*?%\} | `[^`\ ]*\ [^`]*`
       | \{(?:await\ |[a-z_]\w{2,40}\().*\}
       | (?<![\w$]) (?: \$ (?: env:\w+ | [A-Z_][A-Z0-9_]* | [^\W\d]+ (?:->\w+)* | \d\d? ) (?!\w)
-                     | \{ (?: [a-z]\d?_\w+ | [^\W\d]+ (?:[.(\[][^{}]*)? | \d )? (?:![rs])? \}
-                     | <[^\W\d][^<>\d]*> | % (?:\(\w+\))? [srvqd] \b | %[A-Za-z_]+% )"""
+                     | \{ (?: [a-z]+\d?_\w+ | [^\W\d]+ (?:[.(\[][^{}]*)? | \d )?
+                          (?: ![rs] | :[\#?<>.\dsdx]{1,5} )? \}
+                     | <[^\W\d][^<>\d]*> | % (?:\(\w+\))? [+\#]? [srvqdwxT@] \b | %[A-Za-z_]+% )"""
 )
-_NO_SECRET = _Pattern(
-    rf"""[\x00-/:-@\[-`{{-~]{{0,3}} | -?\d{{1,2}} | [-=_]+ | \d+\ (?:bytes|chars)
-       | [~^<>=v]{{0,2}} \d+\.\d+\.\d+ (?:[-+][\w.]+)?
-       | [(\[<]? (?i: {_any_of(_HARMLESS_VALUES)} | not[ _-]?(?:set|found|configured)
-                    | (?:no|known|sensitive)\ [a-z ]+ ) [)\]>]? \.?
-       # A mask, which may show a token's two ends.
-       | (?:[\w-]{{0,12}}[_-])? (?:{_MASKED}) [^\w\x80-\U0010ffff]* | \w{{0,4}} [xX_-]{{6,}}
-       | (?:[\w-]{{0,12}}[_-]\w{{0,4}}|\w{{0,6}}) (?:[*•]{{3,}}|\.{{3}}|…) \w{{0,4}}
-       # A placeholder, the name of a variable, or a pointer into a store.
-       | (?i: (?:[a-z]+[_-])? (?:your|insert|replace|paste) [_ -] [a-z_ -]+ | [a-z_-]+[_-]here )
-       | _*[A-Z][A-Z0-9]*_[A-Z0-9_]* (?:KEY|TOKEN|SECRET|PASSWORD|PASS) _*
-       | (?:{_any_of(_CODE_OBJECTS)}) \. [A-Za-z_.]+
-       | [:@*] [a-z_]* (?:key|token|secret|password) [a-z_]*
-       | (?: env | file | vault | arn | ref\+\w+ | secretref | ssm | os\.environ ) [:/] [\w/.:#=-]+
-       | ENC[\[(].* | ![A-Za-z_]+\ .* | \$ANSIBLE_VAULT.* | -----[A-Z].*
-       | <[\w.]+\ .*> | [a-z][\w+]*://\S* | [\w-]+\.[\w.-]+:\d{{2,5}}
-       | [A-Z][A-Za-z]+(?:Exception|Error)
-       # A label, a template or a regular expression.
-       | [A-Za-z ]{{3,40}}:\ ? | (?:required|nullable)\|.* | \$\{{[\w.]+\(.* | /[\^\[].*
-       | [\^(]{{0,3}} (?:\?:|\?P<\w+>)? (?: \[(?=\^|[^\]]*\w-\w)[^\]]+\] | \\[SsWwd] | \. )
-         [*+{{] \S*"""
-)
+# Each reason for which a whole value is harmless, even under a name such as `password`.
+_HARMLESS = {
+    "punctuation": r"[\x00-/:-@\[-`{-~]{0,3} | [-=_+]+",
+    "small number": r"-?\d{1,2} | \d+\ (?:bytes|chars) | 0x0[0-9a-fA-F]{1,7}",
+    "rate": r"\d+/\d*[smhd]\b\S*",
+    "version": r"[~^<>=v]{0,2} \d+\.\d+\.\d+ (?:[-+][\w.]+)?",
+    "state or type": rf"""[(\[<]? (?i: {_any_of(_HARMLESS_VALUES)} | not[ _-]?(?:set|found|configured)
+                                    | (?:no|known|sensitive)\ [a-z ]+ ) [)\]>]? [.!]?""",
+    "mask": rf"""(?:[\w-]{{0,12}}[_-])? (?:{_MASKED}) [^\w\x80-\U0010ffff]* | \w{{0,4}} [xX_-]{{6,}}
+               | \[[A-Z][A-Z_ ]+\]""",
+    "mask with ends": r"(?:[\w-]{0,12}[_-]\w{0,4}|\w{0,6}) (?:[*•]{3,}|\.{3}|…) \w{0,4}",
+    "placeholder": r"""(?i: (?:[a-z]+[_-])? (?:your|insert|replace|paste) [_ -] [a-z_ -]+
+                          | [a-z_ -]+[_ -]here )""",
+    "variable's name": r"_*[A-Z][A-Z0-9]*_[A-Z0-9_]* (?:KEY|TOKEN|SECRET|PASSWORD|PASS) _*",
+    "attribute": rf"(?:{_any_of(_CODE_OBJECTS)}) \. [A-Za-z_.]+",
+    "bound parameter": r"[:@*] [a-z_]* (?:key|token|secret|password) [a-z_]* | :[a-z]+(?:[A-Z_][a-z]+)+",
+    "struct tag": r"(?:bytes|varint),\d+,(?:opt|re[pq]),.*",
+    "pointer into a store": r"""(?: env | file | vault | arn | ref\+\w+ | secretref | ssm | os\.environ
+                                  | projects ) [:/] [\w/.:#=-]+
+                              | @Microsoft\.KeyVault\(.* | %env\(.* | \(\([\w./-]+\)\) | (?:id|type)=[a-z_-]+""",
+    "encrypted": r"ENC[\[(].* | \$ANSIBLE_VAULT.*",
+    "YAML tag": r"![A-Za-z_]+\ .*",
+    "key marker": r"-----[A-Z].*",
+    "checksum": r"sha(?:1|256|384|512)-[\w+/]{27,}=*",
+    "printed object": r"<[\w.]+\ .*> | [A-Z]\w+\{[0-9a-f]{6,8}",
+    "address": r"[a-z][\w+]*://\S* | [\w-]+\.[\w.-]+:\d{2,5}",
+    "exception": r"[A-Z][A-Za-z]+(?:Exception|Error)",
+    "label": r"[A-Za-z ]{3,40}:\ ?",
+    "validation rule": r"(?:required|nullable)\|.* | (?:size|min|max):\d+",
+    "template": r"\$\{[\w.]+\(.*",
+    "regular expression": r"""/[\^\[].*
+        | [\^(]{0,3} (?:\?:|\?P<\w+>)? (?: \[(?=\^|[^\]]*\w-\w)[^\]]+\] | \\[SsWwd] | \. ) [*+{] \S*""",
+}
+_NO_SECRET = _Pattern("|".join(_HARMLESS.values()))
 # The words on a form, such as "Change password" in any language.
 _LABEL = _Pattern(
     rf"""(?![a-z]|My\ ) (?=[^\W\d_]+(?:\ [^\W\d_]+){{0,5}}$) (?!PASSW)
@@ -795,13 +970,14 @@ _LABEL = _Pattern(
 _WORD_AND_NUMBER = _Pattern(r"[A-Z][a-z]{1,20}\d\d")
 _PATH = _Pattern(
     r"""(?: ~ | \.{0,2} | [A-Za-z]: ) [/\\] [\w.@ /\\-]*
-      | [\w./-]+ \. (?:pem|key|crt|json|ya?ml|txt|env|p12|jks|conf|py|[jt]s|go|log) (?::\d+)*
+      | [\w./-]+ \. (?:pem|key|crt|json|ya?ml|txt|env|p12|jks|conf|py|[jt]s|go|log|html)
+        (?::\d+)*
       | [a-z][\w.=-]* (?:/[\w.=-]+)+ \. [a-z]{2,7}"""
 )
 _FIGURE = _Pattern(
     r"""\(? (?: \d+(?:\.\d+)+ | \d{4}-\d\d-\d\d[\dT:.Z+ -]* | 0x[0-9a-f]{1,16} | [\d.]+e-?\d+
-              | -?[\d.,]{1,7} \ ?(?:[a-zA-Z%]{0,2}|bits?|[A-Z]iB) | [A-Za-z]+[_-]\d{1,2}
-              | \#[0-9a-fA-F]{6} ) \)?"""
+              | -?[\d.,]{1,7} \ ?(?:[a-zA-Z%]{0,2}|bits?|[A-Z]iB) | [A-Za-z]+[_-]\d{1,2} | 0\d{3}_[a-z_\d]+
+              | \#[0-9a-fA-F]{6} | \d{1,2}-[a-z]+ ) \)?"""
 )
 _TECHNICAL_TERM = _Pattern(rf"(?i:{_TECHNICAL}) | (?<![A-Z0-9])[VS]\d(?!\d) | (?<![a-z])[vs]\d\b")
 _SYMBOL_OR_DIGIT = _Pattern(r"[0-9!#$%&*+=?@^~]")
@@ -814,19 +990,20 @@ _MIXED = _Pattern(
         (?: (?=.*\d) .*[^\W\d] | (?=.*[A-Z]) (?=.*[a-z]) [^(){}\[\]|=]*$ )"""
 )
 _SLUG = _Pattern(
-    r"""[a-z]+\d{0,2} (?:[_./:-]+(?:[a-z]+\d{0,2}|\d+[a-z]?))+ | [a-z]+2[a-z]+
+    r"""(?:[a-z]+\d{0,2}|\d{1,4}) (?:[_./:-]+(?:[a-z]+\d{0,2}|\d+[a-z]?))+ | [a-z]+2[a-z]+
       | [A-Z]+\d? (?:[_-](?:[A-Z]+|\d+))+"""
 )
-_TOKEN_LIKE = _Pattern(r"(?a) [\w+/.~%:|-]{14,} =*")
+_TOKEN_LIKE = _Pattern(r"(?a) (?!.*\|.*\|) [\w+/.~%:|-]{14,} =*")
 _HASH = _Pattern(
     r"(?:\w{1,12}[:_/-]){0,3} (?:[0-9a-fA-F-]{14,}|[0-9A-HJKMNP-TV-Z]{26}) | SHA\d+:.*"
 )
 _PIECE = _Pattern(r"[A-Z][a-z]{2,} | [a-z]{3,} | [A-Z]{3,}(?![a-z])")
 _UNSPEAKABLE = _Pattern(
-    r"""(?i) ^[^aeiouy]+$ | [^aeiouyhsrl]{4} | [^aeiouy]{6} | [jqz][^aeiouyzsl] | [^aeiouybdn][jqxz]
-           | v[^aeiouy] | [^aeiouyrln]v | (.)\1\1"""
+    r"""(?i) ^[^aeiouy]+$ | [^aeiouyhsrl]{4} | [^aeiouy]{6} | [jqz][^aeiouyzsl] | [^aeiouybdnc][jqxz]
+           | v[^aeiouy] | [^aeiouyrlnd]v | (.)\1\1"""
 )
-_PLAIN_WORD = _Pattern(r"(?: [A-Za-z][a-z]{0,14} (?:[_-][a-z]{1,14})* | [A-Z_]{1,20} ) [.,:;!?)]*")
+_WORD = r"(?: [A-Za-z][a-z]{0,14} (?:[_-][a-z]{1,14})* | [A-Z_]{1,20} )"
+_PLAIN_WORD = _Pattern(rf"{_WORD} [.,:;!?)]*")
 
 
 _LONG_AND_HARMLESS = _Pattern(r"-----BEGIN\ CERT | ENC\[ | \{\{\ .*\}\}$")
@@ -838,6 +1015,8 @@ _CHARACTER_CLASS = _Pattern(r"\[[^\]]*\w-\w | \\[bdsw][\\+*(]")
 def _is_secret(value: str, need: int) -> bool:
     if value == MASK:
         return False
+    if len(value) >= 32 and _is_salt(value):
+        return True
     if need == _LITERAL:
         if len(value) > _MAX_TESTED:
             return not _LONG_AND_HARMLESS.match(value)
@@ -853,7 +1032,22 @@ def _is_secret(value: str, need: int) -> bool:
         return False
     if len(value) < 6 or _FIGURE.fullmatch(value) or not _looks_made_up(value, need):
         return False
-    return not _is_harmless(value)
+    return not _is_harmless(value) and not _is_name(value)
+
+
+_CODE_WORD = _Pattern(
+    r"Auth|auth[\d_]|[Tt]oken|[Cc]red[es]|[Cc]ookie|[Pp]assword|Secret|Client|Type|Array|String"
+)
+_IDENTIFIER_WORDS = _Pattern(
+    r"""[A-Za-z_.-]+ (?:(?<=[_.-]password)\d|(?<=[Cc]ookie)2)? | password[12]"""
+)
+
+
+def _is_name(value: str) -> bool:
+    """Whether it is a name from a list of names, such as `OAuth2Client` or `new_password2`."""
+    if len(value) > 48 or not _CODE_WORD.search(value):
+        return False
+    return bool(_IDENTIFIER_WORDS.fullmatch(_TECHNICAL_TERM.compiled.sub("_", value)))
 
 
 def _looks_made_up(value: str, need: int) -> bool:
@@ -879,6 +1073,23 @@ def _is_noise(value: str) -> bool:
     return bool(is_mixed) and _is_random(value)
 
 
+def _is_salt(value: str) -> bool:
+    """Whether it is drawn from all printable characters. Parts of it then look like anything."""
+    value = value[:_MAX_NAME]
+    if (
+        len(_RARE_SYMBOLS.intersection(value)) < 2
+        or sum(map(str.isalnum, value)) < len(value) * 0.4
+    ):
+        return False
+    is_varied = (
+        len(set(value)) * 2 > len(value) and len(_TURN.compiled.findall(value)) > len(value) / 5
+    )
+    return is_varied and value.count(" ") < 6 and _spoken(value) < len(value) / 3
+
+
+_RARE_SYMBOLS = frozenset("!@#$^*()[]{}<>~`,;|")
+
+
 def _has_symbol_or_digit(value: str) -> bool:
     found = _SYMBOL_OR_DIGIT.search(value)
     return bool(found and _SYMBOL_OR_DIGIT.search(_TECHNICAL_TERM.compiled.sub("", value)))
@@ -886,10 +1097,13 @@ def _has_symbol_or_digit(value: str) -> bool:
 
 def _is_random(value: str) -> bool:
     """Whether too few of its letters and digits lie in words that can be spoken."""
-    spoken = sum(len(p) for p in _PIECE.compiled.findall(value) if not _UNSPEAKABLE.search(p))
     separators = sum(map(value.count, "-_./:"))
     share = 0.55 if separators * 16 > len(value) else 0.7 if value.isalpha() else 0.88
-    return value.isascii() and spoken < share * (len(value) - separators)
+    return value.isascii() and _spoken(value) < share * (len(value) - separators)
+
+
+def _spoken(value: str) -> int:
+    return sum(len(p) for p in _PIECE.compiled.findall(value) if not _UNSPEAKABLE.search(p))
 
 
 def _is_harmless(value: str) -> bool:
@@ -904,20 +1118,21 @@ def _is_harmless(value: str) -> bool:
         return False
     rest, references = _REFERENCE.compiled.subn("", value)
     rest = rest.replace("@", "").replace("=", "")
-    return 0 < references < 8 and not _SYMBOL_OR_DIGIT.search(rest)
+    return 0 < references < 8 and not _has_symbol_or_digit(rest.replace("?", "").replace("&", ""))
 
 
 def _is_prose(value: str, telling: frozenset[str]) -> bool:
     words = value.split(maxsplit=12)
-    if len(words) < 2 or not _PLAIN_WORD.fullmatch(words[0]):
+    if len(words) < 2 or words[0] in ("my", "i") or not _PLAIN_WORD.fullmatch(words[0]):
         return False
     return any(word.lower().strip(".,:;?!") in telling for word in words)
 
 
 _SCHEME = _Pattern(rf"(?i:{_any_of(_SCHEMES)}) \ + (?=(\S{{1,32}}))")
 _ANY_SCHEME = _Pattern(r"[A-Za-z][A-Za-z-]{1,20} (?:\d[A-Z\d-]{0,16})? \ + (?=(\S{1,32}))")
+_WORDING = _Pattern(rf"[(\[]? (?:{_WORD}|RFC\d+|e\.g) (?: [.,:;!?)\]]*$ | </ | \]\( )")
 _NO_OWN_SECRET = _Pattern(rf"\s* | None | null | {_MASKED} | \$?\{{.*\}} | \$[A-Z_]+ | %s")
-_DEFAULT = _Pattern(r"\$\{ [\w.]+ :?[:=-] ([^{}]+) \}")
+_DEFAULT = _Pattern(r"\$\{ [\w.]+ :?[:=-] (?!\?) ([^{}]+) \}")
 _PAIR = _Pattern(
     r"""(?: ;\ ?\w{1,20}(?=;) ){0,4} [;,]?\ {0,4} ([\w.%\[\]-]{1,64}) =
         (?: "([^"\r\n]*)" | (?![=\s"']|$) ( \{[^\s;]* | [^\s;,"'\\]* (?:,\w+(?=[;,]))* ) )"""
@@ -934,13 +1149,26 @@ def _secrets_in(value: str, name: _Name, rule: str) -> list[Finding]:
         return _secrets_in_pairs(value, start)[0]
     default = _DEFAULT.fullmatch(value, start)
     start, end = default.span(1) if default else (start, len(value))
-    # As a word that a lexer or a model has cut from a text, a token is short.
-    is_long = name == (_SUSPECT, "token") and end - start > 9 and value.isalnum()
+    tested = value[start:end]
     if name.word == "own":
-        is_secret = not _NO_OWN_SECRET.fullmatch(value, start, end)
+        is_secret = not _NO_OWN_SECRET.fullmatch(tested)
+    elif name.word == "pin":
+        is_secret = _is_pin(tested)
+    elif name == (_SUSPECT, "token") and _LONG_TOKEN.fullmatch(tested):
+        is_secret = _is_secret(tested, _LITERAL)
     else:
-        is_secret = _is_secret(value[start:end], _LITERAL if is_long else name.need)
+        is_secret = _is_secret(tested, name.need) or (name.word == "code" and _is_pin(tested))
     return [Finding(start, end, rule)] if is_secret else []
+
+
+# As a word that a lexer or a model has cut from a text, a token is short.
+_LONG_TOKEN = _Pattern(
+    rf"[^\W_]{{10,}} | (?=.{{20}}) (?!.*(?:{_any_of(_MESSAGE_WORDS)})) [a-z]+(?:[_-][a-z]+){{2,}}"
+)
+
+
+def _is_pin(value: str) -> bool:
+    return 4 <= len(value) <= 8 and value.isdigit()
 
 
 def _after_scheme(text: str, start: int, name: _Name) -> tuple[int, _Name]:
@@ -950,7 +1178,7 @@ def _after_scheme(text: str, start: int, name: _Name) -> tuple[int, _Name]:
         return start, name
     is_header = name.word == "authorization" and scheme[0].strip().lower() in _SCHEMES
     is_alone = is_header and not text.startswith(" ", scheme.end(1))
-    is_sure = is_alone or not _PLAIN_WORD.fullmatch(scheme[1])
+    is_sure = is_alone or not _WORDING.match(scheme[1])
     return scheme.end(), _Name(_LITERAL if is_sure else _SUSPECT, "scheme")
 
 
@@ -996,24 +1224,32 @@ _PLAIN_TALK = _Pattern(
     r"""\ (?:for|from|and|or|in|to) (?: \ (?:[a-z]{6,9}|[\d.]{6,15}|[\w.]{1,5}) ){2,20}
         \ ?(?:[\r\n]|$)"""
 )
-_LABEL_END = _Pattern(r"\ ?[:=]\ ?.")  # as in `print("password:", …)`
+# In a string, a name may label what comes behind it: `print("password:", …)`, `get("[id=pwd]")`.
+_LABEL_END = _Pattern(r"(?: \ ?[:=]\ ? | \] ) .")
 _FIRST_WORDS = _Pattern(r"(?<![\w-]) (?:[Mm]ot\ [Dd]e|[A-Za-z]+) \ \Z")
+_LAST_OF_TWO = {**_SURE, "passe": {"mot de"}, "code": _SECRET_CODES, "phrase": {"seed", "recovery"}}
+_MARKUP = r"(?:b|strong|em|dt|dd|t[hd]|label|span|code|pre|div|p)"
 _SIGN = _Pattern(
-    r"""(?P<escaped> \\+["'] | &(?:quot|apos|\#\w{2,3}); )
-      | (?: ["'`] | \*\* | \ \d(?=:) )? (?: \]{1,2} | %5[Dd] | \[\] )?
-        (?: (?P<field> (?<=["']) (?: (?:\s{1,40}(?!:[A-Za-z]))? : \s* | ;s:\d{1,4}: ) )
-          | (?P<typed> (?: \??:\ ?&?[A-Za-z.\[\]<>]{2,30} (?:\ \|\ \w{1,20})? | \ string )
+    rf"""(?P<escaped> \\+["'] | &(?:quot|apos|\#\w{{2,3}}); )
+      | (?P<markup> :? (?:</{_MARKUP}>\s{{0,40}}){{1,2}} :?\ ? (?:<{_MARKUP}\b[^<>]{{0,80}}>){{0,2}} )
+      | (?: ["'`] | \*\* | \ \d(?=:) )? (?: \]{{1,2}} | %5[Dd] | \[\d{{0,4}}\] )?
+        (?: (?P<field> (?<=["']) (?: (?:\s{{1,40}}(?!:[A-Za-z]))? : \s* | ;s:\d{{1,4}}:
+                                   | (?:\ \[[^\]\n]{{1,40}}\]){{1,4}}:\  ) )
+          | (?P<typed> (?: \??:\ ?&?(?:'static\ )?[A-Za-z.\[\]<>]{{2,30}} (?:\ \|\ \w{{1,20}})?
+                         | \ (?:As\ )?[Ss]tring | \ \{{\ get;[^}}\n]{{0,20}}\}} )
                        \ =\ (?=[bfru]?["'`]) )
-          | (?P<assignment> [ \t]{0,60}
-              (?: => | [:?+]= | =(?!=) | =(?==\S{9})(?=\S{0,20}[A-Za-z]\d) | [：＝是为] | ->[ ]
-                | :-(?=[^\s}]{0,256}\}) | :(?!:|//) )
+          | (?P<compare> (?: \ ?[!=]==?\ ? | \.[Ee]quals\( ) (?=b?["']) )
+          | (?P<assignment> [ \t]{{0,60}}
+              (?: => | (?:::|\|\||\?\?|[:?+.])= | =(?!=) | =(?==\S{{9}})(?=\S{{0,20}}[A-Za-z]\d)
+                | [：＝是为] | ->\ (?!null) | :-(?=[^\s}}]{{0,256}}\}}) | (?<=\w)::(?=\ ) 
+                | :(?!:|//|(?<=["']\ :)[a-z]) | REG_SZ(?=\ ) )
               (?:\*\*(?=\ ))? [ \t\xa0]* )
-          | (?P<element> (?:\ [\w:]{1,30}=["'][^"'<>\n]{0,200}["']){0,4} > )
-          | (?P<call> \( \s{0,40} )
-          | (?P<comma> , \s{0,40} )
-          | (?P<table> \ {0,80} [|│] (?![a-z]+\|) \ {0,80} | \t[ \t]* | \ {2,} )
+          | (?P<element> (?:\ [\w:]{{1,30}}=["'][^"'<>\n]{{0,200}}["']){{0,4}} > )
+          | (?P<call> \( \s{{0,40}} )
+          | (?P<comma> \ ?, \s{{0,40}} )
+          | (?P<table> \ {{0,80}} [|│] (?![a-z]+\|) \ {{0,80}} | \t[ \t]* | \ {{2,}} )
           | (?P<path> / )
-          | (?P<space> \ (?:\\\r?\n\s{0,40})? | \r?\n\ {0,40}-\ )
+          | (?P<space> \ (?:\\\r?\n\s{{0,40}})? | \r?\n\ {{0,40}}-\ )
           | (?P<other>) )"""
 )
 # What loggers, grep, diff and editors put in front of each line.
@@ -1040,25 +1276,15 @@ def _read_name(scan: _Scan, start: int, end: int) -> None:
     if not scan.is_new("name", start):
         return
     end = scan.read_to["name"] = _NAME_PART.end(text, end - (text[end - 1] in "=\"'"))
-    if scan.in_string and _LABEL_END.fullmatch(text, end, scan.string_end):
-        _read_nearby(scan, scan.string_end + text.startswith(",", scan.string_end), bare_too=False)
-    if (scan.in_string and end != scan.string_end - 1) or _PLAIN_TALK.match(text, end):
+    end -= 7 * text.endswith((".equals", ".Equals"), 0, end)
+    if scan.in_string and end != scan.string_end - 1:
+        if _LABEL_END.fullmatch(text, end, scan.string_end):
+            _read_nearby(scan, scan.string_end + text.startswith(",", scan.string_end))
         return
-    start = max(start, end - _MAX_NAME)
-    start -= _NAME_PART.end(text[max(start - _MAX_NAME, 0) : start][::-1], 0)
-    spelled = text[start:end]
-    if spelled.lower() in ("key", "token", "passe") and (first := _FIRST_WORDS.before(text, start)):
-        word = first[0].strip().lower()
-        if word in _SURE.get(spelled.lower(), ("mot de",)) or word in _PUBLIC:
-            start, spelled = first.start(), first[0] + spelled
-    for words in scan.redactor._names:
-        if text[max(end - len(spaced := " ".join(words)), 0) : end].lower() == spaced:
-            start = min(start, end - len(spaced))
-            spelled = text[start:end]
-    if scan.redactor._pii:
-        start = _personal_label_start(text, start, end)
-        spelled = text[start:end]
-    name = scan.redactor._classify(spelled)
+    if _PLAIN_TALK.match(text, end):
+        return
+    start = _name_start(scan, start, end)
+    name = scan.redactor._classify(spelled := text[start:end])
     if not name or not (sign := _SIGN.match(text, end)):
         return
     if name is _MAYBE_A_PERSON and not _ABOUT_A_PERSON.search(text, max(start - 200, 0), end + 200):
@@ -1074,36 +1300,67 @@ def _read_name(scan: _Scan, start: int, end: int) -> None:
         _read_loose(scan, sign.end(), site)
 
 
+def _name_start(scan: _Scan, start: int, end: int) -> int:
+    """Where the name starts that ends at `end`. Some have spaces in them, as `API key` has."""
+    text = scan.text
+    start = max(start, end - _MAX_NAME)
+    start -= _NAME_PART.end(text[max(start - _MAX_NAME, 0) : start][::-1], 0)
+    if text[start - 1 : start] != " ":
+        return start
+    firsts = _LAST_OF_TWO.get(text[start:end].lower())
+    if firsts and (first := _FIRST_WORDS.before(text, start)):
+        word = first[0].strip().lower()
+        start = first.start() if word in firsts or word in _PUBLIC else start
+    for words in scan.redactor._names:
+        if text[max(end - len(spaced := " ".join(words)), 0) : end].lower() == spaced:
+            start = min(start, end - len(spaced))
+    return _personal_label_start(text, start, end) if scan.redactor._pii else start
+
+
 _JSON_SCALAR = r"(?:-?[0-9][0-9.eE+-]*|null|true|false|NaN|-?Infinity)(?=\s*(?:[,\]}]|$))"
 _SCALAR, _SCALAR_LIST = _Pattern(_JSON_SCALAR), _Pattern(rf"\[\s* {_JSON_SCALAR}")
 _CONTAINER = _Pattern(
-    r"""(?!\{\{) (?: [\[{] (?: \s*(?:[\[\]{}]|\w+:\ ) | -?\d+[,\]] )
+    r"""(?!\{\{|\[\]byte) (?: [\[{] (?: \s*(?:[\[\]{}]|\w+:\ ) | -?\d+[,\]] )
                  | [\[{(] (?:\s*[bu]?["']|[ \t\r]*\n) )"""
 )
-# A test's verdict, the working directory, an ARN, a line from grep, CSS, `${NAME:?why}`.
+# A test's verdict, the working directory, an ARN, a line from grep, CSS, `${NAME:?why}`, a format
+# specifier, a binding in Vue.
 _NO_ASSIGNMENT = _Pattern(
     r"""PASS: | (?:OLD)?PWD=/ | (?<=[A-Za-z0-9]:) [Ss]ecret(?:String)?:\S
-      | [\w.-]+ (?: :\d+[:|] | ["']?\]:\S | :\? )"""
+      | [\w.-]+ (?: :\d+[:|] | ["']?\]:\S | :\? | :[sdr]\} )
+      | (?: (?<=\s:)\w | (?<=\s@)\w+- ) [\w-]* ="[A-Za-z_.]+" """
 )
-_WRAPPED = _Pattern(r"""\\?\r?\n[ \t]+(?=["'`])""")
-_BLOCK = _Pattern(r"(?P<scalar>[|>][+\d-]{0,2})? [ \t]* (?:\#\ [^\r\n]*)? (?=\r*\n)")
+_WRAPPED = _Pattern(r"""\\?\r?\n[ \t]+(?=["'`]|string\(\d)""")
+_BLOCK = _Pattern(
+    r"(?P<scalar>[|>][+\d-]{0,2}|<<[-~]?[A-Z]{3,9})? [ \t]* (?:\#\ [^\r\n]*)? (?=\r*\n)"
+)
+_JSON_VALUE = _Pattern(rf"""[bu]?["'\[{{] | {_JSON_SCALAR}""")
 
 
 def _read_assignment(scan: _Scan, start: int, site: _Site) -> None:
     text = scan.text
     is_field = site.rule == "field"
+    if site.sign == ":" and text.endswith(_BEHIND_A_VALUE, 0, site.start):  # as in `if … == pwd:`
+        _read_value_before(scan, site)
+    if is_field and "\n" in site.sign and not _JSON_VALUE.match(text, start):
+        start = text.rindex(":", 0, start) + 1  # YAML, or the end of a `case` or an `if`
     if is_field and (scalar := _SCALAR.match(text, start)):
         _read_scalar(scan, scalar, site.name)
     elif text.startswith(('\\"', "\\'", "&quot;"), start) and not scan.in_string:
         _read_escaped(scan, site.start, start)
+    elif not is_field and site.name.word == "key" and (numbers := _BYTE_LIST.match(text, start)):
+        scan.findings.append(Finding(*numbers.span(1), site.rule))
     elif _CONTAINER.match(text, start) or (is_field and _SCALAR_LIST.match(text, start)):
         _read_container(scan, start, site.name)
     elif "=" in site.sign and (wrapped := _WRAPPED.match(text, start)):
         _read_value(scan, wrapped.end(), site)
     elif block := _BLOCK.match(text, start):
-        _read_block(scan, block.end(), site, bool(block["scalar"]))
+        _read_block(scan, block.end(), site, block["scalar"] or "")
     elif is_field or not _NO_ASSIGNMENT.match(text, site.start):
         _read_value(scan, start, site)
+
+
+_BYTE_LIST = _Pattern(r"\[ (\d{1,3}(?:,\ ?\d{1,3}){15,63}) \]")
 
 
 def _read_scalar(scan: _Scan, scalar: re.Match[str], name: _Name) -> None:
@@ -1119,36 +1376,76 @@ _PATH_SEGMENT = _Pattern(r"(?a) (?<=/)[\w=-]{14,}")
 def _read_loose(scan: _Scan, start: int, site: _Site) -> None:
     """Carriers that harmless text has too, so that the value must look the part."""
     text, carrier, name = scan.text, site.rule, site.name
+    end = site.start + len(site.spelled)
     is_flag = site.spelled.startswith("-") and not text.startswith("-", start)
     if carrier == "comma" and site.sign[0] in "\"'":
         _read_pair(scan, start, site, is_flag)
-    elif scan.in_string or carrier == "other":
-        pass
-    elif carrier == "element" and _OPEN_TAG.before(text, site.start):
-        _read_element(scan, start, name)
-    elif carrier == "call" and _SETTER.search(site.spelled) and _OPENING_QUOTE.match(text, start):
-        _read_value(scan, start, site)
-    elif carrier == "path" and name.need <= _SUSPECT and text[site.start - 1] == "/":
-        scan.test(start, _PATH_SEGMENT.end(text, start), _Name(_OPAQUE), "url-path")
-    elif carrier in ("space", "table", "comma") and is_flag:
+    elif is_flag and not scan.in_string and carrier in ("space", "table", "comma"):
         _read_value(scan, start, site.doubted(_LITERAL, "flag"))
-    elif carrier == "comma" and text.startswith('<<"', start):  # an Erlang tuple
-        _read_value(scan, start, site.doubted(_LITERAL, "pair"))
-    elif carrier == "table" or (carrier == "comma" and _line_head(text, site.start)):
-        _read_value(scan, start, site.doubted(_MADE_UP, "table"))
-    elif carrier == "space" and "\n" not in site.sign and text[site.start - 1 : site.start] != "/":
-        _read_prose(scan, start, site)
-    if name.need <= _SUSPECT and _CELL_END.match(text, site.start + len(site.spelled)):
+    elif not scan.in_string and carrier in _LOOSE_READERS:
+        _LOOSE_READERS[carrier](scan, start, site)
+    if name.need <= _SUSPECT and _CELL_END.match(text, end):
         _read_column(scan, site)
+    if name.word in _PERSONAL_VALUES or name.need > _SUSPECT:
+        return
+    if text.endswith(_BEHIND_A_VALUE, 0, site.start):
+        _read_value_before(scan, site)
     is_login = name.word in ("auth", "credential") and carrier in ("call", "space")
-    is_sure = name.need == _LITERAL and name.word not in _PERSONAL_VALUES
-    if is_login or (is_sure and carrier != "comma"):
-        end = site.start + len(site.spelled) + scan.in_string
-        _read_nearby(scan, end, bare_too=carrier == "space")
+    if is_login or (name.need == _LITERAL and carrier != "comma"):
+        _read_nearby(scan, end + scan.in_string, _MIXED_WORD if carrier == "space" else None)
 
 
-_PAIR_START = _Pattern(r"""(?P<first>[(\[]\ ?b?)? ["'] (?:\w+[ :])? \Z""")
-_PAIR_END = _Pattern(r"""(?: b?"[^"\n]*" | b?'[^'\n]*' | \d+ ) \ ?[)\]]""")
+def _read_tagged(scan: _Scan, start: int, site: _Site) -> None:
+    if _OPEN_TAG.before(scan.text, site.start):
+        _read_element(scan, start, site.name)
+
+
+def _read_marked_up(scan: _Scan, start: int, site: _Site) -> None:
+    end = _TAG_OR_SPACE.first(scan.text, start, _MAX_REACH)
+    if not _PLAIN_WORD.fullmatch(scan.text, start, end):
+        scan.test(start, end, site.name.doubted(_MADE_UP), "element")
+
+
+_TAG_OR_SPACE = _Pattern(r"[<\s]")
+
+
+def _read_setter(scan: _Scan, start: int, site: _Site) -> None:
+    if _OPENING_QUOTE.match(scan.text, start) and _SETTER.search(site.spelled):
+        _read_value(scan, start, site)
+
+
+def _read_compared(scan: _Scan, start: int, site: _Site) -> None:
+    _read_value(
+        scan, start, site.doubted(_SUSPECT if site.name.need == _LITERAL else _MADE_UP, "compare")
+    )
+
+
+def _read_path(scan: _Scan, start: int, site: _Site) -> None:
+    if site.name.need <= _SUSPECT and scan.text[site.start - 1] == "/":
+        scan.test(start, _PATH_SEGMENT.end(scan.text, start), _Name(_OPAQUE), "url-path")
+
+
+def _read_listed(scan: _Scan, start: int, site: _Site) -> None:
+    """Behind a comma: an Erlang tuple, `put(PASSWORD, "…")`, or a CSV file of names and values."""
+    text = scan.text
+    if text.startswith('<<"', start):
+        _read_value(scan, start, site.doubted(_LITERAL, "pair"))
+    elif text.startswith(('"', "'"), start):
+        is_whole = _PAIR_END.match(scan.blanked, start, start + _MAX_TESTED)
+        is_name = text.endswith("{", 0, site.start) or site.spelled.rpartition(".")[2].isupper()
+        _read_value(
+            scan, start, site.doubted(_SUSPECT if is_whole and is_name else _MADE_UP, "pair")
+        )
+    elif site.sign == "," and _line_head(text, site.start):
+        _read_cell_beside(scan, start, site)
+
+
+def _read_cell_beside(scan: _Scan, start: int, site: _Site) -> None:
+    _read_value(scan, start, site.doubted(_MADE_UP, "table"))
+
+
+_PAIR_START = _Pattern(r"""(?P<first>[(\[]\ ?b?)? ["'] (?:\w+[ :]|\#)? \Z""")
+_PAIR_END = _Pattern(r"""(?: b?"[^"\n]*" | b?'[^'\n]*' | \d+ ) \ ?[)\]}]""")
 
 
 def _read_pair(scan: _Scan, start: int, site: _Site, is_flag: bool) -> None:
@@ -1163,10 +1460,32 @@ def _read_pair(scan: _Scan, start: int, site: _Site, is_flag: bool) -> None:
             _read_value(scan, start, site)
 
 
+_BEHIND_A_VALUE = ("== ", "!= ", "quals(", '", ', "', ", " the ", " my ", " your ")
+_VALUE_BEFORE = _Pattern(
+    r"""(?: (?P<quote>["']) (?P<compared>[^"'\s]{4,80}) (?P=quote) (?:\ [!=]==?\ |\.[Ee]quals\()
+          | (?i:cmp|equals?|digest)\( ["'] (?P<passed>[^"'\s]{4,80}) ["'] ,[ ]
+          | (?<!\S) (?P<said>[^\s"'`]{8,80}) \ (?:is|as)\ (?:the|my|your)\  ) \Z"""
+)
+
+
+def _read_value_before(scan: _Scan, site: _Site) -> None:
+    """A value in front of its name: a reversed comparison, or "use … as the password"."""
+    text = scan.text
+    if text[site.start - 2].isalpha() and not _IS_THE.before(text, site.start, 9):
+        return
+    if not scan.in_string and (found := _VALUE_BEFORE.before(text, site.start, 100)):
+        group = next(group for group in ("compared", "passed", "said") if found[group])
+        if group != "said" or _looks_like_password(found[group]):
+            rule = "prose" if group == "said" else "compare"
+            scan.test(*found.span(group), site.name.doubted(_MADE_UP), rule)
+
+
+_IS_THE = _Pattern(r"[ia]s\ \w+\ \Z | quals\(\Z")
 _LINKING_WORDS = _Pattern(
     r"""(?i) (?:is\ generated\ )?
         (?: (?:for|of)\ (?:\S{1,80}\ ){0,3}?\S{1,80}? (?=:\s|\ (?:is|was|to)[\ :]) | \(\w+\) )?
-        (?: \ ?\b (?:is|was|been|has|now|set|reset|changed|to|as|value|enc) \b ){0,4}
+        (?: \ ?\b (?: is|was|been|has|now|set|reset|changed|to|as|value|enc
+                  | (?:provided|supplied|given|used|received|entered|generated)(?=:) ) \b ){0,4}
         :? \ {0,4} (?<=\ ) (?:[05789]\ )?"""
 )
 _LAST_ON_LINE = _Pattern(r"""["']|\S{1,256}(?:\ ?[\r\n]|$|\ (?:machine|account|login)\ )""")
@@ -1178,6 +1497,11 @@ def _read_prose(scan: _Scan, start: int, site: _Site) -> None:
     text, name = scan.text, site.name
     if not name.word or (name.need >= _RANDOM and name.word != "key"):
         return
+    if "\n" in site.sign or text.endswith("/", 0, site.start):
+        return
+    if name.need <= _SUSPECT and (below := _ANNOUNCED.match(text, start)):
+        if _looks_like_password(below[1]) and not _is_expression(below[1]):
+            scan.test(*below.span(1), name.doubted(_MADE_UP), "label")
     start = _LINKING_WORDS.end(text, start)
     is_sure = name.need == _LITERAL and (
         (name.word == "password" and text.startswith(("'", '"'), start))
@@ -1189,6 +1513,19 @@ def _read_prose(scan: _Scan, start: int, site: _Site) -> None:
     _read_value(scan, start, site.doubted(need, "prose"))
 
 
+_ANNOUNCED = _Pattern(r"[a-z(][^\n:]{0,80} : \s{1,40} (?<=\s) (?<!:\ ) (\S{8,128}) \ ?(?:[\r\n]|$)")
+_LOOSE_READERS = {
+    "element": _read_tagged,
+    "markup": _read_marked_up,
+    "call": _read_setter,
+    "compare": _read_compared,
+    "path": _read_path,
+    "comma": _read_listed,
+    "table": _read_cell_beside,
+    "space": _read_prose,
+}
+
+
 # Where a value ends.
 
 _OPENING_QUOTE = _Pattern(r"""(?:[bfruNE@$]|[br]{2})? (\"\"\"|'''|["'`“‘«])""")
@@ -1198,12 +1535,23 @@ _QUOTE_GOES_ON = _Pattern(r"""(["']) (?: (?<!\1\1)\1(?!\1) | \\'' | "'"' | (?=[\
 
 def _read_value(scan: _Scan, start: int, site: _Site) -> None:
     """A quoted or a bare value that starts at a known place."""
-    if quote := _OPENING_QUOTE.match(scan.text, start):
+    if not (quote := _OPENING_QUOTE.match(scan.text, start)):
+        _read_unquoted(scan, start, site)
+    elif not _repeats_name(scan.text, quote.end(), site.spelled):
         end = _read_quoted(scan, quote.end(), quote[1], site.name, site.rule)
         if site.name.need <= _SUSPECT and scan.text.startswith((" -> ", " + ", " => ", ' "'), end):
-            _read_nearby(scan, end, bare_too=False)
-    else:
-        _read_unquoted(scan, start, site)
+            _read_nearby(scan, end)
+
+
+_QUOTED_NAME = _Pattern(r"""[A-Za-z_.-]{6,64} (?=["'`])""")
+
+
+def _repeats_name(text: str, start: int, spelled: str) -> bool:
+    """Whether a string only spells its constant's name: `CLIENT_SECRET = "client_secret"`."""
+    if not (found := _QUOTED_NAME.match(text, start)):
+        return False
+    words = _name_words(found[0])
+    return len(words) > 1 and set(words) <= set(_name_words(spelled))
 
 
 @cache
@@ -1257,26 +1605,31 @@ def _read_further_lines(scan: _Scan, start: int, closer: str, name: _Name) -> No
 # The name of the next field. Random characters seldom look like one.
 _FIELD = r"(?: (?:[a-z]{2}|[A-Z]{2}|[A-Z][a-z]{2}) [A-Za-z_.-]{0,40} \d? )"
 _END_OF_VALUE = _Pattern(
-    rf"""[\s\x00-\x1f，。；、）] (?<!\w\\\ ) | (?:&&|\|\|) (?:\s|[a-z]+\b(?:\s|$)) | </[a-zA-Z:]+>
+    rf"""[\s\x00-\x1f，。；、）] (?<!\w\\\ ) | (?:&&|\|\|) (?:\s|[a-z]+\b(?:\s|$)) | </[a-zA-Z:]+\d?>
+      | \)?\]\((?=\w+://|[./\#]) | (?<==):(?=[a-z_]+=) | :\*\*\s
       | & (?:amp;)? {_FIELD} = [\w%+.~:/,&=-]{{0,200}} (?: [\s"'<] | $ | (?<=\S{{200}}) )
       | [,|] ["']? {_FIELD} ["']? (?: =(?!=) | :(?![\w/]{{0,20}}\d) )
       | ; {_FIELD} (?:\ [A-Za-z]{{1,20}}){{0,3}} =(?!=)
       | \):(?!\S) | \]\[\w+= | ["'`] (?: [,;:)\]}}>/]{{1,4}} (?:[\s"'<]|$) | , )
       | \\[nr] (?: [\s\\"'] | $ | [A-Za-z_-]{{2,40}}[=:] )"""
 )
-_END_OF_QUERY_VALUE = _Pattern(r"""[\s\x00-\x1f"<>\\] | &[\w.%;\[\]-]{1,60}= | ['`](?!\w)""")
+_END_OF_QUERY_VALUE = _Pattern(
+    r"""[\s\x00-\x1f"<>\\] | &[\w.%;\[\]-]{1,60}= | ['`](?!\w) | \)?\]\("""
+)
 _SPACED_REFERENCE = _Pattern(
-    r"""\$?\{\{.*?\}\} | [$#]\{[^{}\n]*\} | \$\(.*\) | <%.*?%> | <[A-Za-z][\w .'-]*>
+    r"""@Microsoft\.\S+ | \$?\{\{.*?\}\} | [$#]\{[^{}\n]*\} | \$\(.*\) | <%.*?%> | <[A-Za-z][\w .'-]*>
       | ![A-Za-z]+\ \S+ | [(\[][a-z]+\ [a-z ]+[)\]] | \d+\ bytes"""
 )
 _BRACED = _Pattern(r"""\{ ( (?!\{) (?:[^}\r\n]|\}\}){1,256} ) \} (?=[;"']|\s|$)""")
+# What types, tags and debuggers put in front of a value.
 _WRAPPER = _Pattern(
-    r"""(?: (?:\w{1,20}[.:]{1,2})? (?:Secret\w{0,6}|Some|String|Sensitive|str|from|of) \( | << )
-        (?=b?["'])"""
+    r"""(?: (?:\w{1,20}[.:]{1,2})? (?:Secret\w{0,6}|Some|String|Sensitive|str|from|of) \( | <<
+          | \[\]byte\( | string\(\d+\)\  | \(string\)\ \(len=\d+\)\  | \{[Ss]tr\w*\}\  | 0x[0-9a-f]+\  )
+        (?=b?["']) | (?: !unsafe | !!str ) [ ]"""
 )
 _NEXT_FIELD = _Pattern(
     r"""--?[A-Za-z-]+(?:[\s=]|$) | (?:[A-Z_]{3,40}|[a-z_][a-z_.-]{1,40})=(?![=\s]|$)
-      | [A-Z][a-z]+:\d+\W"""
+      | [A-Z][a-z]+:\d+\W | HTTP/\d"""
 )
 # A first look at a value, by what it must look like. It spares most names all further work.
 _WORTH_READING = {
@@ -1326,7 +1679,8 @@ def _read_unquoted(scan: _Scan, start: int, site: _Site) -> None:
 
 def _read_bare(scan: _Scan, start: int, site: _Site) -> None:
     text, name = scan.text, site.name
-    in_query = site.sign.endswith("=") and text[site.start - 1 : site.start] in ("?", "&")
+    in_query = site.sign.endswith("=") and text.startswith(("?", "&"), site.start - 1, site.start)
+    in_query = in_query or site.rule == "query"
     stops = _END_OF_QUERY_VALUE if in_query else _END_OF_VALUE
     after_mask = _LEADING_MASK.end(text, start)
     whole = max(after_mask, _SPACED_REFERENCE.end(text, start, _MAX_TESTED))
@@ -1339,15 +1693,14 @@ def _read_bare(scan: _Scan, start: int, site: _Site) -> None:
     if in_query:
         name = _Name(min(name.need, _RANDOM), name.word)
     elif _is_code(text, start, value, site):
-        _read_nearby(scan, start, bare_too=False)
+        _read_nearby(scan, start)
         return
-    elif _is_wording(text, start, value := _with_further_words(text, start, value, site), site):
+    elif _is_wording(text, start, value := _with_further_words(scan, start, value, site), site):
         return
     is_tight = in_query or (site.sign == "=" and site.spelled.isupper())
     if is_tight and name == (_SUSPECT, "token") and len(value) > 7:
         name = _Name(_LITERAL)
-    is_secret = scan.test(start, start + len(value), name, "query" if in_query else site.rule)
-    if is_secret:
+    if scan.test(start, start + len(value), name, "query" if in_query else site.rule):
         _read_on(scan, start, end, stops if end - whole == _MAX_TESTED else None)
 
 
@@ -1381,16 +1734,26 @@ _END_OF_SETTING = _Pattern(
 _REST_OF_PART = _Pattern(r"""\ [^;\r\n="]{1,80}(?=;)""")
 
 
-def _with_further_words(text: str, start: int, value: str, site: _Site) -> str:
-    """A password may hold spaces where it has a line, or a part between `;`, to itself."""
-    end = start + len(value)
+_LAST_WORD_OF_STRING = _Pattern(r"\ \W?([^\s=/]{4,40})")
+_LAST_WORD_OF_VALUE = _Pattern(r"\ ([^\s=]{4,40}) (?=\ \w+=)")
+
+
+def _with_further_words(scan: _Scan, start: int, value: str, site: _Site) -> str:
+    """A password may hold spaces where it has a line, a string or a part between `;` to itself."""
+    text, end = scan.text, start + len(value)
     may_be_phrase = site.name.word in ("password", "secret", "credential", "own")
     if not may_be_phrase or not text.startswith(" ", end):
         return value
     if text[site.start - 1 : site.start] == ";":
         return text[start : _REST_OF_PART.end(text, end)]
-    if site.rule != "assignment" or not value or not _line_head(text, site.start):
+    if site.rule != "assignment" or not value:
         return value
+    if not _line_head(text, site.start):
+        last = site.sign == "=" and _LAST_WORD_OF_VALUE.match(text, end)
+        return value + last[0] if last and _is_secret(last[1], _MADE_UP) else value
+    is_whole_string = scan.encodings and not site.start and site.spelled.isupper()
+    if is_whole_string and (last := _LAST_WORD_OF_STRING.fullmatch(text, end)):
+        return value + last[0] if _is_secret(last[1], _MADE_UP) else value
     rest = text[end : _END_OF_SETTING.first(text, end, _MAX_TESTED)].rstrip(" ,;")
     words = rest.split()
     if not words or (_PROSE_WORDS.intersection(words) and not value.isalpha()):
@@ -1435,13 +1798,76 @@ _CALL = _Pattern(
 _EXPRESSION = _Pattern(r"[(\[]*[a-z_]\w*\.[A-Za-z_][A-Za-z_.]+[(\[\s,)] | [(\[]+[a-z_]+[ ,]")
 _TYPE = _Pattern(r"(?:[A-Z][a-z]+)+(?:Str|String|Bytes|Field|Type|Ref|Info|Config|Provider)")
 _IDENTIFIER = _Pattern(r"[&*@$!]? [^\W\d]\w* (?: (?:[?!]?\.\#?|::|->) [^\W\d]\w* )* [?!]?")
+# What only a program has. It is looked for in the lines around a value.
+_PROGRAM = _Pattern(
+    r"""\( (?: \)[;,.] | (?:self|ctx|&self)\b | \r?\n ) | \) (?: \ ?\{ | [:;,] | \ =>\ \{ ) \r?(?:\n|$)
+      | \) \ ->[ ] | \ (?: := | :: | === | !== | =>\ \{ ) \s | \}[,)]+;?\r?\n | \"\"\" | /\*\* | ///[ ]
+      | \. (?: (?<=\bself\.) | (?<=\bthis\.) ) \w
+      | \  (?: (?<=\bdef\ ) | (?<=\bfn\ ) | (?<=\bfunc\ ) | (?<=\bfunction\ ) ) \w* [(<]
+      | \  (?: (?<=\blet\ ) | (?<=\bvar\ ) | (?<=const\ ) | (?<=\btype\ ) ) (?: \w+ \ ?[=:] | [({] )
+      | \  (?: (?<=class\ ) | (?<=struct\ ) | (?<=interface\ ) | (?<=enum\ ) ) [A-Z]\w* (?:[(<:]|\ [{e])
+      | \  (?: (?<=\ \ return\ ) | (?<=\treturn\ ) | (?<=^return\ ) | (?<=\ \ pub\ ) )
+      | \n [ \t]* [a-z_][\w.]* \( [a-z_, ]* \) ;? (?:\r?\n|$)"""
+)
+_CODE_CHARACTERS = _Pattern(r"""[\w$.?!:&*<>()\[\]{}|,;'"`/+-]+ (?<![a-z\d]!)""")
+_MEMBER, _LONE_DIGIT = _Pattern(r"[a-z]\.[A-Za-z(]{3}"), _Pattern(r"(?<!\d)\d(?!\d)")
+_CODE_NAME = _Pattern(r"[A-Za-z0-9]+")
+_TYPE_TERM = _Pattern(
+    r"(?<![a-z])[uif](?:8|16|32|64|128) | U(?:8|16|32) | (?<=[a-z]{3})[12]$ | ^\d+(?:u8)?$"
+)
+# A statement's or an argument's end, an assignment's sign, a type's or a cast's brackets.
+_CODE_AROUND = _Pattern(
+    r"""[^\s=]{1,80} (?:[,;]|\ =|\ \{) (?:\r?\n|$) | [&*!]{1,2}[\[(]?[A-Za-z][\w.:]*[\[\]{<]
+      | \([A-Z]\w+\)\ ?[a-z]"""
+)
+
+
+def _is_expression(value: str) -> bool:
+    """Whether it is made of a program's words and punctuation alone, and of nothing made up."""
+    if not _CODE_CHARACTERS.fullmatch(value):
+        return False
+    if _MEMBER.search(value):  # a dotted name may hold a digit in each part
+        value = _LONE_DIGIT.compiled.sub("_", value)
+    for word in _CODE_NAME.compiled.findall(value):
+        if word.isalpha():
+            if len(word) > 11 and _spoken(word) < len(word) * 0.6:
+                return False
+        elif _has_symbol_or_digit(_TYPE_TERM.compiled.sub("", word)) or len(word) > 48:
+            return False
+    return True
+
+
+def _is_in_program(text: str, start: int, value: str, site: _Site) -> bool:
+    """Whether a bare value stands where no string could do without its quotes."""
+    if site.rule in ("flag", "dialogue") or (site.sign == "=" and site.spelled.isupper()):
+        return False
+    is_compound = not (value.isalnum() and (value.islower() or value.istitle()))
+    if site.rule == "field" and "[" not in site.sign and not value.isdigit():
+        return True
+    if site.sign == " := " and not site.spelled.isupper():
+        return True
+    if (is_compound or len(value) < 5 or site.rule == "prose") and _CODE_AROUND.match(text, start):
+        return True
+    if site.sign == ": " and _CLASS_NAME.fullmatch(value):
+        return True
+    return bool(_PROGRAM.search(text, max(site.start - 400, 0), start + 160))
+
+
+_CLASS_NAME = _Pattern(
+    r"(?!My|Super)(?:[A-Z][A-Za-z\d]+)(?:Token|Credentials?|Auth|Key|Array|Cookie)"
+)
 _DECLARED = _Pattern(r"(?: \b(?:const|let|var|val|final|private|public|mut|[Ss]tring)\ | [$@] ) \Z")
+_SECTION = _Pattern(r"(?m) ^\[[\w .:-]+\]\r?$")  # of an INI file
 _CODE_AFTER = _Pattern(
     r"(?P<sure> ,\s | ,$ | \) | \|\| | \ [|&?+}=] | \ (?:if|or|and|as)\ ) | [,;]"
 )
 
 
 def _is_code(text: str, start: int, value: str, site: _Site) -> bool:
+    if site.rule == "prose" and text.startswith((" = ", " =\n"), start + len(value)):
+        return True  # a variable behind its type
+    if _is_expression(value) and _is_in_program(text, start, value, site):
+        return True
     if site.sign == " = " and _EXPRESSION.match(text, start):
         return True
     if site.sign == " = " and _DECLARED.before(text, site.start):
@@ -1469,7 +1895,10 @@ def _is_variable(text: str, end: int, word: str, site: _Site) -> bool:
         return True
     after = _CODE_AFTER.match(text, end)
     if not after:
-        return site.sign == " = " and (names_secret or "_" in word or "." in word)
+        is_name = (
+            names_secret or "." in word or ("_" in word and not _SECTION.before(text, end, 400))
+        )
+        return site.sign == " = " and is_name
     if site.sign == "=" and not after["sure"]:  # as in a connection string
         return word == site.spelled or "." in word
     is_compound = not word.isalpha() or not (word.islower() or word.istitle())
@@ -1478,41 +1907,56 @@ def _is_variable(text: str, end: int, word: str, site: _Site) -> bool:
 
 # Values that stand apart from their names.
 
-_NEARBY_PART = _Pattern(
-    r"""(?P<skipped> \b(?:user|username|for|from|in|on|at|as|by|host)\ (?:"[^"\n]*"|'[^'\n]*'|\S+) )
+_NEARBY = r"""(?P<skipped> \b(?:user|username|for|from|in|on(?!\ >)|at|as|by|host)\ (?:"[^"\n]*"|'[^'\n]*'|\S+) )
       | (?P<string> "[^"\n]*(?:"|(?!.)) | '[^'\n]*(?:'|(?!.)) ) (?!\s{0,40}:)
-      | (?P<open> [(\[] ) | (?P<close> [)\]] )
-      | (?<=\s) (?P<word> (?=\S*[A-Z]) (?=\S*[a-z]) [^\s"'/\\.:=<>\[\]{}]{8,32} (?!\S) )
-      | (?P<end> [\r\n;,{}"'] | (?i:values)\ ?\( | \b\w{1,40}(?:=(?!=)|:\ ) )"""
+      | (?P<open> [(\[] ) | (?P<close> [)\]] ) | """
+# Behind a name, a bare word needs both cases. Behind a cue, any word will do, or its last part.
+_NO_WORD = _Pattern(
+    rf"""{_NEARBY} (?P<end> [\r\n;,{{}}"'] | (?i:values)\ ?\( | \b\w{{1,40}}(?:=(?!=)|:\ ) )"""
 )
-_DIGIT_OR_QUOTE = _Pattern(r"""[\d"']""")
+_MIXED_WORD = _Pattern(
+    rf"""{_NEARBY} (?<=\s) (?P<word> (?=\S*[A-Z]) (?=\S*[a-z]) [^\s"'/\\.:=<>\[\]{{}}]{{8,32}} (?!\S) )
+      | (?P<end> [\r\n;,{{}}"'] | (?i:values)\ ?\( | \b\w{{1,40}}(?:=(?!=)|:\ ) )"""
+)
+_ANY_WORD = _Pattern(
+    rf"""{_NEARBY} (?<=[\s>=]) (?: /p: | [\w-]+[=:](?=\S{{8}}) )?
+                   (?P<word> [\w+/]{{40,}}=* (?!\S) | [^\s"'/\\.:=<>\[\]{{}}]{{8,}} (?!\S) )
+      | (?P<end> [\r\n;,{{}}"'] | \b\w{{2,40}}:\ )"""
+)
+_DIGIT_OR_QUOTE = _Pattern(r"""[^\n\d"']{0,100} [\d"']""")
 _PASSWORD_LIKE = _Pattern(
     r"""(?=.*\d) (?=.*[^\W\d]) (?! .*(?:[\[\\%]\w|/.*/) | [a-z]+[_-]\w{14} )
-        (?: .*[^a-z0-9_./:@ -] | .{14} )"""
+        (?: .*[^a-z0-9_./:@ -] | .{14} | [a-z]{3,}\d+[a-z]{3,}$ ) | [\w+/]{40,}=*$"""
 )
 
 
-def _read_nearby(scan: _Scan, start: int, *, bare_too: bool) -> None:
+def _looks_like_password(value: str) -> bool:
+    return bool(_PASSWORD_LIKE.match(value)) or _is_noise(value)
+
+
+def _read_nearby(scan: _Scan, start: int, parts: _Pattern | None = None) -> None:
     """What looks much like a password, in the expression or the sentence behind a name."""
     text, name, depth = scan.text, _PASSWORD.doubted(_MADE_UP), 0
-    if not scan.is_new("nearby", start):
+    parts = parts if parts and not scan.in_string else _NO_WORD
+    if not scan.is_new(parts, start):
         return
-    scan.read_to["nearby"] = start + 1
-    if not _DIGIT_OR_QUOTE.search(text, start, start + 100 + _MAX_NAME):
-        scan.read_to["nearby"] = start + _MAX_NAME
+    if not _DIGIT_OR_QUOTE.match(text, start):
         return
-    for part in _NEARBY_PART.finditer(scan.blanked, start, start + 100):
-        scan.read_to["nearby"], first = part.start(), part.start() + 1
-        depth += bool(part["open"]) - bool(part["close"])
-        if part["end"] and (depth <= 0 or part[0] in "\r\n"):
+    scan.read_to[parts] = start + 1
+    for part in parts.finditer(scan.blanked, start, start + (200 if parts is _ANY_WORD else 100)):
+        scan.read_to[parts], first = part.start(), part.start() + 1
+        kind = part.lastgroup
+        depth += (kind == "open") - (kind == "close")
+        if kind == "end" and (depth <= 0 or part[0] in "\r\n"):
             return
-        if part["word"] and bare_too and not scan.in_string:
-            word = _trimmed(part[0])
-            if _PASSWORD_LIKE.match(word) and not text[part.end() : part.end() + 1].strip():
-                scan.test(part.start(), part.start() + len(word), name, "nearby")
-        elif part["string"] and not text[part.start() - 1].isalnum():
+        if kind == "word":
+            first, word = part.start("word"), _trimmed(part["word"])
+            is_whole = not text[part.end() : part.end() + 1].strip()
+            if is_whole and _PASSWORD_LIKE.match(word) and not _is_expression(word):
+                scan.test(first, first + len(word), name, "nearby")
+        elif kind == "string" and not text[part.start() - 1].isalnum():
             last = _closing(part[0][0]).first(scan.blanked, first, _MAX_TESTED)
-            if _PASSWORD_LIKE.match(text[first:last]) or _is_noise(text[first:last]):
+            if _looks_like_password(text[first:last]):
                 _read_quoted(scan, first, part[0][0], name, "nearby")
 
 
@@ -1536,10 +1980,11 @@ def _read_element(scan: _Scan, start: int, name: _Name) -> None:
 
 
 _ROW_LEAD = _Pattern(
-    r"""(?i) (?:name|key|id|type|field|header|variable|param|path) ["']? \ {0,20} (?:[:=>]|=>)?
+    r"""(?i) (?:name|key|id|type|field|header|variable|output|param|path) ["']? \ {0,20} (?:[:=>]|=>)?
         \ ? ["']? (?:/[\w/]*)? \Z"""
 )
-_ROW_GAP = rf"[ \t,;{{]{{0,40}} (?: \r*\n {_PREFIX} [ \t]{{0,80}} (?:[+~]\ )? )?"
+_ROW_GAP = rf"""(?:\ ->\ null)? [ \t,;{{]{{0,40}}
+    (?: \r*\n {_PREFIX} [ \t]{{0,80}} (?: [+~]\  | -\ (?=\w+\ +=) )? )?"""
 _ROW = _Pattern(
     rf"""["']? (?:</[\w:]+>)?
     (?: (?: {_ROW_GAP} (["']?)\b[\w-]{{1,20}}\1 \ {{0,20}}[:=]\ ?
@@ -1551,7 +1996,7 @@ _ROW = _Pattern(
 )
 _VALUE_FIRST = _Pattern(
     r"""(?i) \bvalue ["']? \ ?[:=]\ ? (?P<value> (?P<quote>["']) [^"'\n]* (?P=quote) ) ,?\s{0,40}
-        (?P<named>(?P=quote)?) (?:name|key) (?P=named) \ ?[:=]\ ? (?P=quote)\Z"""
+        (?P<named>(?P=quote)?) (?:name|key|type) (?P=named) \ ?[:=]\ ? (?P=quote)\Z"""
 )
 
 
@@ -1567,6 +2012,8 @@ def _read_row(scan: _Scan, end: int, site: _Site) -> bool:
     elif row["element"] or row["text"]:
         _read_element(scan, row.end(), site.name)
     elif row["form"]:
+        if not scan.text.endswith('; name="', 0, site.start):
+            return False
         scan.test(row.end(), _LINE_END.first(scan.text, row.end()), site.name, "row")
     else:
         rule = "field" if row[2] else "row"
@@ -1616,32 +2063,41 @@ _ENTRY = _Pattern(r"""(?:-\ +)? (?: ["']?(?P<key>[\w./-]+)["']? (?::(?:\ +|$)|\ 
 _LONE_VALUE = _Pattern(r"[^\s:=]+=*")
 
 
-def _read_block(scan: _Scan, start: int, site: _Site, is_scalar: bool) -> None:
-    """The lines below a name: a YAML scalar, list or mapping, or the value of a label."""
+def _read_block(scan: _Scan, start: int, site: _Site, scalar: str) -> None:
+    """The lines below a name: a YAML scalar, list or mapping, a here-document, or a label's value."""
     text, name = scan.text, site.name
     head = _line_head(text, site.start)
     indent, is_first = len(head["indent"]) if head else _MAX_TESTED, True
+    last = scalar.lstrip("<-~") if scalar.startswith("<") else None
     if not head and (line := _NEXT_LINE.match(text, start)) and line["content"].startswith("- "):
         indent, name = len(line["indent"]), name.doubted(_MADE_UP)
-    if not scan.is_new(("block", name), start) or "=" in site.sign:
+    if not scan.is_new(("block", name), start) or ("=" in site.sign and not last):
         return
     while line := _NEXT_LINE.match(text, start):
         first, content, start = line.start("content"), line["content"].rstrip(), line.end()
         if not content:
             continue
-        if len(line["indent"]) + content.startswith("- ") <= indent:
-            if is_first and _LONE_VALUE.fullmatch(content):
+        if content == last or (
+            not last and len(line["indent"]) + content.startswith("- ") <= indent
+        ):
+            if is_first and _LONE_VALUE.fullmatch(content) and not _is_expression(content):
                 scan.test(first, first + len(content), name.doubted(_MADE_UP), "label")
             return
         scan.pass_row(("block", name), start if is_first else line.start(), start)
         is_first = False
-        if is_scalar:
-            scan.test(first, first + len(content), name, "block")
-        elif (entry := _ENTRY.match(text, first, start)) and entry.end() < start:
-            below = _inherited(name, entry["key"], scan.redactor) if entry["key"] else name
-            if below:
-                need = _SUSPECT if entry["key"] and name.word != "manifest" else _LITERAL
-                _read_value(scan, entry.end(), _Site(below.doubted(need), first, "", ": ", "block"))
+        if scalar:
+            scan.test(first, first + len(content), name.doubted(_SUSPECT if last else 0), "block")
+        else:
+            _read_entry(scan, first, start, name)
+
+
+def _read_entry(scan: _Scan, start: int, end: int, name: _Name) -> None:
+    """One line of a YAML list or mapping."""
+    if (entry := _ENTRY.match(scan.text, start, end)) and entry.end() < end:
+        below = _inherited(name, entry["key"], scan.redactor) if entry["key"] else name
+        if below:
+            need = _SUSPECT if entry["key"] and name.word != "manifest" else _LITERAL
+            _read_value(scan, entry.end(), _Site(below.doubted(need), start, "", ": ", "block"))
 
 
 _MANIFEST = _Name(_LITERAL, "manifest")
@@ -1682,7 +2138,8 @@ def _read_jwk(scan: _Scan, start: int, end: int) -> None:
 
 _CELL_END = _Pattern(r"""(?:\ \(\w+\))? [*`"']{0,2} (?: \ *[|│┃\t,;)\r\n] | \ \  | </t[hd]> )""")
 _INSERT = _Pattern(r"""(?i) ([\w\s,`"]{1,300}) \)\s*values\s*(?=\()""")
-_SQL_ROW = _Pattern(r"[,\s]* \( ((?: '[^'\n]*' | \([^()\n]{0,80}\) | [^()'] ){1,999}) \)?")
+_COPY = _Pattern(r"""[\w ,"]{1,300} \)\ FROM\ stdin;""")
+_SQL_ROW = _Pattern(r"[,\s]* \( ((?: '[^'\n]*' | \([^()\n]{0,80}\) | [^()'] ){1,999}) \)")
 _SQL_VALUE = _Pattern(r"(?:'[^']*')+ | [^,\s(]+ (?:\([^()]*\))?")
 
 
@@ -1691,6 +2148,11 @@ def _read_column(scan: _Scan, site: _Site) -> None:
     text, end = scan.text, site.start + len(site.spelled)
     if insert := _INSERT.match(text, site.start):
         _read_sql_column(scan, insert, site.name)
+    elif copy := _COPY.match(text, site.start):
+        heads = _cells(text, text.rfind("(", max(site.start - _MAX_HEADER, 0), end) + 1, ",")
+        column = len(heads) - 1 - copy[0].count(",")
+        if column >= 0:
+            _Table("\t", heads, column, copy.end()).read(scan, site.name)
     elif text.startswith("</t", end):
         _read_html_column(scan, site)
     elif table := _Table.headed_at(text, site.start):
@@ -1715,7 +2177,6 @@ _HTML_CELL = _Pattern(
 
 
 def _read_html_column(scan: _Scan, site: _Site) -> None:
-    """A name heads its column, or its row if a data cell is beside it."""
     text = scan.text
     start = text.rfind("<tr", max(site.start - _MAX_HEADER, 0), site.start)
     if scan.in_string or start < 0:
@@ -1727,11 +2188,11 @@ def _read_html_column(scan: _Scan, site: _Site) -> None:
     for cell in _HTML_CELL.finditer(text, site.start):
         scan.read_to["html", column] = cell.start()
         place, is_head = (0, False) if cell["row"] else (place + 1, is_head)
-        is_beside = is_head and cell["tag"] == "td" and column == 1
-        if is_beside or (place == column and cell["tag"]):
-            scan.test(*cell.span("text"), site.name.doubted(_SUSPECT), "column")
+        is_beside = is_head and cell["tag"] == "td" and column == 1  # it heads a row instead
         if is_beside or cell[0] == "</table>":
             return
+        if place == column and cell["tag"]:
+            scan.test(*cell.span("text"), site.name.doubted(_SUSPECT), "column")
 
 
 _MAX_HEADER = 2000
@@ -1772,12 +2233,13 @@ class _Table(namedtuple("_Table", "border heads column end")):
         heads = _cells(text, start, border)
         column = bisect_right([head.end(1) for head in heads], name)
         is_label = column < len(heads) and len((heads[column][1] or "").split()) < 4
-        return _Table(border, heads, column, header.end()) if is_label else None
+        is_header = is_label and sum(bool(head[1] and head[1].strip()) for head in heads) > 1
+        return _Table(border, heads, column, header.end()) if is_header else None
 
     def read(self, scan: _Scan, name: _Name) -> None:
         """A printed table ends at its first stray line. A CSV file may have blank and short rows."""
         text, reader, position = scan.text, ("column", self.column), self.end
-        is_csv = self.border in ",;\t" and not self.heads[-1][0].startswith(" ")
+        is_csv = self.border == "\t" or (self.border in ",;" and self.heads[-1][0][:1] != " ")
         strays = 0
         while scan.is_new(reader, position) and (gap := _RULE_BELOW.match(text, position)):
             cells = _cells(text, gap.end(), self.border)
@@ -1785,7 +2247,7 @@ class _Table(namedtuple("_Table", "border heads column end")):
             strays = strays + (not is_blank) if len(cells) == 1 else 0
             # Behind a string, only JSON goes on with a bracket or a colon.
             is_json = scan.in_string and cells[0][0].lstrip().startswith((":", "]", "}"))
-            if is_json or strays > 2 or (len(cells) == 1 and not is_csv):
+            if is_json or strays > 2 or cells[0][0] == "\\." or (len(cells) == 1 and not is_csv):
                 return
             self._read_cell(scan, cells, name if is_csv else name.doubted(_MADE_UP))
             if cells[-1].end() == len(text):  # its rest may be yet to come
@@ -1839,13 +2301,15 @@ class _Token:
         text = scan.text
         if scan.in_string:
             return
-        before = self.lead and self.lead.before(text, start, 32)
+        before = self.lead and self.lead.before(text, start, _MAX_NAME)
         is_start = before if self.lead else not _INSIDE_WORD.match(text, start)
         if not is_start or not scan.is_new(self.body, start):
             return
         stop = self.body.end(text, end)
         body = text[end : min(stop, end + _MAX_TESTED)]
-        if (_is_random(body) or _LONG_RUN.search(body)) and not _PLACEHOLDER.fullmatch(body):
+        if before and len(body) < 3 and self.body.match(text, end):  # the fixed part is its end
+            body = before[0]
+        if (_LONG_RUN.search(body) or _is_random(body)) and not _PLACEHOLDER.fullmatch(body):
             start = before.start() if before else start
             scan.findings.append(Finding(start, stop, f"token:{self.vendor}"))
         elif (run := _TOKEN_RUN.end(text, end)) > end + _MAX_TESTED:
@@ -1955,7 +2419,9 @@ def _read_url(scan: _Scan, start: int, end: int) -> None:
     if "rtmp" in scheme and (path := _STREAM_KEY.match(text, host, stop)):
         key = _trimmed(path[1].rstrip(":."))
         scan.test(path.start(1), path.start(1) + len(key), _Name(_LITERAL), "stream-key")
-    if "rtmp" in scheme or _SECRET_PATH.search(text, max(start - 32, 0), stop):
+    if "rtmp" in scheme or (
+        _SECRET_PATH.search(text, max(start - 32, 0), stop) and "/commit/" not in text[host:stop]
+    ):
         for segment in _PATH_SEGMENT.finditer(text, host, stop):
             if not segment[0].isdigit():
                 scan.test(*segment.span(), _Name(_RANDOM), "url-path")
@@ -2077,7 +2543,7 @@ def _read_argument(scan: _Scan, start: int, end: int, name: _Name, is_pair: bool
             end = start + len(_trimmed(text[start:end]))
     if is_pair:
         colon = max(text.find(":", start, end), 0) or text.find("%", start, end)
-        if colon < 0:
+        if (colon := colon if colon >= 0 else text.find(",", start, end)) < 0:
             return
         _read_user(scan, start, colon)
         start = colon + 1
@@ -2096,25 +2562,18 @@ def _read_piped(scan: _Scan, start: int, end: int) -> None:
         _read_argument(scan, *piped.span("value"), _PASSWORD, is_pair=bool(piped["pair"]))
 
 
-_PGPASS = r"[\w*-]{1,64} : [A-Za-z_*][\w.@-]{0,64} :"
-_SQL = r"""(?i: \S{1,40}\ (?:by|as)\ (?=["']) )? (?=["']|(?<=BY\ ))"""
-_BASIC = r"(?= [A-Za-z0-9+/]{12,999} ={0,2} (?![\w-]) )"
-
-
-def _reader_of(pattern: str, name: _Name, rule: str) -> _Reader:
-    """A reader for a carrier that one pattern describes: from the trigger's end to the value."""
-    lead = _Pattern(pattern)
-
-    def read(scan: _Scan, start: int, end: int) -> None:
-        if not scan.in_string and (match := lead.match(scan.text, end)):
-            _read_value(scan, match.end(), _Site(name, start, "", " ", rule))
-
-    return read
+def _read_carrier(
+    lead: _Pattern, name: _Name, rule: str, scan: _Scan, start: int, end: int
+) -> None:
+    is_inside = scan.in_string and end <= scan.string_end and scan.text[end - 1] != '"'
+    if not is_inside and (match := lead.match(scan.text, end)):
+        _read_value(scan, match.end(), _Site(name, match.end(), "", " ", rule))
 
 
 def _read_cue(scan: _Scan, start: int, end: int) -> None:
-    if not scan.in_string and not _INSIDE_WORD.match(scan.text, start):
-        _read_nearby(scan, end - 1, bare_too=scan.text[end - 1] != "(")
+    is_inside = scan.in_string and end <= scan.string_end
+    if not is_inside and not _INSIDE_WORD.match(scan.text, start):
+        _read_nearby(scan, end - 1, _ANY_WORD if scan.text[end - 1] != "(" else None)
 
 
 # Encoded text outside strings.
@@ -2159,10 +2618,6 @@ _CARRIER_TRIGGERS = [
     _Trigger("IBADANBg|IBAAKC|IBAAKB|b3BlbnNzaC1rZXktdjE", _read_key_head),
     _Trigger("\"kty\"|'kty'", _read_jwk),
     _Trigger("echo |printf ", _read_piped),
-    _Trigger(":5432:|:5433:|:6432:|:*:", _reader_of(_PGPASS, _PASSWORD, "pgpass")),
-    _Trigger("identified by |identified with ", _reader_of(_SQL, _PASSWORD, "sql"), any_case=True),
-    _Trigger("Basic |basic ", _reader_of(_BASIC, _Name(_MADE_UP), "prose")),
-    _Trigger("?code=|&code=|?appid=|&appid=", _reader_of("", _Name(_RANDOM), "query")),
     _Trigger("%", _read_percent, r"[0-9a-f\x01]{2}"),
     _Trigger(":\\/", _read_escaped),
 ]

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     _Reader = Callable[["_Scan", int, int], None]  # is given where its trigger starts and ends
+    _Search = Callable[[str], "re.Match[str] | None"]
 
 MASK = "[redacted]"
 
@@ -55,10 +56,10 @@ def _any_of(words: Iterable[str]) -> str:
 # 1. Words. A name is noticed only if it holds a trigger.
 
 _FOREIGN_PASSWORDS = """kennwort contraseña contrasena senha wachtwoord lösenord hasło haslo şifre
-    parola salasana heslo adgangskode jelszó пароль 密码 密碼 口令 パスワード 비밀번호"""
+    parola heslo adgangskode jelszó пароль 密码 密碼 口令 パスワード 비밀번호"""
 _NAME_TRIGGERS = _words(
-    f"""passw pasw psw passph passc -pass repass passe pwd psk secret token apikey bearer credential
-    mnemonic masterauth securestring dockerconfigjson 密钥 令牌 {_FOREIGN_PASSWORDS}"""
+    f"""passw pasw psw passph passc -pass repass passe pwd psk secret apikey
+    mnemonic masterauth authtok securestring dockerconfigjson 密钥 令牌 {_FOREIGN_PASSWORDS}"""
 )
 # These are parts of everyday words too, so they count only where a value may follow.
 _COMMON_NAME_TRIGGERS = _words(
@@ -178,9 +179,9 @@ _PROGRAMS = {
 
 # Behind one of these, a word or a string that looks much like a password is masked.
 _CUES = """login(|authenticate(|connect(|getconnection(|__construct(|jwt.sign(|jwt.verify(|
-    jwt.encode(|jwt.decode(|bcrypt.hash|'auth', args|login |identify |identified by |net use |
+    jwt.encode(|jwt.decode(|bcrypt.hash|'auth', args|identify |identified by |net use |
     net user |schtasks |xfreerdp |signtool|security import |http-basic.|add_user |change_password |
-    htpasswd |wpa_passphrase |alias set |kv put |--from-literal=|unseal |setuser |snmp-server |
+    htpasswd |wpa_passphrase |mc alias |kv put |--from-literal=|unseal |setuser |snmp-server |
     tacacs-server |radius-server |isakmp |option key |key-string |digest-key |authentication-key |
     stats auth |key content"""
 
@@ -214,8 +215,8 @@ _CARRIERS = {
     "b51404ee:": ("", _RANDOM, "token:password-hash"),  # an NT hash, behind the empty LM hash
     "CLIENT_RANDOM |C_SECRET |_SECRET_0 ": (r"[0-9a-fA-F]{64}\ ", _RANDOM, "dialogue"),
     "0 inline:|2 inline:": ("", _RANDOM, "dialogue"),
-    "PASS ": (
-        r"(?<![^\s>:]\ PASS\ )(?<!\SPASS\ ) (?=[^\s/.]{4,80}\r*\n.{0,80}\b[25]30\ )",
+    "PASS ": (  # in FTP or POP3, known by the server's answer
+        r"(?<!\SPASS\ ) (?=\S{4,80}\r*\n.{0,80}(?:\b[25]30\ |\+OK|-ERR))",
         _LITERAL,
         "dialogue",
     ),
@@ -290,7 +291,6 @@ _VENDORS = {
     "airtable": ("pat", r"[A-Za-z0-9]{14}\.[0-9a-f]{64}"),
     "dropbox": ("sl.", r"(?:u\.)?[\w=-]{100,}"),
     "zoho": ("1000.", r"[0-9a-f]{32}\.[0-9a-f]{32}"),
-    "salesforce": ("00D", r"[A-Za-z0-9]{12,15}![\w.]{40,}"),
     "salesforce-refresh": ("5Aep861", r"[\w.=]{40,}"),
     "intra42": ("s-s4t2ud- s-s4t2af-", _PLAIN),
     "payment": (
@@ -345,6 +345,7 @@ _INFIXES = {
     "discord": (".G", r"[\w-]{5}\.[\w-]{27,}", r"[MNO][\w-]{22,27}"),
     "azure": ("Q~", r"[\w.~-]{30,34}", r"[\w.~-]{3}\d"),
     "azure-key": ("JQQJ99", r"[A-Za-z0-9]{18,}=*", r"[A-Za-z0-9]{52}"),
+    "salesforce": ("!AQ !AR", r"[\w.]{40,}", r"00D[A-Za-z0-9]{12,15}"),
     "terraform": (".atlasv1.", _PLAIN, r"[A-Za-z0-9]{14}"),
     "meta-app": ("|", r"(?=[a-z0-9_-]*[A-Z])[\w-]{27}(?![\w|-])", r"\b\d{15,16}"),
     "maxmind": ("_mmk", r"\b", r"[A-Za-z0-9]{6}_[A-Za-z0-9]{29}"),
@@ -408,11 +409,6 @@ class Redactor:
         return _Triggers(_all_triggers(self))
 
     @cached_property
-    def _ascii_triggers(self) -> _Triggers:
-        """Half again as quick, since `re` needs a bigger table for other characters."""
-        return _Triggers(trigger for trigger in _all_triggers(self) if trigger.word.isascii())
-
-    @cached_property
     def _classify(self) -> Callable[[str], _Name | None]:
         """What a name asks of its value, with this redactor's own names and personal ones."""
         own = frozenset(map("".join, self._names))
@@ -430,53 +426,59 @@ class Redactor:
 
     def scrub_text(self, text: str) -> str:
         """The text with each secret replaced by the mask."""
-        if len(text) < 2000 and not self._has_trigger(text):
-            return text
-        return _masked(text, self._settled(text, None))
+        if first := self._triggers.first(text):
+            return _masked(text, self._find(text, first))
+        return text
 
     def find_secrets(self, text: str) -> list[Finding]:
         """What `scrub_text` masks, in order and without overlaps."""
-        return self._settled(text, None) if len(text) > 2000 or self._has_trigger(text) else []
+        return self._find(text, first) if (first := self._triggers.first(text)) else []
 
     def find_in_part(self, text: str) -> tuple[list[Finding], list[Finding]]:
         """For a stream: the secrets, and the rows of lists, tables and keys. What comes behind a
         row is read the same without it, so a stream can forget rows and keep their head."""
         rows: list[Finding] = []
-        return self._settled(text, None, rows), sorted(rows)
+        return self._find(text, rows=rows), sorted(rows)
 
     def redact(self, value: Any) -> Any:
         """A copy of any value with its secrets masked. So are cycles and extreme depths."""
         return _Walk(self).copy(value, None, 0)
 
-    def _has_trigger(self, text: str) -> object:
-        triggers = self._ascii_triggers if text.isascii() else self._triggers
-        return triggers.search(_folded(text))
-
-    def _settled(
-        self, text: str, name: _Name | None, rows: list[Finding] | None = None
+    def _find(
+        self,
+        text: str,
+        first: re.Match[str] | None = None,
+        name: _Name | None = None,
+        rows: list[Finding] | None = None,
     ) -> list[Finding]:
         """Readers know one mask. A house mask is shown to them as that one, and put back."""
         if self._mask == MASK:
-            return self._passes(text, name, rows)
+            return self._settled(text, first, name, rows)
         view = _decoded(text, self._own_masks, lambda _: MASK)
-        found = view.in_source(self._passes(view.text, name, rows))
+        found = view.in_source(self._settled(view.text, None, name, rows))
         if rows:
             rows[:] = view.in_source(rows)
         housed = (f._replace(mask=f.mask.replace(MASK, self._mask)) for f in found)
         return [f for f in housed if text[f.start : f.end] != f.mask]
 
-    def _passes(self, text: str, name: _Name | None, rows: list[Finding] | None) -> list[Finding]:
+    def _settled(
+        self, text: str, first: re.Match[str] | None, name: _Name | None, rows: list[Finding] | None
+    ) -> list[Finding]:
         """A mask can join the text on its two sides into a new carrier, so it is read again."""
         findings: list[Finding] = []
         view, seen = None, text
         for _ in range(_MAX_PASSES):
             scan = _Scan(self, seen)
-            found = scan.run() + (_secrets_in(seen, name, "field") if name else [])
+            found = scan.run(None if view else first)
             if rows is not None and not view:
                 rows += scan.rows
-            if not (found := [f for f in found if seen[f.start : f.end] != f.mask]):
+            if name:
+                found += _secrets_in(seen, name, "field")
+            if not found or not (found := [f for f in found if seen[f.start : f.end] != f.mask]):
                 break
-            findings = _merged([*findings, *(view.in_source(found) if view else found)])
+            findings = _merged([*findings, *view.in_source(found)] if view else found)
+            if scan.is_settled and not name:
+                break
             view = _View(text, ((f.start, f.end, f.mask) for f in findings))
             seen = view.text
         return findings
@@ -504,6 +506,8 @@ def _forms(value: str) -> Iterator[str]:
 
 
 def _merged(findings: list[Finding]) -> list[Finding]:
+    if len(findings) == 1:
+        return findings
     merged: list[Finding] = []
     for finding in sorted(findings, key=lambda f: (f.start, -f.end)):
         if not merged or finding.start > merged[-1].end:
@@ -577,14 +581,13 @@ class _Pattern:
 
     def end(self, text: str, start: int, reach: int = 1 << 60) -> int:
         """Where a match at `start` ends; without one, `start`."""
-        match = self.match(text, start, min(start + reach, len(text)))
+        match = self.match(text, start, start + reach)
         return match.end() if match else start
 
     def first(self, text: str, start: int, reach: int = 1 << 60) -> int:
         """Where the next match starts; without one, where the search ended."""
-        limit = min(start + reach, len(text))
-        match = self.search(text, start, limit)
-        return match.start() if match else limit
+        match = self.search(text, start, start + reach)
+        return match.start() if match else min(start + reach, len(text))
 
     def before(self, text: str, end: int, reach: int = 24) -> re.Match[str] | None:
         return self.search(text, max(end - reach, 0), end)
@@ -596,26 +599,37 @@ _INVISIBLE = _Pattern(r"\x1b(?:\[[0-9;?]{0,40}[A-Za-z]|\(B) | [\u200b-\u200d\u20
 _ESCAPE = _Pattern(r"""\\(?: u[0-9a-fA-F]{4} | x[0-9a-fA-F]{2} | 033 | ["'\\/nrtbf] )""")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "033": "\x1b"}
 # A quote opens or closes a string only beside a delimiter. In JSON, this finds exactly the strings.
-_STRING = _Pattern(
-    r"""(?: " (?: (?<![^\s{\[(,:=].) | (?<=\b[bfru].) ) [^"\n]* "
-          | ' (?: (?<![^\s{\[(,:=].) | (?<=\b[bfru].) ) [^'\n]* ' ) (?![^\s}\]),:;.>])"""
-)
+_ONE_STRING = r"""(?: " (?: (?<![^\s{\[(,:=].) | (?<=\b[bfru].) ) [^"\n]* "
+                    | ' (?: (?<![^\s{\[(,:=].) | (?<=\b[bfru].) ) [^'\n]* ' ) (?![^\s}\]),:;.>])"""
+_STRING = _Pattern(_ONE_STRING)
+_STRINGS = _Pattern(rf"""[^"']* (?: {_ONE_STRING} [^"']* ){{0,500}}""")
 _LINE_END, _LINE_FEED = _Pattern(r"[\r\n]"), _Pattern(r"\n")
 # The rest of a name, then a sign or anything else but a plain word.
-_SIGN_AHEAD = r"""[\w.-]{0,48} (?: [^\w\s.;)\]-] | \]\S | \]\ = | [\t\r\n] | $
-    | \ (?: is\ | was\ | for\ | (?![a-z]{1,12}[ ;,.\r\n]) ) )"""
-_TOKEN_AHEAD = r"[\w$+/=.~%,:!\x01-]{14}"
-_INFIX_AHEAD = {
-    "meta-app": r"(?<=\d{15}.) [\w\x01-]{27}",
+_SIGN_AHEAD = r"""[\w\x01.-]{0,48} (?: [^\w\x01\s.;)}\]/-] | /[\w\x01=-]{14} | ;\S | \)\s*(?:values|from) | \]\S | \]\ = | [\t\r\n]
+    | \ (?: is\ | was\ | for\ | (?![a-z\x01]{1,14}(?:[ ;,.)\r\n]|$)|[{}](?!\ get)) ) )"""
+# The word's end; or more letters, and then a value with a digit in it or of a token's length.
+_WORD_END_AHEAD = r"""(?= (?:orization|entication|nature|ning|s)? (?![a-z\x01])
+    | [\w\x01]{1,40} (?=[^\w\x01.]) [ "':=>,]{1,8} (?: [^\s\d]{0,30}\d | [\w\x01+/-]{20} ) )"""
+_SIGN_NEAR = rf"""(?: {_SIGN_AHEAD} | [^\n\d:"']{{0,80}} [\d:"'] )"""
+# No call, argument or plain sentence, unless a quote or a digit is near.
+_NO_CODE_AHEAD = r"""(?! [\w\x01.]{0,48} (?: [()] | [;,](?!\S) | \ (?:[!=]=|=\ [a-z_.\x01]+[(\[]) )
+    (?![^"'\d]{0,120}["'\d]) )"""
+_TOKEN_AHEAD = r"[\w$+/=.~%,:\x01-]{14}"
+# For the vendors whose fixed part is common in other text, or is the end of a token.
+_TOKENS_AHEAD = {
+    "meta-app": r"(?<=\d{15}.)",
     "maxmind": r"\b",
-    "mailchimp": r"\d",
+    "mailchimp": r"(?<=[\da-f]{8}...) \d",
     "twilio": r"[\da-f]{32}",
-    "devices": r"[a-z\d\x01]{24}",
+    "discord": r"[\w\x01-]{5}\.[\w\x01-]{27}",
+    "dropbox": r"[\w\x01.=-]{100}",
+    **dict.fromkeys(("devices", "crates", "clickhouse", "prefixed-key"), r"[a-z\d\x01]{24}"),
     "airtable": r"[a-z\d\x01]{14}\.",
     "resend": r"[a-z\d\x01]{8,9}_[a-z\d\x01]{20}",
 }
-# Characters that are rare in logs, those first that the most triggers have in common.
-_RARE = "%@\\\x1b$kq\"'(=/_pguc\x01bzjxwyvh:"
+# Characters that are rare in logs, those first that the most triggers have in common. Each trigger
+# needs one: a commoner character would slow down the search in every text.
+_RARE = "%@\\\x1b$!~|kq(=_pgu\x01zjxbc\"'/wy-h.:"
 
 
 class _Trigger(namedtuple("_Trigger", "word reader ahead any_case", defaults=["", False])):
@@ -633,80 +647,142 @@ def _folded(text: str) -> str:
 
 
 def _all_triggers(redactor: Redactor) -> Iterator[_Trigger]:
-    values = redactor._values
-    yield from _personal_triggers() if redactor._pii else ()
-    yield from _IP_TRIGGERS if redactor._ips else ()
     for word in _NAME_TRIGGERS | {words[-1] for words in redactor._names}:
-        yield _Trigger(word, _read_name, any_case=True)
-    for word in _COMMON_NAME_TRIGGERS:
-        yield _Trigger(word, _read_name, _SIGN_AHEAD * word[-1].isalpha(), any_case=True)
-    behind = "|".join(f"(?<={word[-3:]}{gap}code)" for word in _SECRET_CODES for gap in ("", "."))
-    yield _Trigger("code", _read_name, behind, any_case=True)
-    for word in ("pin", "otp"):
+        yield _Trigger(word, _read_name, _NO_CODE_AHEAD, any_case=True)
+    for word in ("token", "bearer", "credential"):
         yield _Trigger(
-            word, _read_name, r"""(?:.?(?:code|value))? [ "':=>]{1,6} (?:is\ )? \d{4}""", True
+            word, _read_name, _WORD_END_AHEAD + _NO_CODE_AHEAD + _SIGN_NEAR, any_case=True
         )
+    for word in _COMMON_NAME_TRIGGERS:
+        ahead = _WORD_END_AHEAD + _NO_CODE_AHEAD + _SIGN_AHEAD
+        yield _Trigger(word, _read_name, ahead * word[-1].isalpha(), any_case=True)
     for vendor, (prefixes, body, *lead) in {**_VENDORS, **_INFIXES}.items():
-        shape = _Pattern(f"(?a){body}"), _Pattern(rf"(?a){lead[0]}\Z") if lead else None
-        ahead = _INFIX_AHEAD.get(vendor, _TOKEN_AHEAD)
-        yield from (_Trigger(p, _Token(vendor, *shape), ahead) for p in prefixes.split())
+        token = _Token(
+            vendor, _Pattern(f"(?a){body}"), _Pattern(rf"(?a){lead[0]}\Z") if lead else None
+        )
+        ahead = _TOKENS_AHEAD.get(vendor, _TOKEN_AHEAD)
+        yield from (_Trigger(prefix, token, ahead) for prefix in prefixes.split())
     for programs, (flag, need) in _PROGRAMS.items():
         reader = partial(_read_command, _Pattern(flag), _Name(need, "password"))
-        yield from (_Trigger(word, reader, r"""[ "']|\.exe""") for word in programs.split())
-    for trigger in _CARRIER_TRIGGERS:
-        yield from (trigger._replace(word=word) for word in trigger.word.split("|"))
-    for words, (lead, need, rule) in _CARRIERS.items():
-        reader = partial(_read_carrier, _Pattern(lead), _Name(need, "password"), rule)
+        yield from (_Trigger(word, reader, _PROGRAM_AHEAD) for word in programs.split())
+    for words, (lead_in, need, rule) in _CARRIERS.items():
+        reader = partial(_read_carrier, _Pattern(lead_in), _Name(need, "password"), rule)
         yield from (_Trigger(word, reader, "", word.islower()) for word in words.split("|"))
-    yield from (_Trigger(cue.lstrip(), _read_cue, any_case=True) for cue in _CUES.split("|"))
-    yield from (_Trigger(value[:16], _KnownValue(value)) for value in values)
+    for cue in _CUES.split("|"):
+        yield _Trigger(cue.lstrip(), _read_cue, r"""[^\n\d"']{0,100}[\d"']""", any_case=True)
+    for words, *rest in _OTHER_TRIGGERS:
+        yield from (_Trigger(word, *rest) for word in words.split("|"))
+    yield from (_Trigger(value[:16], _KnownValue(value)) for value in redactor._values)
+    yield from _personal_triggers() if redactor._pii else ()
+    yield from _IP_TRIGGERS if redactor._ips else ()
+    # An encoded space or letter matters only where it may be part of a known or personal value.
+    is_anywhere = redactor._values or redactor._pii
+    yield _Trigger(
+        "%", _read_percent, r"(?!20|[89a-f\x01])" * (not is_anywhere) + r"[\da-f\x01]{2}"
+    )
     # These have no reader. They get a text or a string decoded, in case they hide a trigger.
-    escapes = ["\\"] if values else ["\\u", "\\x", "\\033"]
+    escapes = ["\\"] if is_anywhere else ["\\u", "\\x", "\\033"]
     for word in (*"\x1b\u200b\u200c\u200d\u2060\ufeff\xad", *escapes):
         yield _Trigger(word, lambda *_: None)
 
 
-class _Triggers:
-    """One pattern for all triggers.
+_PROGRAM_AHEAD = r"""\ [^\n\\-]{0,999}[\\-] | ["']\s*, | \.exe"""
 
-    It skips from one rare character to the next, and only there looks for a word around it. That
-    is several times quicker than trying each word everywhere.
+
+class _Triggers:
+    """Finds the triggers in a text.
+
+    Compiling the pattern for all of them takes as long as reading a megabyte. So the first few
+    short texts get a pattern for just the triggers that they hold, and a command that reads one line
+    never pays for the rest.
     """
 
     def __init__(self, triggers: Iterable[_Trigger]) -> None:
-        by_tail: dict[str, list[tuple[int, _Trigger]]] = {}
-        tails = []
-        for trigger in triggers:
-            word = _folded(trigger.word)
-            at = word.index(min(word, key=_rarity))
-            by_tail.setdefault(word[at:].replace("\x01", "a"), []).append((at, trigger))
-            letters = ["[a\x01]" if c == "a" else re.escape(c) for c in word]
-            tails.append((letters[at:], f"(?<={''.join(letters)})", trigger.ahead))
-        self.search = re.compile(_tree(tails), re.VERBOSE).search
-        # A match is the end of the longest trigger at its place. Shorter ones may end within it.
-        self.candidates = {
-            tail: [found for n in range(len(tail), 0, -1) for found in by_tail.get(tail[:n], ())]
-            for tail in by_tail
-        }
+        self._all = [(_folded(trigger.word).replace("\x01", "a"), trigger) for trigger in triggers]
+        self._small_searches_left = _SMALL_SEARCHES
+        self._candidates: dict[str, list[tuple[int, _Trigger]]] = {}
+        self._ascii: _Search | None = None
+
+    def first(self, text: str) -> re.Match[str] | None:
+        """The first trigger, as a match in the folded text. Its pattern finds the others."""
+        if self._ascii and text.isascii():
+            return self._ascii(text.replace("A", "\x01").lower())
+        folded = _folded(text)
+        if self._small_searches_left > 0 and len(text) < _SMALL_TEXT:
+            self._small_searches_left -= 1
+            plain = folded.replace("\x01", "a")
+            held = [trigger for word, trigger in self._all if word in plain]
+            return _search_for(held)(folded) if held else None
+        if not text.isascii():
+            return self._any(folded)
+        # Half again as quick, since `re` needs a bigger table for other characters.
+        self._ascii = _search_for(trigger for word, trigger in self._all if word.isascii())
+        return self._ascii(folded)
+
+    @cached_property
+    def _any(self) -> _Search:
+        return _search_for(trigger for _, trigger in self._all)
+
+    def at(self, found: str) -> list[tuple[int, _Trigger]]:
+        """The triggers that may stand at a match, given with the character before it, and how far
+        before the match each starts. A match ends with the longest; shorter ones end within it."""
+        if (candidates := self._candidates.get(found)) is None:
+            plain = found.replace("\x01", "a")
+            anchored = ((word, _anchor(t), t) for word, t in self._all if word[-1] in plain)
+            fitting = [
+                (len(word) - at, at, trigger)
+                for word, at, trigger in anchored
+                if plain.startswith(word[at:], 1) and (not at or word[at - 1] == plain[0])
+            ]
+            fitting.sort(key=lambda fit: -fit[0])
+            candidates = [(at, trigger) for _, at, trigger in fitting]
+            if found.isascii():  # which keeps the table small
+                self._candidates[found] = candidates
+        return candidates
+
+
+_SMALL_SEARCHES, _SMALL_TEXT = 24, 30_000
+
+
+def _search_for(triggers: Iterable[_Trigger]) -> _Search:
+    """One pattern that skips from one rare character to the next, and only there looks for a word
+    around it. That is several times quicker than trying each word everywhere."""
+    tails = []
+    for trigger in triggers:
+        at = _anchor(trigger)
+        letters = ["[a\x01]" if c == "a" else re.escape(c) for c in _folded(trigger.word)]
+        tails.append((letters[at:], letters, trigger.ahead))
+    return re.compile(_tree(tails, 0), re.VERBOSE).search
+
+
+def _anchor(trigger: _Trigger) -> int:
+    word = _folded(trigger.word)
+    return word.index(min(word, key=_rarity))
 
 
 def _rarity(character: str) -> int:
     return (_RARE + character).index(character) if character.isascii() else 0
 
 
-def _tree(tails: list[tuple[list[str], str, str]]) -> str:
-    """A pattern with one branch for each first letter. Each tail ends in its two checks."""
-    branches: dict[str, list[tuple[list[str], str, str]]] = {}
-    endings: dict[str, list[str]] = {}
-    for letters, behind, ahead in tails:
+def _tree(tails: list[tuple[list[str], list[str], str]], depth: int) -> str:
+    """A pattern with one branch for each first letter. A tail ends by checking its whole word
+    behind it and what must follow. Where several words end alike, one letter rules most out."""
+    branches: dict[str, list[tuple[list[str], list[str], str]]] = {}
+    endings: dict[str, list[list[str]]] = {}
+    for letters, word, ahead in tails:
         if letters:
-            branches.setdefault(letters[0], []).append((letters[1:], behind, ahead))
+            branches.setdefault(letters[0], []).append((letters[1:], word, ahead))
         else:
-            endings.setdefault(ahead, []).append(behind)
-    patterns = [f"{letter}(?:{_tree(rest)})" for letter, rest in branches.items()]
+            endings.setdefault(ahead, []).append(word)
+    patterns = [f"{letter}(?:{_tree(rest, depth + 1)})" for letter, rest in branches.items()]
     for ahead, words in endings.items():
-        checks = f"(?:{'|'.join(words)})", f"(?={ahead})"
-        patterns.append("".join(checks if len(words) < 5 else checks[::-1]))  # the cheaper first
+        behind = "(?:" + "|".join(f"(?<={''.join(word)})" for word in words) + ")"
+        ahead = f"(?={ahead})" if ahead else ""
+        if len(words) > 2 and min(map(len, words)) > depth + 1:
+            sets = ["".join(sorted({word[-depth - back] for word in words})) for back in (2, 1)]
+            sets = [letters.replace("[a\x01]", "a\x01") for letters in sets]
+            behind = f"(?<=[{sets[0]}][{sets[1]}](?s:.){{{depth}}}){behind}"
+        patterns.append(behind + ahead if len(words) < 9 else ahead + behind)
     return "|".join(patterns)
 
 
@@ -714,76 +790,107 @@ def _decoded(text: str, codes: _Pattern | re.Pattern[str], decode: Callable[[str
     return _View(text, ((*code.span(), decode(code[0])) for code in codes.finditer(text)))
 
 
+_SET_APART = _Pattern(
+    r"""(?<![^\s"'=:]) [\w+/!.~-]+=* (?= [\s"'] | $ | [;&]\ ?\w+= | @\w+[.:/] )"""
+)
+_LOOSE_RULES = _words("nearby prose table pair column label block command")
+
+
 def _unescaped(escape: str) -> str:
     return chr(int(escape[2:], 16)) if escape[1] in "ux" else _CONTROLS.get(escape[1:], escape[1])
 
 
 class _Scan:
-    """One pass over one text, and what its readers share.
-
-    A quoted string that holds a trigger is decoded and scanned as a text of its own. Readers then
-    see the trigger with `in_string` set, and may only read on behind the string, in whole strings
-    and numbers. So no mask takes a quote or half an escape, and JSON stays JSON.
-    """
+    """One pass over one text, and what its readers share. The file's head has their contract."""
 
     def __init__(self, redactor: Redactor, text: str, encodings: int = 0) -> None:
-        self.redactor, self.text, self.encodings = redactor, text, encodings
+        self.redactor, self.encodings = redactor, encodings
+        self.text = self.blanked = text
         self.findings: list[Finding] = []
         self.rows: list[Finding] = []  # see `find_in_part`
-        self.in_string, self.string_end = False, 0
-        self.read_to: dict[object, int] = {}  # keeps readers that look ahead from doing so twice
-        self._line_end = -1
-        self._string: re.Match[str] | None = None
+        self.read_to: dict[object, int] = {}
+        self.in_string, self.string_start, self.string_end = False, 0, 0
+        self.is_settled = True  # whether its masks leave nothing that a second pass could find
+        self._outside = 0  # a place before the next trigger that is in no string
+        self._is_string_read = False
 
-    def run(self) -> list[Finding]:
-        if "\r" in self.text and "\n" not in self.text:
-            self.text = self.text.replace("\r", "\n")
-        if ("\x1b" in self.text or not self.text.isascii()) and _INVISIBLE.search(self.text):
-            view = _decoded(self.text, _INVISIBLE, lambda _: "")
-            self.text = view.text
-            findings = list(view.in_source(self._read_triggers()))
+    def run(self, first: re.Match[str] | None = None) -> list[Finding]:
+        """`first` is the text's first trigger, where the caller has looked for it."""
+        text = self.text
+        if "\r" in text and "\n" not in text:
+            text, first = text.replace("\r", "\n"), None
+        if ("\x1b" in text or not text.isascii()) and _INVISIBLE.search(text):
+            view = _decoded(text, _INVISIBLE, lambda _: "")
+            findings = list(view.in_source(self._read_triggers(view.text, None)))
             self.rows = list(view.in_source(self.rows))
             return findings
-        return self._read_triggers()
+        return self._read_triggers(text, first)
 
-    def _read_triggers(self) -> list[Finding]:
-        text, findings = self.text, self.findings
-        triggers = self.redactor._ascii_triggers if text.isascii() else self.redactor._triggers
-        has_quotes = '"' in text or "'" in text
-        folded, position = _folded(text), 0
-        while found := triggers.search(folded, position):
-            at = found.start()
-            position = at + 1
-            is_masked = findings and findings[-1].start <= at < findings[-1].end
+    def _read_triggers(self, text: str, found: re.Match[str] | None) -> list[Finding]:
+        triggers, findings = self.redactor._triggers, self.findings
+        if not (found := found or triggers.first(text)):
+            return findings
+        self.text = self.blanked = text
+        if "\\" in text:
+            self.blanked = text.replace("\\\\", "__").replace('\\"', "__").replace("\\'", "__")
+        search, folded, has_quotes = found.re.search, found.string, '"' in text or "'" in text
+        while found:
+            at, end = found.span()
+            is_masked = bool(findings) and findings[-1].start - 1 <= at < findings[-1].end
             if is_masked and not self.redactor._values:  # a known value may reach further
-                position = findings[-1].end
+                found = search(folded, findings[-1].end)
                 continue
-            if has_quotes and at >= self.string_end and (string := self._string_around(at)):
-                start, self.string_end = string.span()
-                view = _decoded(text[start + 1 : self.string_end - 1], _ESCAPE, _unescaped)
-                self.read_view(view, start + 1, text[start])
-            self.in_string = at < self.string_end
-            tail = found[0].replace("\x01", "a")
-            for offset, (word, reader, _, any_case) in triggers.candidates[tail]:
+            for offset, (word, reader, _, any_case) in triggers.at(
+                folded[at - 1 : end] if at else "\n" + found[0]
+            ):
                 spelled = text[(start := at - offset) : start + len(word)]
                 is_there = word == spelled or (any_case and word == spelled.lower())
                 if is_there and (not is_masked or isinstance(reader, _KnownValue)):
-                    reader(self, start, start + len(word))
+                    self._call(reader, start, start + len(word), at if has_quotes else -1)
+            found = search(folded, at + 1)
         return findings
 
-    def _string_around(self, at: int) -> re.Match[str] | None:
-        if at > self._line_end:
-            start = self.text.rfind("\n", max(self._line_end, 0), at) + 1
-            self._line_end = _LINE_FEED.first(self.text, at)
-            self._string = _STRING.search(self.blanked, start, self._line_end)
-        while self._string and self._string.end() <= at:
-            self._string = _STRING.search(self.blanked, self._string.end(), self._line_end)
-        return self._string if self._string and self._string.start() < at else None
+    def _call(self, reader: _Reader, start: int, end: int, at: int) -> None:
+        """Reads the string around a trigger, if there is one, and then calls its reader."""
+        is_key = False
+        if reader is _read_name:
+            if not (named := _name_around(self, start, end)):
+                return
+            start, end = named
+        if at >= self.string_end:
+            self._find_string(at)
+        self.in_string = 0 <= at < self.string_end
+        if reader is _read_name:
+            is_key = start == self.string_start + 1 and end == self.string_end - 1
+        count = len(self.findings)
+        if self.in_string and not self._is_string_read and not is_key:
+            self._read_string()
+        reader(self, start, end)
+        if self.is_settled and not (self.in_string and not is_key and len(self.findings) == count):
+            new = self.findings[count:]
+            self.is_settled = bool(new) and all(map(self._is_plain, new))
 
-    @cached_property
-    def blanked(self) -> str:
-        """The text with its escaped quotes blanked out, so that a string ends at its next quote."""
-        return self.text.replace("\\\\", "__").replace('\\"', "__").replace("\\'", "__")
+    def _is_plain(self, finding: Finding) -> bool:
+        """Whether a secret is one word that a sign or a space sets apart on each side."""
+        found = finding.rule not in _LOOSE_RULES and _SET_APART.match(self.text, finding.start)
+        return bool(found and found.end() == finding.end)
+
+    def _find_string(self, at: int) -> None:
+        blanked = self.blanked
+        position = max(self._outside, blanked.rfind("\n", self._outside, at))
+        while (position := _STRINGS.end(blanked, position, at - position)) < at:
+            if not (string := _STRING.match(blanked, position)):
+                position += 1
+            elif (position := string.end()) > at:
+                self.string_start, self.string_end = string.span()
+                self._is_string_read = False
+                break
+        self._outside = position
+
+    def _read_string(self) -> None:
+        start, self._is_string_read = self.string_start + 1, True
+        view = _decoded(self.text[start : self.string_end - 1], _ESCAPE, _unescaped)
+        self.read_view(view, start, self.text[self.string_start])
 
     @cached_property
     def may_be_json(self) -> bool:
@@ -800,15 +907,19 @@ class _Scan:
 
     def test(self, start: int, end: int, name: _Name, rule: str) -> bool:
         """Notes the secrets in a value whose extent is known, and says whether there are any."""
-        found = _secrets_in(self.text[start:end], name, rule)
-        self.findings += [Finding(start + f.start, start + f.end, f.rule) for f in found]
+        found = _secrets_in(self.text[start:end], name, rule, start)
+        self.findings += found
         return bool(found)
 
     def read_view(self, view: _View, offset: int, quote: str = "") -> None:
         if self.encodings == _MAX_ENCODINGS:
             found = [Finding(0, len(view.text), "nested-too-deep")]
         else:
-            found = _Scan(self.redactor, view.text, self.encodings + 1).run()
+            scan = _Scan(self.redactor, view.text, self.encodings + 1)
+            found = scan.run()
+            self.is_settled &= scan.is_settled
+        if not found:
+            return
         for finding in view.in_source(found, offset):
             if quote and finding.mask != MASK:
                 mask = finding.mask.replace("\\", "\\\\").replace(quote, "\\" + quote)
@@ -967,7 +1078,10 @@ _LABEL = _Pattern(
         .*? (?<![A-Za-z]) (?i:{_any_of(_PASSWORD_ENDINGS)}|(?<=\ )(?:key|token|secret))
         (?![A-Za-z])"""
 )
-_WORD_AND_NUMBER = _Pattern(r"[A-Z][a-z]{1,20}\d\d")
+# A password, even if it ends like a file or a mask; or just letters and digits.
+_WORD_AND_NUMBER = _Pattern(
+    r"[A-Z][a-z]{1,20}\d\d | (?!0x|\w*[xX]{3}) (?=[A-Za-z]*\d) [A-Za-z0-9]{6,}\Z"
+)
 _PATH = _Pattern(
     r"""(?: ~ | \.{0,2} | [A-Za-z]: ) [/\\] [\w.@ /\\-]*
       | [\w./-]+ \. (?:pem|key|crt|json|ya?ml|txt|env|p12|jks|conf|py|[jt]s|go|log|html)
@@ -1012,9 +1126,25 @@ _TURN = _Pattern(r"[a-z](?=[A-Z0-9]) | [A-Z](?=[0-9]) | [0-9](?=[A-Za-z]) | [!#$
 _CHARACTER_CLASS = _Pattern(r"\[[^\]]*\w-\w | \\[bdsw][\\+*(]")
 
 
+# One word with three turns that no name has: from a digit to a letter, or in and out of a case.
+_EVIDENT = _Pattern(
+    r"""(?!0x|(?=\w{8,31}\Z).*[A-Z][a-z]{5}) (?=[A-Za-z0-9]{5})
+        (?= [A-Za-z0-9]*[_!-]?[A-Za-z0-9]+\Z | (?=.*[A-Z][a-z])[\w-]{32,}\Z )
+        (?: (?= ( .{0,24}? (?: \d(?=[A-Za-z]) | [a-z][A-Z](?![a-z]) | [A-Z][a-z](?=[A-Z\d]) ) ) )\1 ){3}"""
+)
+
+
+def _is_evident(value: str, need: int) -> bool:
+    """A quick yes for most keys and drawn passwords, which spares them every other test."""
+    is_long = len(value) >= (8 if need < _RANDOM else 14)
+    return is_long and need < _OPAQUE and bool(_EVIDENT.match(value[:_MAX_TESTED]))
+
+
 def _is_secret(value: str, need: int) -> bool:
     if value == MASK:
         return False
+    if _is_evident(value, need):
+        return True
     if len(value) >= 32 and _is_salt(value):
         return True
     if need == _LITERAL:
@@ -1091,8 +1221,9 @@ _RARE_SYMBOLS = frozenset("!@#$^*()[]{}<>~`,;|")
 
 
 def _has_symbol_or_digit(value: str) -> bool:
-    found = _SYMBOL_OR_DIGIT.search(value)
-    return bool(found and _SYMBOL_OR_DIGIT.search(_TECHNICAL_TERM.compiled.sub("", value)))
+    if not _SYMBOL_OR_DIGIT.search(value):
+        return False
+    return bool(_SYMBOL_OR_DIGIT.search(_TECHNICAL_TERM.compiled.sub("", value)))
 
 
 def _is_random(value: str) -> bool:
@@ -1107,7 +1238,7 @@ def _spoken(value: str) -> int:
 
 
 def _is_harmless(value: str) -> bool:
-    if _WORD_AND_NUMBER.match(value):  # a password, even if it ends like a file or a mask
+    if _WORD_AND_NUMBER.match(value):
         return False
     if _NO_SECRET.fullmatch(value) or _LABEL.match(value):
         return True
@@ -1139,8 +1270,15 @@ _PAIR = _Pattern(
 )
 
 
-def _secrets_in(value: str, name: _Name, rule: str) -> list[Finding]:
-    """The secrets in a value whose extent is known."""
+def _secrets_in(value: str, name: _Name, rule: str, offset: int = 0) -> list[Finding]:
+    """The secrets in a value whose extent is known, and which stands at `offset` in its text."""
+    if name.word not in _NO_FREE_VALUE and _is_evident(value, name.need):
+        return [Finding(offset, offset + len(value), rule)]
+    found = _secrets_in_parts(value, name, rule)
+    return [Finding(offset + f.start, offset + f.end, f.rule) for f in found]
+
+
+def _secrets_in_parts(value: str, name: _Name, rule: str) -> list[Finding]:
     if personal := _PERSONAL_VALUES.get(name.word):
         is_personal = personal.fullmatch(value) and not _NO_PERSON.fullmatch(value)
         return [Finding(0, len(value), name.word.rstrip("?"))] if is_personal else []
@@ -1270,20 +1408,27 @@ def _line_head(text: str, position: int) -> re.Match[str] | None:
     return _LINE_HEAD.fullmatch(text, start, position) if position - start < 160 else None
 
 
-def _read_name(scan: _Scan, start: int, end: int) -> None:
-    """Classifies the name around a trigger, and lets the sign behind it choose the reader."""
+def _name_around(scan: _Scan, start: int, end: int) -> tuple[int, int] | None:
+    """Where the name around a trigger stands, unless it has been read or names no secret."""
     text = scan.text
-    if not scan.is_new("name", start):
-        return
+    if start < scan.read_to.get("name", 0):
+        return None
     end = scan.read_to["name"] = _NAME_PART.end(text, end - (text[end - 1] in "=\"'"))
     end -= 7 * text.endswith((".equals", ".Equals"), 0, end)
+    start = _name_start(scan, start, end)
+    is_named = scan.redactor._classify(text[start:end]) and not _PLAIN_TALK.match(text, end)
+    return (start, end) if is_named or "\\" in text[max(start - 1, 0) : end + 1] else None
+
+
+def _read_name(scan: _Scan, start: int, end: int) -> None:
+    """Lets the sign behind a name choose the reader. `_name_around` has found its two ends."""
+    text = scan.text
     if scan.in_string and end != scan.string_end - 1:
         if _LABEL_END.fullmatch(text, end, scan.string_end):
             _read_nearby(scan, scan.string_end + text.startswith(",", scan.string_end))
         return
-    if _PLAIN_TALK.match(text, end):
-        return
-    start = _name_start(scan, start, end)
+    if text.startswith("%2", end):
+        _read_percent(scan, end, end + 1)
     name = scan.redactor._classify(spelled := text[start:end])
     if not name or not (sign := _SIGN.match(text, end)):
         return
@@ -1293,7 +1438,8 @@ def _read_name(scan: _Scan, start: int, end: int) -> None:
     if site.rule == "escaped":
         _read_escaped(scan, start, end)
     elif site.rule in ("field", "typed", "assignment"):
-        _read_assignment(scan, sign.end(), site)
+        if not _read_lone_word(scan, sign.end(), site):
+            _read_assignment(scan, sign.end(), site)
     elif spelled == "Secret" and _KIND.before(text, start):
         _read_manifest(scan, start)
     elif not _read_row(scan, end, site):
@@ -1337,11 +1483,34 @@ _BLOCK = _Pattern(
 _JSON_VALUE = _Pattern(rf"""[bu]?["'\[{{] | {_JSON_SCALAR}""")
 
 
+_LONE_WORD = _Pattern(
+    r"""(?P<quote>["']?) (?P<scheme>Bearer\ )? (?P<word> (?=[a-z]*[A-Z0-9]) [A-Za-z0-9][\w!-]{5,255} )
+        (?P=quote) (?= \r?(?:\n|\Z) | (?<=["']) (?:[,})]|\ \w) | [ &][a-z_A-Z]{2,30}=[\w.-]+(?:[\s&]|$)
+                     | \ (?:from|for|in|on|at|to|with|HTTP)[ /] )"""
+)
+
+
+def _read_lone_word(scan: _Scan, start: int, site: _Site) -> bool:
+    """The commonest case, read in one step: one word that cannot be code and clearly ends."""
+    found, name = _LONE_WORD.match(scan.text, start), site.name
+    if not found or name.word in _NO_FREE_VALUE:
+        return False
+    quote, scheme, word = found.groups()
+    if (scheme and name.word != "authorization") or not (quote or site.sign in ("=", ": ")):
+        return False
+    if not _is_evident(word, name.need):
+        is_literal = (quote or site.sign == "=") and _has_symbol_or_digit(word)
+        if not is_literal or not _is_secret(word, name.need):
+            return False
+    in_query = not quote and scan.text[site.start - 1 : site.start] in ("?", "&")
+    scan.findings.append(Finding(*found.span("word"), "query" if in_query else site.rule))
+    scan.read_to["name"] = found.end("word")
+    return True
+
+
 def _read_assignment(scan: _Scan, start: int, site: _Site) -> None:
     text = scan.text
     is_field = site.rule == "field"
-    if site.sign == ":" and text.endswith(_BEHIND_A_VALUE, 0, site.start):  # as in `if … == pwd:`
-        _read_value_before(scan, site)
     if is_field and "\n" in site.sign and not _JSON_VALUE.match(text, start):
         start = text.rindex(":", 0, start) + 1  # YAML, or the end of a `case` or an `if`
     if is_field and (scalar := _SCALAR.match(text, start)):
@@ -1388,8 +1557,6 @@ def _read_loose(scan: _Scan, start: int, site: _Site) -> None:
         _read_column(scan, site)
     if name.word in _PERSONAL_VALUES or name.need > _SUSPECT:
         return
-    if text.endswith(_BEHIND_A_VALUE, 0, site.start):
-        _read_value_before(scan, site)
     is_login = name.word in ("auth", "credential") and carrier in ("call", "space")
     if is_login or (name.need == _LITERAL and carrier != "comma"):
         _read_nearby(scan, end + scan.in_string, _MIXED_WORD if carrier == "space" else None)
@@ -1460,27 +1627,28 @@ def _read_pair(scan: _Scan, start: int, site: _Site, is_flag: bool) -> None:
             _read_value(scan, start, site)
 
 
-_BEHIND_A_VALUE = ("== ", "!= ", "quals(", '", ', "', ", " the ", " my ", " your ")
-_VALUE_BEFORE = _Pattern(
-    r"""(?: (?P<quote>["']) (?P<compared>[^"'\s]{4,80}) (?P=quote) (?:\ [!=]==?\ |\.[Ee]quals\()
-          | (?i:cmp|equals?|digest)\( ["'] (?P<passed>[^"'\s]{4,80}) ["'] ,[ ]
-          | (?<!\S) (?P<said>[^\s"'`]{8,80}) \ (?:is|as)\ (?:the|my|your)\  ) \Z"""
+_NAME_BEHIND = _Pattern(
+    r"""(?: (?P<passed>[^"'\s]{4,80}) ["'] ,\ ? | =?\  )? \$? (?P<name> [\w.]+ (?:\ (?:key|token))? )"""
 )
+_VALUE_BEFORE = _Pattern(r"""(?<![^\s"']) [^\s"'`]{4,80} \Z""")
 
 
-def _read_value_before(scan: _Scan, site: _Site) -> None:
+def _read_value_before(scan: _Scan, start: int, end: int) -> None:
     """A value in front of its name: a reversed comparison, or "use … as the password"."""
     text = scan.text
-    if text[site.start - 2].isalpha() and not _IS_THE.before(text, site.start, 9):
+    is_said = text[start] == " "
+    if (is_said and scan.in_string) or not (behind := _NAME_BEHIND.match(text, end, end + 160)):
         return
-    if not scan.in_string and (found := _VALUE_BEFORE.before(text, site.start, 100)):
-        group = next(group for group in ("compared", "passed", "said") if found[group])
-        if group != "said" or _looks_like_password(found[group]):
-            rule = "prose" if group == "said" else "compare"
-            scan.test(*found.span(group), site.name.doubted(_MADE_UP), rule)
+    name = scan.redactor._classify(behind["name"])
+    before = _VALUE_BEFORE.before(text, start, 80)
+    if not name or name.need > _SUSPECT:
+        return
+    if behind["passed"]:
+        scan.test(*behind.span("passed"), name.doubted(_MADE_UP), "compare")
+    elif before and (not is_said or _looks_like_password(before[0])):
+        scan.test(*before.span(), name.doubted(_MADE_UP), "prose" if is_said else "compare")
 
 
-_IS_THE = _Pattern(r"[ia]s\ \w+\ \Z | quals\(\Z")
 _LINKING_WORDS = _Pattern(
     r"""(?i) (?:is\ generated\ )?
         (?: (?:for|of)\ (?:\S{1,80}\ ){0,3}?\S{1,80}? (?=:\s|\ (?:is|was|to)[\ :]) | \(\w+\) )?
@@ -1577,10 +1745,13 @@ def _read_quoted(scan: _Scan, start: int, quote: str, name: _Name, rule: str) ->
             break
     if end > first_end or not is_closed:
         scan.read_to[quote, name.need] = end
-    view = _decoded(text[start:end], _ESCAPE, _unescaped)
-    found = list(view.in_source(_secrets_in(view.text, name, rule), start))
+    if "\\" in (value := text[start:end]):
+        view = _decoded(value, _ESCAPE, _unescaped)
+        found = list(view.in_source(_secrets_in(value := view.text, name, rule), start))
+    else:
+        found = _secrets_in(value, name, rule, start)
     scan.findings += found
-    if not is_closed and (found or view.text in ("", MASK)):
+    if not is_closed and (found or value in ("", MASK)):
         _read_further_lines(scan, end, closer, name)
     return end + len(closer)
 
@@ -1668,6 +1839,8 @@ def _read_unquoted(scan: _Scan, start: int, site: _Site) -> None:
         if scan.is_new("pairs", start):
             found, scan.read_to["pairs"] = _secrets_in_pairs(text, start)
             scan.findings += found
+            if found:
+                scan.read_to["name"] = found[-1].end
     elif wrapper := _WRAPPER.match(text, start):
         _read_value(scan, wrapper.end(), site)
     elif name.word == "password" and (braced := _BRACED.match(text, start)):  # as ODBC quotes
@@ -1679,7 +1852,7 @@ def _read_unquoted(scan: _Scan, start: int, site: _Site) -> None:
 
 def _read_bare(scan: _Scan, start: int, site: _Site) -> None:
     text, name = scan.text, site.name
-    in_query = site.sign.endswith("=") and text.startswith(("?", "&"), site.start - 1, site.start)
+    in_query = site.sign.endswith("=") and text[site.start - 1 : site.start] in ("?", "&")
     in_query = in_query or site.rule == "query"
     stops = _END_OF_QUERY_VALUE if in_query else _END_OF_VALUE
     after_mask = _LEADING_MASK.end(text, start)
@@ -1692,7 +1865,7 @@ def _read_bare(scan: _Scan, start: int, site: _Site) -> None:
         scan.test(end + 1, stops.first(text, end + 1), _Name(_OPAQUE), site.rule)
     if in_query:
         name = _Name(min(name.need, _RANDOM), name.word)
-    elif _is_code(text, start, value, site):
+    elif not _is_evident(value, _LITERAL) and _is_code(text, start, value, site):
         _read_nearby(scan, start)
         return
     elif _is_wording(text, start, value := _with_further_words(scan, start, value, site), site):
@@ -1813,7 +1986,7 @@ _CODE_CHARACTERS = _Pattern(r"""[\w$.?!:&*<>()\[\]{}|,;'"`/+-]+ (?<![a-z\d]!)"""
 _MEMBER, _LONE_DIGIT = _Pattern(r"[a-z]\.[A-Za-z(]{3}"), _Pattern(r"(?<!\d)\d(?!\d)")
 _CODE_NAME = _Pattern(r"[A-Za-z0-9]+")
 _TYPE_TERM = _Pattern(
-    r"(?<![a-z])[uif](?:8|16|32|64|128) | U(?:8|16|32) | (?<=[a-z]{3})[12]$ | ^\d+(?:u8)?$"
+    r"(?<![a-z])[uif](?:8|16|32|64|128) | U(?:8|16|32) | (?<=[a-z]{3})[12]$ | ^(?:\d+(?:u8)?|0x\w\w)$"
 )
 # A statement's or an argument's end, an assignment's sign, a type's or a cast's brackets.
 _CODE_AROUND = _Pattern(
@@ -2404,29 +2577,45 @@ _END_OF_URL = _Pattern(r"[\s\x00-\x1f] | ://")  # stopping at the next URL keeps
 _STREAM_KEY = _Pattern(
     r"""[^/?"'<]* (?:/[^/?"'<|]{1,256}){1,8}? / ([^/?"'<|,]+) /? (?![^?"'<|,])"""
 )
-_SECRET_PATH = _Pattern(
-    r"(?i) hook | infura | alchemy | quiknode | hc-ping | /push/ | conda[\w.]*/t/"
-)
+
+
+# A user, or a colon with no port behind it.
+_USERINFO_AHEAD = r"""[^\s:/?\#"<@]* (?: @ | :(?!\d{2,5}(?:[/?"\s]|$)) | :[^\s@]{0,256}@ )"""
 
 
 def _read_url(scan: _Scan, start: int, end: int) -> None:
-    """The credentials behind `://`, and the secrets that some paths hold."""
-    if scan.in_string:
-        return
+    """The credentials behind `://`."""
+    if not scan.in_string:
+        scheme = scan.text[max(start - 8, 0) : start].lower()
+        is_web = "http" in scheme or "ws" in scheme
+        _read_userinfo(scan, end, _END_OF_URL.first(scan.text, end), is_web)
+
+
+def _read_secret_path(scan: _Scan, start: int, end: int) -> None:
+    """The secrets in the path of a stream's or a webhook's URL, at or behind a telling word."""
     text = scan.text
-    scheme, stop = text[max(start - 8, 0) : start].lower(), _END_OF_URL.first(text, end)
-    host = _read_userinfo(scan, end, stop, "http" in scheme or "ws" in scheme)
-    if "rtmp" in scheme and (path := _STREAM_KEY.match(text, host, stop)):
+    if scan.in_string or not scan.is_new("path", end + 3):
+        return
+    before = text[max(start - _MAX_TESTED, 0) : start].rpartition("://")
+    is_stream = text[start:end].lower() == "rtmp"
+    if before[1] and not is_stream and not _END_OF_URL.search(before[2]):
+        host = start - len(before[2])
+    elif (scheme := text.find("://", end, end + 36)) >= 0 and "\n" not in text[end:scheme]:
+        host = scheme + 3
+    else:
+        return
+    stop = scan.read_to["path"] = _END_OF_URL.first(text, host)
+    host = _USER.end(text, host, stop - host)
+    if is_stream and (path := _STREAM_KEY.match(text, host, stop)):
         key = _trimmed(path[1].rstrip(":."))
         scan.test(path.start(1), path.start(1) + len(key), _Name(_LITERAL), "stream-key")
-    if "rtmp" in scheme or (
-        _SECRET_PATH.search(text, max(start - 32, 0), stop) and "/commit/" not in text[host:stop]
-    ):
+    if "/commit/" not in text[host:stop]:
         for segment in _PATH_SEGMENT.finditer(text, host, stop):
             if not segment[0].isdigit():
                 scan.test(*segment.span(), _Name(_RANDOM), "url-path")
 
 
+_USER = _Pattern(r"[^/:]{0,256} : \S{0,256} @")
 _END_OF_USER = _Pattern(r"""[:/?\#"<]""")
 _PORT = _Pattern(r"""(?:\d{2,5}|\$?\{\w*\}|\$\w+|%[sd]|<?port>?) (?:[/?,;"'<]|[.:)\]](?!\w)|$)""")
 _HOST = _Pattern(
@@ -2437,43 +2626,38 @@ _HOST = _Pattern(
 _SPACED_PASSWORD = _Pattern(r"[^\s@/]{1,64} (?:\ [^\s@/]{1,64}){1,3} (?=@[\w.-]+[:/])")
 
 
-def _read_userinfo(scan: _Scan, start: int, end: int, is_web: bool) -> int:
-    """A password may hold any character, so the host is looked for. Returns where that starts."""
+def _read_userinfo(scan: _Scan, start: int, end: int, is_web: bool) -> None:
+    """A password may hold any character, so the host is looked for."""
     text = scan.text
     colon = _END_OF_USER.first(text, start, end - start)
     user, is_port = text[start:colon], _PORT.match(text, colon + 1, end)
-    is_host = (
-        is_web
-        or "." in user
-        or user == "localhost"
-        or "=" in text[colon:end]
-        or "?" in text[colon:end]
-    )
+    rest = text[colon:end]
+    is_host = is_web or "." in user or user == "localhost" or "=" in rest or "?" in rest
     is_ipv6 = user.startswith("[") and "]" not in user
-    if colon == end or text[colon] != ":" or is_ipv6 or (is_port and is_host):
-        at = text.rfind("@", start, colon)
-        if at > 0:
+    if not rest.startswith(":") or is_ipv6 or (is_port and is_host):
+        if (at := text.rfind("@", start, colon)) > 0:
             _read_user(scan, start, at)
-        return max(at + 1, start)
+    elif (at := _host_start(text, colon, end, bool(is_port))) >= 0:
+        _read_user(scan, start, colon)
+        scan.test(colon + 1, at, _PASSWORD, "url-password")
+        scan.read_to["name"] = scan.read_to["address"] = at  # a user such as `token` names nothing
+    elif "." not in user and "/" not in (rest := _trimmed(rest[1:])):  # cut off before its host
+        scan.test(colon + 1, colon + 1 + len(rest), _Name(_MADE_UP), "url-password")
+
+
+def _host_start(text: str, colon: int, end: int, may_be_port: bool) -> int:
+    """The `@` that ends a password: the first before a sure host, or else the last."""
     at = -1
     for host in _HOST.finditer(text, colon, end):
         at = host.start()
         if host["sure"]:
             break
-    if at < 0 and not is_port and (spaced := _SPACED_PASSWORD.match(text, colon + 1)):
-        at = spaced.end()
-    if at < 0:  # cut off before its host
-        if "." not in user and "/" not in (rest := _trimmed(text[colon + 1 : end])):
-            scan.test(colon + 1, colon + 1 + len(rest), _Name(_MADE_UP), "url-password")
-        return start
-    _read_user(scan, start, colon)
-    scan.test(colon + 1, at, _PASSWORD, "url-password")
-    scan.read_to["name"] = at  # a user such as `oauth-token` names nothing
-    return at + 1
+    spaced = at < 0 and not may_be_port and _SPACED_PASSWORD.match(text, colon + 1)
+    return spaced.end() if spaced else at
 
 
 def _read_user(scan: _Scan, start: int, end: int) -> None:
-    if "%40" not in scan.text[start:end]:  # that is a mail address
+    if end - start >= 14 and "%40" not in scan.text[start:end]:  # that is a mail address
         scan.test(start, end, _Name(_RANDOM), "url-token")
 
 
@@ -2485,11 +2669,21 @@ _ADDRESS_HOST = _Pattern(r"(?P<sure>(?:tcp|unix)\() | (?://)? (?!sha\d) [\w.-]+ 
 _ORACLE = _Pattern(r"(?i) (?:thin:|oci:|(?:sqlplus|expdp|impdp)\ (?:-\w\ )?) [\w$\#]+/(\S+) \Z")
 
 
-def _read_address(scan: _Scan, start: int, end: int) -> None:
+_AT_HOST = _Pattern(r"@ (?= [A-Za-z\[/] | \d+\. )")
+
+
+def _read_addresses(scan: _Scan, start: int, end: int) -> None:
     """`user:password@host` with no scheme in front."""
+    if not scan.in_string and scan.is_new("address", start):
+        stop = scan.read_to["address"] = _END_OF_URL.first(scan.text, end + 3, 120)
+        for at in _AT_HOST.finditer(scan.text, end, stop):
+            _read_address(scan, *at.span())
+
+
+def _read_address(scan: _Scan, start: int, end: int) -> None:
     text = scan.text
     word = text[max(start - 100, 0) : start].rpartition(" ")[2].rpartition("\n")[2]
-    if scan.in_string or not (":" in word or "/" in word) or "://" in word:
+    if "://" in word:
         return
     if "/" in word and (oracle := _ORACLE.before(text, start, len(word) + 12)):
         scan.test(*oracle.span(1), _PASSWORD, "address")
@@ -2609,17 +2803,34 @@ def _unquoted(code: str) -> str:
     return " " if code == "+" else bytes.fromhex(code.replace("%", "")).decode(errors="replace")
 
 
-# Triggers other than names, vendors and programs: the words, what must follow, and the reader.
-_CARRIER_TRIGGERS = [
-    _Trigger("://", _read_url),
-    _Trigger("@", _read_address, r"[a-z\x01\[/]|\d+\."),
-    _Trigger("PRIVATE KEY", _read_key_marker, r"(?:\ block)?\ ?--"),
-    _Trigger("Private-Lines:", _read_key_marker),
-    _Trigger("IBADANBg|IBAAKC|IBAAKB|b3BlbnNzaC1rZXktdjE", _read_key_head),
-    _Trigger("\"kty\"|'kty'", _read_jwk),
-    _Trigger("echo |printf ", _read_piped),
-    _Trigger("%", _read_percent, r"[0-9a-f\x01]{2}"),
-    _Trigger(":\\/", _read_escaped),
+_CODE_BEHIND = "|".join(f"(?<={w[-3:]}{gap}code)" for w in _SECRET_CODES for gap in ("", "."))
+_PIN_AHEAD = r"""(?:.?(?:code|value))? [ "':=>]{1,6} (?:is\ )? \d{4}"""
+# The triggers that no table gives: the words, the reader, what must follow, and if any case counts.
+_OTHER_TRIGGERS: list[tuple[Any, ...]] = [
+    ("code", _read_name, _CODE_BEHIND, True),
+    ("pin|otp", _read_name, _PIN_AHEAD, True),
+    (
+        '" ==|\' ==|" !=|\' !=|".equals(|cmp("|cmp(\'|equals("|equals(\'',
+        _read_value_before,
+        "",
+        True,
+    ),
+    (
+        " is the | as the | is my | is your ",
+        _read_value_before,
+        r"[\w\x01 ]{0,20}(?:pass|key|token|secret)",
+    ),
+    ("login ", _read_cue, r"""(?!fail|succe|attempt|from) [^\n\d"'=]{0,100} [\d"']""", True),
+    ("://", _read_url, _USERINFO_AHEAD),
+    ("rtmp|hook|infura|alchemy|quiknode|hc-ping|/push/|org/t/|com/t/", _read_secret_path, "", True),
+    (":", _read_addresses, r"""(?<=[\w\x01]:) (?!//) [^\s"'@]{1,100}@"""),
+    ("sqlplus |expdp |impdp ", _read_addresses),
+    ("PRIVATE KEY", _read_key_marker, r"(?:\ block)?\ ?--"),
+    ("Private-Lines:", _read_key_marker),
+    ("IBADANBg|IBAAKC|IBAAKB|b3BlbnNzaC1rZXktdjE", _read_key_head),
+    ("\"kty\"|'kty'", _read_jwk),
+    ("echo |printf ", _read_piped),
+    (":\\/", _read_escaped),
 ]
 
 
@@ -2665,6 +2876,7 @@ _PERSONAL_FIELDS = {
 }
 _PERSONAL_VALUES = {kind: _Pattern(value) for kind, (_, value) in _PERSONAL_FIELDS.items()}
 _PERSONAL_FIELDS_BY_NAME = [(kind, _words(names)) for kind, (names, _) in _PERSONAL_FIELDS.items()]
+_NO_FREE_VALUE = frozenset({"pin", *_PERSONAL_VALUES})
 _NO_PERSON = _Pattern(rf"(?i:{_any_of(_HARMLESS_VALUES | _MASK_WORDS)}) | [0\W]+")
 # A field that is just `name` may be a product's, so it needs a personal field beside it.
 _MAYBE_A_PERSON = _Name(_LITERAL, "pii:name?")
@@ -3029,7 +3241,7 @@ class _Walk:
     def _text(self, value: Any, name: _Name | None) -> Any:
         text = value if isinstance(value, str) else value.decode(errors="surrogateescape")
         new = (
-            _masked(text, self.redactor._settled(text, name))
+            _masked(text, self.redactor._find(text, name=name))
             if name
             else self.redactor.scrub_text(text)
         )
@@ -3109,7 +3321,7 @@ class _Walk:
         if len(texts) < 2 or not any(texts):
             return items
         joined = '["' + '", "'.join(filter(None, texts)) + '", 0]'
-        if not self.redactor._has_trigger(joined):
+        if not self.redactor._triggers.first(joined):
             return items
         import json  # here, to keep the import quick
 

@@ -675,13 +675,8 @@ def _all_triggers(redactor: Redactor) -> Iterator[_Trigger]:
     yield from (_Trigger(value[:16], _KnownValue(value)) for value in redactor._values)
     yield from _personal_triggers() if redactor._pii else ()
     yield from _IP_TRIGGERS if redactor._ips else ()
-    # An encoded space or letter matters only where it may be part of a known or personal value.
-    is_anywhere = redactor._values or redactor._pii
-    yield _Trigger(
-        "%", _read_percent, r"(?!20|[89a-f\x01])" * (not is_anywhere) + r"[\da-f\x01]{2}"
-    )
     # These have no reader. They get a text or a string decoded, in case they hide a trigger.
-    escapes = ["\\"] if is_anywhere else ["\\u", "\\x", "\\033"]
+    escapes = ["\\"] if redactor._values or redactor._pii else ["\\u", "\\x", "\\033"]
     for word in (*"\x1b\u200b\u200c\u200d\u2060\ufeff\xad", *escapes):
         yield _Trigger(word, lambda *_: None)
 
@@ -791,7 +786,7 @@ def _decoded(text: str, codes: _Pattern | re.Pattern[str], decode: Callable[[str
 
 
 _SET_APART = _Pattern(
-    r"""(?<![^\s"'=:]) [\w+/!.~-]+=* (?= [\s"'] | $ | [;&]\ ?\w+= | @\w+[.:/] )"""
+    r"""(?<![^\s"'=:]) [\w+/!.~-]+=* (?= ["'\r\n] | \ (?!\S{20}) | $ | [;&]\ ?\w+= | @\w+[.:/] )"""
 )
 _LOOSE_RULES = _words("nearby prose table pair column label block command")
 
@@ -1427,8 +1422,6 @@ def _read_name(scan: _Scan, start: int, end: int) -> None:
         if _LABEL_END.fullmatch(text, end, scan.string_end):
             _read_nearby(scan, scan.string_end + text.startswith(",", scan.string_end))
         return
-    if text.startswith("%2", end):
-        _read_percent(scan, end, end + 1)
     name = scan.redactor._classify(spelled := text[start:end])
     if not name or not (sign := _SIGN.match(text, end)):
         return
@@ -1630,14 +1623,15 @@ def _read_pair(scan: _Scan, start: int, site: _Site, is_flag: bool) -> None:
 _NAME_BEHIND = _Pattern(
     r"""(?: (?P<passed>[^"'\s]{4,80}) ["'] ,\ ? | =?\  )? \$? (?P<name> [\w.]+ (?:\ (?:key|token))? )"""
 )
-_VALUE_BEFORE = _Pattern(r"""(?<![^\s"']) [^\s"'`]{4,80} \Z""")
+_VALUE_BEFORE = _Pattern(r"""(?<![^\s"']) [^\s"'`\\]{4,80} \Z""")
 
 
 def _read_value_before(scan: _Scan, start: int, end: int) -> None:
     """A value in front of its name: a reversed comparison, or "use … as the password"."""
     text = scan.text
     is_said = text[start] == " "
-    if (is_said and scan.in_string) or not (behind := _NAME_BEHIND.match(text, end, end + 160)):
+    is_inside = scan.in_string and start < scan.string_end - 1
+    if is_inside or not (behind := _NAME_BEHIND.match(text, end, end + 160)):
         return
     name = scan.redactor._classify(behind["name"])
     before = _VALUE_BEFORE.before(text, start, 80)
@@ -1982,7 +1976,7 @@ _PROGRAM = _Pattern(
       | \  (?: (?<=\ \ return\ ) | (?<=\treturn\ ) | (?<=^return\ ) | (?<=\ \ pub\ ) )
       | \n [ \t]* [a-z_][\w.]* \( [a-z_, ]* \) ;? (?:\r?\n|$)"""
 )
-_CODE_CHARACTERS = _Pattern(r"""[\w$.?!:&*<>()\[\]{}|,;'"`/+-]+ (?<![a-z\d]!)""")
+_CODE_CHARACTERS = _Pattern(r"""(?a) [\w$.?!:&*<>()\[\]{}|,;'"`/+-]+ (?<![a-z\d]!)""")
 _MEMBER, _LONE_DIGIT = _Pattern(r"[a-z]\.[A-Za-z(]{3}"), _Pattern(r"(?<!\d)\d(?!\d)")
 _CODE_NAME = _Pattern(r"[A-Za-z0-9]+")
 _TYPE_TERM = _Pattern(
@@ -2375,6 +2369,7 @@ _HEADER = _Pattern(
         (?: [\w |│┃\t,;."'*`/\#%?-] | \ \([\w ]+\) ){3,} (?=\r*\n)"""
 )
 _BORDER = _Pattern(r"[|│┃\t] | \A[^|│┃\t]*? ([,;]) | \A[^|│┃\t]*?\S (\ \ )")
+_NO_LABEL = _Pattern(r"\d\d | \d[a-z] | \ \  | ^(?:true|false)$")
 _RULE_BELOW = _Pattern(r"\r*\n (?:[-+=|:\u2500-\u257f ]{3,}\r*\n)?")
 
 
@@ -2413,7 +2408,7 @@ class _Table(namedtuple("_Table", "border heads column end")):
         """A printed table ends at its first stray line. A CSV file may have blank and short rows."""
         text, reader, position = scan.text, ("column", self.column), self.end
         is_csv = self.border == "\t" or (self.border in ",;" and self.heads[-1][0][:1] != " ")
-        strays = 0
+        name, strays = name if is_csv and self._is_sure() else name.doubted(_MADE_UP), 0
         while scan.is_new(reader, position) and (gap := _RULE_BELOW.match(text, position)):
             cells = _cells(text, gap.end(), self.border)
             is_blank = len(cells) == 1 and not cells[0][0].strip()
@@ -2422,11 +2417,18 @@ class _Table(namedtuple("_Table", "border heads column end")):
             is_json = scan.in_string and cells[0][0].lstrip().startswith((":", "]", "}"))
             if is_json or strays > 2 or cells[0][0] == "\\." or (len(cells) == 1 and not is_csv):
                 return
-            self._read_cell(scan, cells, name if is_csv else name.doubted(_MADE_UP))
+            self._read_cell(scan, cells, name)
             if cells[-1].end() == len(text):  # its rest may be yet to come
                 scan.read_to[reader] = len(text)
                 return
             position = scan.pass_row(reader, position, cells[-1].end())
+
+    def _is_sure(self) -> bool:
+        """Whether the first line is a header beyond doubt, and no row of a name and its value."""
+        labels = [(head[1] or "").strip(' "').lower() for head in self.heads]
+        if any(_NO_LABEL.search(label) for label in labels):
+            return False
+        return self.column > 0 or len(labels) > 2 or labels[-1] in _ABOUT
 
     def _read_cell(self, scan: _Scan, cells: list[re.Match[str]], name: _Name) -> None:
         head, found = self.heads[self.column], cells[self.column : self.column + 1]
@@ -2830,6 +2832,7 @@ _OTHER_TRIGGERS: list[tuple[Any, ...]] = [
     ("IBADANBg|IBAAKC|IBAAKB|b3BlbnNzaC1rZXktdjE", _read_key_head),
     ("\"kty\"|'kty'", _read_jwk),
     ("echo |printf ", _read_piped),
+    ("%", _read_percent, r"[\da-f\x01]{2}"),
     (":\\/", _read_escaped),
 ]
 
@@ -3155,7 +3158,7 @@ _IP_TRIGGERS = [
     _Trigger(":", _read_ipv6, r"(?:[\da-f\x01]{1,4}:){6} | (?:[\da-f\x01]{1,4}:){0,6}:"),
 ]
 # The first digit of six or more, or of a code in capitals; but of no date or time.
-_NUMBER_AHEAD = r"""(?<![\d_].) (?<!\d[.:,/-].) (?! \d{3}[/-]\d\d[/-]\d\d\b | \d?: )
+_NUMBER_AHEAD = r"""(?<![\d_].) (?<!\d[.:,/-].) (?! \d{3}[/-]\d\d[/-]\d\d\b | \d?: | \ \d\  )
     (?: (?:[ ()./-]{0,3}\d){6} | (?<=[a-z\x01]{2}.) \d (?:\ ?[a-z\x01]{4}\ ?\w|\d\d[a-z\x01]\b
                                    |[a-z\x01]\d\d[a-z\x01]\d|\d{4}[a-z\x01]|\ ?\d{4}) )"""
 

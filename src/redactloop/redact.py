@@ -59,23 +59,24 @@ _FOREIGN_PASSWORDS = """kennwort contraseña contrasena senha wachtwoord löseno
     parola heslo adgangskode jelszó пароль 密码 密碼 口令 パスワード 비밀번호"""
 _NAME_TRIGGERS = _words(
     f"""passw pasw psw passph passc -pass repass passe pwd psk secret apikey
-    mnemonic masterauth authtok securestring dockerconfigjson 密钥 令牌 {_FOREIGN_PASSWORDS}"""
+    mnemonic masterauth authtok preshared securestring dockerconfigjson 密钥 令牌 {_FOREIGN_PASSWORDS}"""
 )
 # These are parts of everyday words too, so they count only where a value may follow.
 _COMMON_NAME_TRIGGERS = _words(
     """pass pw key auth creds cookie sig jwt hmac _pat community streamid= streamid" refresh"
     access" session= session" session' sid= sid" sessionid= sessionid" sessionid' salt= salt" salt'
-    _salt pepper verifier phrase p_seed api_hash loginpas ticket= license="""
+    _salt pepper verifier _assertion samlresponse y_answer yanswer phrase p_seed api_hash loginpas ticket= license="""
 )
 _PASSWORD_ENDINGS = _words(
     f"""password passwd pasword passwrd pswd psw passphrase passcode pwd psk passwort motdepasse
     requirepass masterauth storepass keypass sshpass authtok bindpw rootpw loginpas mnemonic
-    seedphrase recoveryphrase secretphrase keymaterial securestring {_FOREIGN_PASSWORDS}"""
+    preshared securityanswer secretanswer seedphrase recoveryphrase secretphrase keymaterial securestring {_FOREIGN_PASSWORDS}"""
 )
 # A `code` is a secret only behind one of these.
 _SECRET_CODES = _words(
     "verification access auth authorization device recovery backup otp mfa login reset activation"
 )
+_NO_PASSWORDS = _words("boarding render shadow forward single")  # before `pass`
 # Other last words of a name, with what they ask of its value.
 _LAST_WORDS = {
     word: need
@@ -84,7 +85,7 @@ _LAST_WORDS = {
         _SUSPECT: "token auth authorization credential cred cookie bearer pass pw streamid 令牌",
         _MADE_UP: "sessid jsessionid phpsessid community rocommunity rwcommunity pepper",
         _RANDOM: """key sig signature signing jwt hmac pat salt sessionid authentication verifier
-            dockerconfigjson""",
+            dockerconfigjson assertion""",
         _OPAQUE: "session sid refresh access ticket license",
     }.items()
     for word in words.split()
@@ -121,7 +122,7 @@ _ABOUT = _words(
     id ids arn ref from source provider store env var field param regex re pattern prefix class
     scope scopes usage budget index fingerprint user username email region issuer audience command
     cmd retries attempts namespace strength public pub created updated owner database address use
-    shape documentation doc summary comment integrity checksum hashes samesite"""
+    set changed shape documentation doc summary comment integrity checksum hashes samesite"""
 )
 
 _SCHEMES = _words("bearer basic token bot apikey api-key negotiate ntlm digest oauth plain xoauth2")
@@ -129,7 +130,8 @@ _PUBLIC_PAIRS = _words("path domain expires max-age samesite username realm uri 
 _HARMLESS_VALUES = _words(
     """null none nil undefined true false yes no on off all any auto empty unset set n/a tbd todo ok
     str string bytes int bool boolean text number object unknown required optional missing invalid
-    present absent enabled disabled expired changed updated inherit include omit read write bearer
+    present absent enabled disabled expired changed updated valid created correct incorrect weak
+    strong detected revoked rotated configured loaded found accepted rejected inherit include omit read write bearer
     token access_token refresh_token accesstoken sessiontoken x-oauth-basic dict list header query"""
 )
 _MASK_WORDS = _words("redacted masked hidden filtered removed sensitive scrubbed censored omitted")
@@ -169,12 +171,13 @@ _PROGRAMS = {
     "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd": ("-w", _LITERAL),
     "sqlcmd bcp ipmitool mosquitto_pub mosquitto_sub zip unzip": ("-P", _LITERAL),
     "openssl nuget": ("-k$", _LITERAL),
-    "curl etcdctl smbclient": ("(?P<pair>-[A-Za-z]{0,4}u|-U|--(?:proxy-)?user(?=$|=))", _LITERAL),
+    "curl etcdctl smbclient": ("(?P<pair>-[A-Za-z]{0,4}u|-U|--(?:proxy-)?(?:user|cert)(?=$|=))", _LITERAL),
     "lftp xh httpie": ("(?P<pair>-u|-a)", _LITERAL),
     "snmpwalk snmpget snmpset snmpbulkwalk": ("-[cAX]", _LITERAL),
     "unlock-keychain create-keychain useradd usermod": ("-p", _LITERAL),
     "ssh-keygen": ("-[NP]", _LITERAL),
-    "-u": ("-[pP]$", _MADE_UP),  # any program that is given a user
+    "rar unrar": ("-h?p(?=.)", _LITERAL),
+    "-u -U": ("-[pP]$", _MADE_UP),  # any program that is given a user
 }
 
 # Behind one of these, a word or a string that looks much like a password is masked.
@@ -205,6 +208,9 @@ _CARRIERS = {
     "?code=|&code=|?appid=|&appid=|sonar.login=": ("", _RANDOM, "query"),
     "?u=|&u=": (r"[^\s&]{1,80} &p=", _SUSPECT, "query"),
     "BUNDLE_": (r"[A-Z\d]{1,40} (?:_{2,3}[A-Z\d]{1,40}){1,8} (?:=|:\ )", _MADE_UP, "address"),
+    "pragma key|pragma rekey": (r"\ ?=\ ?", _LITERAL, "sql"),
+    "fernet(|stripe(": ("", _RANDOM, "call"),
+    " key 7 ": ("", _MADE_UP, "command"),
     "::add-mask::": ("", _SUSPECT, "command"),
     "E\t/": (
         r"\S{0,200} \t (?:TRUE|FALSE) \t\d+\t \S{1,80} \t",
@@ -952,7 +958,7 @@ def _name_words(name: str) -> list[str]:
 def _classify(spelled: str, own: frozenset[str] = frozenset()) -> _Name | None:
     """The last words decide: `db_password_old` holds a secret, `password_file` does not."""
     words = _name_words(spelled)
-    if words[-2:] in (["secret", "id"], ["api", "hash"]) or "".join(words).endswith("otpseed"):
+    if "".join(words).endswith(("secretid", "apihash", "otpseed", "samlresponse")):
         return _Name(_RANDOM)  # Vault's `secret_id` is a secret, AWS's is the name of one
     has_suffix = False
     while words:
@@ -988,6 +994,8 @@ def _classify_ending(words: list[str], spelled: str) -> _Name | None:
         need = _LITERAL
     elif word == "key":
         need = _OPAQUE if before in ("", "primary") else _MADE_UP if spelled.isupper() else need
+    elif word == "pass" and before in _NO_PASSWORDS:
+        return None
     elif word in ("pass", "pw") and before:
         word, need = "password", _SUSPECT if "." in spelled or "-" in spelled[2:] else _LITERAL
     elif word in ("otp", "totp"):
@@ -1035,7 +1043,7 @@ _REFERENCE = _Pattern(
 )
 # Each reason for which a whole value is harmless, even under a name such as `password`.
 _HARMLESS = {
-    "punctuation": r"[\x00-/:-@\[-`{-~]{0,3} | [-=_+]+",
+    "punctuation": r"[\x00-/:-@\[-`{-~\u2010-\u27bf]{0,3} (?:\ [a-z ]+)? | [-=_+]+",
     "small number": r"-?\d{1,2} | \d+\ (?:bytes|chars) | 0x0[0-9a-fA-F]{1,7}",
     "rate": r"\d+/\d*[smhd]\b\S*",
     "version": r"[~^<>=v]{0,2} \d+\.\d+\.\d+ (?:[-+][\w.]+)?",
@@ -1045,19 +1053,19 @@ _HARMLESS = {
                | \[[A-Z][A-Z_ ]+\]""",
     "mask with ends": r"(?:[\w-]{0,12}[_-]\w{0,4}|\w{0,6}) (?:[*•]{3,}|\.{3}|…) \w{0,4}",
     "placeholder": r"""(?i: (?:[a-z]+[_-])? (?:your|insert|replace|paste) [_ -] [a-z_ -]+
-                          | [a-z_ -]+[_ -]here )""",
+                          | [a-z_ -]+[_ -]here ) | (?:__|@@)[A-Z_]+(?:__|@@) | %[a-z_]+%""",
     "variable's name": r"_*[A-Z][A-Z0-9]*_[A-Z0-9_]* (?:KEY|TOKEN|SECRET|PASSWORD|PASS) _*",
     "attribute": rf"(?:{_any_of(_CODE_OBJECTS)}) \. [A-Za-z_.]+",
-    "bound parameter": r"[:@*] [a-z_]* (?:key|token|secret|password) [a-z_]* | :[a-z]+(?:[A-Z_][a-z]+)+",
+    "bound parameter": r"[:@*] [a-z_]* (?:key|token|secret|password) [a-z_]* | :[a-z]+(?:[A-Z_][a-z]+)* | @p\d\d?",
     "struct tag": r"(?:bytes|varint),\d+,(?:opt|re[pq]),.*",
     "pointer into a store": r"""(?: env | file | vault | arn | ref\+\w+ | secretref | ssm | os\.environ
-                                  | projects ) [:/] [\w/.:#=-]+
+                                  | projects | keyring | npm ) [:/] [\w/.:\#=@-]+
                               | @Microsoft\.KeyVault\(.* | %env\(.* | \(\([\w./-]+\)\) | (?:id|type)=[a-z_-]+""",
     "encrypted": r"ENC[\[(].* | \$ANSIBLE_VAULT.*",
     "YAML tag": r"![A-Za-z_]+\ .*",
     "key marker": r"-----[A-Z].*",
     "checksum": r"sha(?:1|256|384|512)-[\w+/]{27,}=*",
-    "printed object": r"<[\w.]+\ .*> | [A-Z]\w+\{[0-9a-f]{6,8}",
+    "printed object": r"<[\w.]+\ .*> | [A-Z]\w+\{[0-9a-f]{6,8} | (?:\[[BC]|[a-z.]+\.[A-Z][\w$]+)@[0-9a-f]{6,8}",
     "address": r"[a-z][\w+]*://\S* | [\w-]+\.[\w.-]+:\d{2,5}",
     "exception": r"[A-Z][A-Za-z]+(?:Exception|Error)",
     "label": r"[A-Za-z ]{3,40}:\ ?",
@@ -1112,7 +1120,7 @@ _UNSPEAKABLE = _Pattern(
            | v[^aeiouy] | [^aeiouyrlnd]v | (.)\1\1"""
 )
 _WORD = r"(?: [A-Za-z][a-z]{0,14} (?:[_-][a-z]{1,14})* | [A-Z_]{1,20} )"
-_PLAIN_WORD = _Pattern(rf"{_WORD} [.,:;!?)]*")
+_PLAIN_WORD = _Pattern(rf"{_WORD} (?:\*\*)? [.,:;!?)]*")
 
 
 _LONG_AND_HARMLESS = _Pattern(r"-----BEGIN\ CERT | ENC\[ | \{\{\ .*\}\}$")
@@ -1181,7 +1189,8 @@ def _looks_made_up(value: str, need: int) -> bool:
         is_phrase = len(words) < 6 and not _is_prose(value, _PROSE_WORDS) and '"' not in value
         return is_phrase and any(_is_secret(word, _MADE_UP) for word in words)
     if not _has_symbol_or_digit(value.rstrip("!?")):
-        return bool(_LETTERS.fullmatch(value)) and not _SLUG.fullmatch(value) and _is_random(value)
+        is_letters = _LETTERS.fullmatch(value) and (value.isalpha() or not _DIGIT.search(value[:20]) or len(value) > 24)
+        return bool(is_letters) and not _SLUG.fullmatch(value) and _is_random(value)
     if need == _SUSPECT or (_TOKEN_LIKE.fullmatch(value) and _is_random(value)):
         return True
     is_mixed = _MIXED.match(value) and not _SLUG.fullmatch(value)
@@ -1360,12 +1369,12 @@ _PLAIN_TALK = _Pattern(
 # In a string, a name may label what comes behind it: `print("password:", …)`, `get("[id=pwd]")`.
 _LABEL_END = _Pattern(r"(?: \ ?[:=]\ ? | \] ) .")
 _FIRST_WORDS = _Pattern(r"(?<![\w-]) (?:[Mm]ot\ [Dd]e|[A-Za-z]+) \ \Z")
-_LAST_OF_TWO = {**_SURE, "passe": {"mot de"}, "code": _SECRET_CODES, "phrase": {"seed", "recovery"}}
+_LAST_OF_TWO = {**_SURE, "passe": {"mot de"}, "pass": _NO_PASSWORDS, "code": _SECRET_CODES, "phrase": {"seed", "recovery", "secret"}}
 _MARKUP = r"(?:b|strong|em|dt|dd|t[hd]|label|span|code|pre|div|p)"
 _SIGN = _Pattern(
     rf"""(?P<escaped> \\+["'] | &(?:quot|apos|\#\w{{2,3}}); )
       | (?P<markup> :? (?:</{_MARKUP}>\s{{0,40}}){{1,2}} :?\ ? (?:<{_MARKUP}\b[^<>]{{0,80}}>){{0,2}} )
-      | (?: ["'`] | \*\* | \ \d(?=:) )? (?: \]{{1,2}} | %5[Dd] | \[\d{{0,4}}\] )?
+      | (?: ["'`] | \*\* | \ \d(?=:) | \}}(?=\ \ ) )? (?: \]{{1,2}} | %5[Dd] | \[\d{{0,4}}\] )?
         (?: (?P<field> (?<=["']) (?: (?:\s{{1,40}}(?!:[A-Za-z]))? : \s* | ;s:\d{{1,4}}:
                                    | (?:\ \[[^\]\n]{{1,40}}\]){{1,4}}:\  ) )
           | (?P<typed> (?: \??:\ ?&?(?:'static\ )?[A-Za-z.\[\]<>]{{2,30}} (?:\ \|\ \w{{1,20}})?
@@ -1374,13 +1383,13 @@ _SIGN = _Pattern(
           | (?P<compare> (?: \ ?[!=]==?\ ? | \.[Ee]quals\( ) (?=b?["']) )
           | (?P<assignment> [ \t]{{0,60}}
               (?: => | (?:::|\|\||\?\?|[:?+.])= | =(?!=) | =(?==\S{{9}})(?=\S{{0,20}}[A-Za-z]\d)
-                | [：＝是为] | ->\ (?!null) | :-(?=[^\s}}]{{0,256}}\}}) | (?<=\w)::(?=\ ) 
+                | [：＝是为→] | ->\ (?!null) | :-(?=[^\s}}]{{0,256}}\}}) | (?<=\w)::(?=\ ) 
                 | :(?!:|//|(?<=["']\ :)[a-z]) | REG_SZ(?=\ ) )
               (?:\*\*(?=\ ))? [ \t\xa0]* )
           | (?P<element> (?:\ [\w:]{{1,30}}=["'][^"'<>\n]{{0,200}}["']){{0,4}} > )
           | (?P<call> \( \s{{0,40}} )
           | (?P<comma> \ ?, \s{{0,40}} )
-          | (?P<table> \ {{0,80}} [|│] (?![a-z]+\|) \ {{0,80}} | \t[ \t]* | \ {{2,}} )
+          | (?P<table> \ {{0,80}} [|│┃║] (?![a-z]+\|) \ {{0,80}} | \t[ \t]* | \ {{2,}} )
           | (?P<path> / )
           | (?P<space> \ (?:\\\r?\n\s{{0,40}})? | \r?\n\ {{0,40}}-\ )
           | (?P<other>) )"""
@@ -1552,7 +1561,8 @@ def _read_loose(scan: _Scan, start: int, site: _Site) -> None:
         return
     is_login = name.word in ("auth", "credential") and carrier in ("call", "space")
     if is_login or (name.need == _LITERAL and carrier != "comma"):
-        _read_nearby(scan, end + scan.in_string, _MIXED_WORD if carrier == "space" else None)
+        _read_nearby(scan, end + scan.in_string)
+    _read_sentence(scan, site)
 
 
 def _read_tagged(scan: _Scan, start: int, site: _Site) -> None:
@@ -1661,9 +1671,6 @@ def _read_prose(scan: _Scan, start: int, site: _Site) -> None:
         return
     if "\n" in site.sign or text.endswith("/", 0, site.start):
         return
-    if name.need <= _SUSPECT and (below := _ANNOUNCED.match(text, start)):
-        if _looks_like_password(below[1]) and not _is_expression(below[1]):
-            scan.test(*below.span(1), name.doubted(_MADE_UP), "label")
     start = _LINKING_WORDS.end(text, start)
     is_sure = name.need == _LITERAL and (
         (name.word == "password" and text.startswith(("'", '"'), start))
@@ -1675,7 +1682,6 @@ def _read_prose(scan: _Scan, start: int, site: _Site) -> None:
     _read_value(scan, start, site.doubted(need, "prose"))
 
 
-_ANNOUNCED = _Pattern(r"[a-z(][^\n:]{0,80} : \s{1,40} (?<=\s) (?<!:\ ) (\S{8,128}) \ ?(?:[\r\n]|$)")
 _LOOSE_READERS = {
     "element": _read_tagged,
     "markup": _read_marked_up,
@@ -1701,10 +1707,12 @@ def _read_value(scan: _Scan, start: int, site: _Site) -> None:
         _read_unquoted(scan, start, site)
     elif not _repeats_name(scan.text, quote.end(), site.spelled):
         end = _read_quoted(scan, quote.end(), quote[1], site.name, site.rule)
-        if site.name.need <= _SUSPECT and scan.text.startswith((" -> ", " + ", " => ", ' "'), end):
-            _read_nearby(scan, end)
+        if site.name.need <= _SUSPECT and (more := _MORE_STRINGS.match(scan.text, end)):
+            _read_nearby(scan, more.end())
 
 
+# A changed value, or one that is written in parts.
+_MORE_STRINGS = _Pattern(r"""(?= \ (?:[-=]>\ |\+\ |") ) | \ [\\+]\r?\n[ \t]* (?=["'])""")
 _QUOTED_NAME = _Pattern(r"""[A-Za-z_.-]{6,64} (?=["'`])""")
 
 
@@ -1771,18 +1779,18 @@ def _read_further_lines(scan: _Scan, start: int, closer: str, name: _Name) -> No
 _FIELD = r"(?: (?:[a-z]{2}|[A-Z]{2}|[A-Z][a-z]{2}) [A-Za-z_.-]{0,40} \d? )"
 _END_OF_VALUE = _Pattern(
     rf"""[\s\x00-\x1f，。；、）] (?<!\w\\\ ) | (?:&&|\|\|) (?:\s|[a-z]+\b(?:\s|$)) | </[a-zA-Z:]+\d?>
-      | \)?\]\((?=\w+://|[./\#]) | (?<==):(?=[a-z_]+=) | :\*\*\s
+      | \)?\]\((?=\w+://|[./\#]) | (?<=\d\.\d)\]\[ | (?<==):(?=[a-z_]+=) | :\*\*\s
       | & (?:amp;)? {_FIELD} = [\w%+.~:/,&=-]{{0,200}} (?: [\s"'<] | $ | (?<=\S{{200}}) )
       | [,|] ["']? {_FIELD} ["']? (?: =(?!=) | :(?![\w/]{{0,20}}\d) )
       | ; {_FIELD} (?:\ [A-Za-z]{{1,20}}){{0,3}} =(?!=)
       | \):(?!\S) | \]\[\w+= | ["'`] (?: [,;:)\]}}>/]{{1,4}} (?:[\s"'<]|$) | , )
-      | \\[nr] (?: [\s\\"'] | $ | [A-Za-z_-]{{2,40}}[=:] )"""
+      | \\[nr0] (?: [\s\\"'] | $ | [A-Za-z_-]{{2,40}}[=:] )"""
 )
 _END_OF_QUERY_VALUE = _Pattern(
     r"""[\s\x00-\x1f"<>\\] | &[\w.%;\[\]-]{1,60}= | ['`](?!\w) | \)?\]\("""
 )
 _SPACED_REFERENCE = _Pattern(
-    r"""@Microsoft\.\S+ | \$?\{\{.*?\}\} | [$#]\{[^{}\n]*\} | \$\(.*\) | <%.*?%> | <[A-Za-z][\w .'-]*>
+    r"""@Microsoft\.\S+ | \(\([\w./-]+\)\) | \$?\{\{.*?\}\} | [$#]\{[^{}\n]*\} | \$\(.*\) | <%.*?%> | <[A-Za-z][\w .'-]*>
       | ![A-Za-z]+\ \S+ | [(\[][a-z]+\ [a-z ]+[)\]] | \d+\ bytes"""
 )
 _BRACED = _Pattern(r"""\{ ( (?!\{) (?:[^}\r\n]|\}\}){1,256} ) \} (?=[;"']|\s|$)""")
@@ -1854,7 +1862,7 @@ def _read_bare(scan: _Scan, start: int, site: _Site) -> None:
     end = stops.first(text, whole, _MAX_TESTED)
     value = text[start:whole] + _trimmed(text[whole:end])
     if site.rule in ("prose", "table") or name.need >= _RANDOM:
-        value = _trimmed(value.rstrip(".:"))
+        value = _trimmed(value.rstrip(".:").removesuffix("**"))
     if start < after_mask == end and text.startswith(" ", end):  # the secret may come behind
         scan.test(end + 1, stops.first(text, end + 1), _Name(_OPAQUE), site.rule)
     if in_query:
@@ -1863,6 +1871,7 @@ def _read_bare(scan: _Scan, start: int, site: _Site) -> None:
         _read_nearby(scan, start)
         return
     elif _is_wording(text, start, value := _with_further_words(scan, start, value, site), site):
+        _read_sentence(scan, site)
         return
     is_tight = in_query or (site.sign == "=" and site.spelled.isupper())
     if is_tight and name == (_SUSPECT, "token") and len(value) > 7:
@@ -1985,7 +1994,7 @@ _TYPE_TERM = _Pattern(
 # A statement's or an argument's end, an assignment's sign, a type's or a cast's brackets.
 _CODE_AROUND = _Pattern(
     r"""[^\s=]{1,80} (?:[,;]|\ =|\ \{) (?:\r?\n|$) | [&*!]{1,2}[\[(]?[A-Za-z][\w.:]*[\[\]{<]
-      | \([A-Z]\w+\)\ ?[a-z]"""
+      | \([A-Z]\w+\)\ ?[a-z] | \[\w+;\ \w+\] | \w+\ [\^*%/-]\ \w"""
 )
 
 
@@ -2074,17 +2083,14 @@ def _is_variable(text: str, end: int, word: str, site: _Site) -> bool:
 
 # Values that stand apart from their names.
 
-_NEARBY = r"""(?P<skipped> \b(?:user|username|for|from|in|on(?!\ >)|at|as|by|host)\ (?:"[^"\n]*"|'[^'\n]*'|\S+) )
-      | (?P<string> "[^"\n]*(?:"|(?!.)) | '[^'\n]*(?:'|(?!.)) ) (?!\s{0,40}:)
+_NEARBY = r"""(?P<skipped> \b(?:user|username|for|from|in|on(?!\ >)|at|as|by|host)
+                           \ (?:"[^"\n]*"|'[^'\n]*'|\S+) )
+      | (?P<string> "[^"\n]*(?:"|(?!.)) | '[^'\n]*(?:'|(?!.)) ) (?!:|\s{1,40}:(?!\ ["']))
       | (?P<open> [(\[] ) | (?P<close> [)\]] ) | """
-# Behind a name, a bare word needs both cases. Behind a cue, any word will do, or its last part.
-_NO_WORD = _Pattern(
+_STRINGS_ONLY = _Pattern(
     rf"""{_NEARBY} (?P<end> [\r\n;,{{}}"'] | (?i:values)\ ?\( | \b\w{{1,40}}(?:=(?!=)|:\ ) )"""
 )
-_MIXED_WORD = _Pattern(
-    rf"""{_NEARBY} (?<=\s) (?P<word> (?=\S*[A-Z]) (?=\S*[a-z]) [^\s"'/\\.:=<>\[\]{{}}]{{8,32}} (?!\S) )
-      | (?P<end> [\r\n;,{{}}"'] | (?i:values)\ ?\( | \b\w{{1,40}}(?:=(?!=)|:\ ) )"""
-)
+# On a command's line any word may be the password, or its last part.
 _ANY_WORD = _Pattern(
     rf"""{_NEARBY} (?<=[\s>=]) (?: /p: | [\w-]+[=:](?=\S{{8}}) )?
                    (?P<word> [\w+/]{{40,}}=* (?!\S) | [^\s"'/\\.:=<>\[\]{{}}]{{8,}} (?!\S) )
@@ -2102,9 +2108,9 @@ def _looks_like_password(value: str) -> bool:
 
 
 def _read_nearby(scan: _Scan, start: int, parts: _Pattern | None = None) -> None:
-    """What looks much like a password, in the expression or the sentence behind a name."""
+    """What looks much like a password, in the expression behind a name or on a command's line."""
     text, name, depth = scan.text, _PASSWORD.doubted(_MADE_UP), 0
-    parts = parts if parts and not scan.in_string else _NO_WORD
+    parts = parts if parts and not scan.in_string else _STRINGS_ONLY
     if not scan.is_new(parts, start):
         return
     if not _DIGIT_OR_QUOTE.match(text, start):
@@ -2125,6 +2131,63 @@ def _read_nearby(scan: _Scan, start: int, parts: _Pattern | None = None) -> None
             last = _closing(part[0][0]).first(scan.blanked, first, _MAX_TESTED)
             if _looks_like_password(text[first:last]):
                 _read_quoted(scan, first, part[0][0], name, "nearby")
+
+
+_WORD_WITH_DIGIT = _Pattern(
+    r"""[\s"'`(\[{=] (?=[^\s"'`\d]{0,24}\d)
+        ( [\w+/-]{20,999}=* | [^\s"'`/\\.,:;=<>()\[\]{}]{8,32} ) (?=[.,;]?(?:\s|$)|["'`)\]}])"""
+)
+_TOKEN_ALONE = _Pattern(r"(?![a-z]{2,12}[_-]|/|.*/[a-z]+/) (?=.*[a-z]) (?=.*[A-Z]) [\w+/-]{20}")
+_IN_CODE = _Pattern(r"""[\["'`] | .(?:,|\)\S|\ [\[{=])""")
+_CODE_NUMBER = _Pattern(r"[A-Z]+-?\d+ | \*?[a-z]+(?:[A-Z][a-z]+)+\d")  # `SHAKE256`, `privateKey2`
+_LEAD_IN = _Pattern(r"""(?<![^\W_]) ([^\W_]+) ["']? (?: (\ ?[=:]\ ?) | \ + ) ["'`(\[]? \Z""")
+_VALUE_WORDS = _words("value text content contents new old got expected actual input given from")
+_NO_VALUE_WORDS = _words(
+    """for by in on at as of user username login account host request trace span session commit sha
+    hash digest job run build order"""
+)
+_LINE_BELOW = _Pattern(r"[^\n]{0,160} \n \s{0,40} (\S{8,999}) \ ?(?:[\r\n]|$)")
+_PROMPT = _Pattern(r"(?:\S{0,60}[$>\#]|\+)\ (?!export|set\b)")
+
+
+def _read_sentence(scan: _Scan, site: _Site) -> None:
+    """What looks drawn by chance, on a line that speaks of a secret or alone below that line."""
+    text, end = scan.text, site.start + len(site.spelled)
+    key = "sentence", site.name.need
+    if not scan.is_new(key, end) or not _DIGIT.search(text, max(site.start - 80, 0), end + 200):
+        return
+    first = text.rfind("\n", max(site.start - 80, 0), site.start) + 1 or max(site.start - 80, 0)
+    last = _LINE_END.first(text, end, 120)
+    scan.read_to[key] = min(last, end + _MAX_NAME)
+    is_password = site.name.need == _LITERAL or site.name.word in ("auth", "credential")
+    for word in _WORD_WITH_DIGIT.finditer(scan.blanked, first, _LINE_END.first(text, end, 1200)):
+        if word.start() >= last:
+            break
+        if _is_spoken_of(text, word, is_password, is_behind=word.start() >= end):
+            scan.test(*word.span(1), _PASSWORD.doubted(_MADE_UP), "nearby")
+    announces = text.endswith(":", 0, last) or _PROMPT.match(text, first)
+    if announces and not scan.in_string and (below := _LINE_BELOW.match(text, end)):
+        is_likely = _looks_like_password(below[1]) if is_password else len(below[1]) >= 20
+        if is_likely and not _is_expression(below[1]) and _LONE_VALUE.fullmatch(below[1]):
+            scan.test(*below.span(1), _PASSWORD.doubted(_MADE_UP), "label")
+
+
+def _is_spoken_of(text: str, word: re.Match[str], is_password: bool, is_behind: bool) -> bool:
+    """Whether a word may be the secret that its line speaks of, and is not said to be another thing."""
+    value, around = word[1], word[0][0] + text[word.end() : word.end() + 2]
+    is_quoted = around[:2] in ('""', "''", "``", "[]") and around not in ("[](", "[]+")
+    if not (_TOKEN_ALONE.match(value) and _is_evident(value, _RANDOM)):
+        is_bare = is_behind and not _IN_CODE.match(around)
+        if not is_password or not (is_quoted or is_bare) or _CODE_NUMBER.fullmatch(value):
+            return False
+        if not _PASSWORD_LIKE.match(value) or _HASH.fullmatch(value) or _is_expression(value):
+            return False
+    if not (lead := _LEAD_IN.before(text, word.start(1), 40)):
+        return is_behind or not is_quoted or not text.startswith(",", word.end() + 1)
+    said = _name_words(lead[1])[-1:] or [""]
+    if lead[2] and not (lead[2] == ": " and is_behind and lead[0][len(lead[1])] == ":"):
+        return said[0] in _VALUE_WORDS  # it is the value of another field
+    return said[0] in _VALUE_WORDS or not (said[0] in _ABOUT or said[0] in _NO_VALUE_WORDS)
 
 
 _ELEMENT = _Pattern(
@@ -2533,7 +2596,7 @@ _KEY_TAIL = _Pattern(rf"(?m) ^{_PREFIX} [ \t]* (?P<run>[A-Za-z0-9+/=]{{4,}}) \r*
 
 def _read_key_marker(scan: _Scan, start: int, end: int) -> None:
     text = scan.text
-    if "BEGIN" in text[max(start - 24, 0) : start] or text[end - 1] == ":":
+    if "BEGIN" in text[max(start - 24, 0) : end] or text[end - 1] == ":":
         _read_key_lines(scan, end)
     elif "END" in text[max(start - 24, 0) : start] and not scan.in_string:  # the top is cut off
         position = text.rfind("\n", max(start - 160, 0), start) + 1
@@ -2566,7 +2629,8 @@ def _read_key_lines(scan: _Scan, start: int) -> None:
 def _is_key_line(text: str, start: int, end: int) -> bool:
     run = text[start : min(end, start + _MAX_TESTED)]
     if len(run) >= 24 and _is_random(run):
-        return not _HASH.fullmatch(run) or len(set(run)) < 3
+        is_alone = len(run) == 32 and _KEY_LINE_END.match(text, end) and text[start - 1] == "\n"
+        return not _HASH.fullmatch(run) or len(set(run)) < 3 or bool(is_alone)  # OpenVPN's is hex
     if not _KEY_LINE_END.match(text, end) or not _KEY_LINE_START.before(text, start, 100):
         return False
     is_word = _PLAIN_WORD.fullmatch(run) and "-END" not in text[end : end + 40]
@@ -2667,7 +2731,9 @@ _ADDRESS = _Pattern(
     r"""(?<![^\s"'=(,:]) (?!mailto:|npm:) [A-Za-z][\w.-]* :
         (?!//) ([^\s:]+|\S*[^\w\s:.-]\S*) \Z"""
 )
-_ADDRESS_HOST = _Pattern(r"(?P<sure>(?:tcp|unix)\() | (?://)? (?!sha\d) [\w.-]+ (?P<port>:\d|/)?")
+_ADDRESS_HOST = _Pattern(
+    r"(?P<sure>(?:tcp|unix)\(|/\w) | (?://)? (?!sha\d) [\w.-]+ (?P<port>:\d|/)?"
+)
 _ORACLE = _Pattern(r"(?i) (?:thin:|oci:|(?:sqlplus|expdp|impdp)\ (?:-\w\ )?) [\w$\#]+/(\S+) \Z")
 
 
@@ -2824,11 +2890,16 @@ _OTHER_TRIGGERS: list[tuple[Any, ...]] = [
     ),
     ("login ", _read_cue, r"""(?!fail|succe|attempt|from) [^\n\d"'=]{0,100} [\d"']""", True),
     ("://", _read_url, _USERINFO_AHEAD),
-    ("rtmp|hook|infura|alchemy|quiknode|hc-ping|/push/|org/t/|com/t/", _read_secret_path, "", True),
+    (
+        "rtmp|hook|infura|alchemy|quiknode|hc-ping|/push/|org/t/|com/t/|cloudsmith.io|/invit|/magic|/verify-|/reset/",
+        _read_secret_path,
+        "",
+        True,
+    ),
     (":", _read_addresses, r"""(?<=[\w\x01]:) (?!//) [^\s"'@]{1,100}@"""),
     ("sqlplus |expdp |impdp ", _read_addresses),
     ("PRIVATE KEY", _read_key_marker, r"(?:\ block)?\ ?--"),
-    ("Private-Lines:", _read_key_marker),
+    ("Private-Lines:|BEGIN OpenVPN Static key V1", _read_key_marker),
     ("IBADANBg|IBAAKC|IBAAKB|b3BlbnNzaC1rZXktdjE", _read_key_head),
     ("\"kty\"|'kty'", _read_jwk),
     ("echo |printf ", _read_piped),

@@ -3,6 +3,7 @@
 Where one only reports a secret, what it reports is masked here.
 """
 
+import os
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
@@ -53,10 +54,7 @@ def _credsweeper(text: str) -> str:
             places = range(span[0], min(span[1], len(lines[found.line_pos])))
             hidden.setdefault(found.line_pos, set()).update(places)
     for number, positions in hidden.items():
-        lines[number] = "".join(
-            MASK * (at - 1 not in positions) if at in positions else character
-            for at, character in enumerate(lines[number])
-        )
+        lines[number] = _masked(lines[number], positions)
     return "\n".join(lines)
 
 
@@ -68,3 +66,37 @@ def _detect_secrets(text: str) -> str:
             number = found.line_number - 1
             lines[number] = lines[number].replace(found.secret_value, MASK)
     return "\n".join(lines)
+
+
+def personal_peers() -> dict[str, Callable[[str], str]]:
+    """Presidio's recognizers that need no model, and scrubadub's default detectors."""
+    os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""  # or Presidio would download a list
+    import scrubadub
+    from presidio_analyzer import predefined_recognizers as known
+
+    recognizers = [
+        known.CreditCardRecognizer(),
+        known.EmailRecognizer(),
+        known.IbanRecognizer(),
+        known.IpRecognizer(),
+        known.PhoneRecognizer(),
+        known.UsSsnRecognizer(),
+    ]
+
+    def presidio(text: str) -> str:
+        results = (r.analyze(text, r.supported_entities, None) for r in recognizers)
+        return _masked(
+            text, {at for found in results for f in found for at in range(f.start, f.end)}
+        )
+
+    return {
+        f"presidio-analyzer {version('presidio-analyzer')}": presidio,
+        f"scrubadub {version('scrubadub')}": scrubadub.Scrubber().clean,
+    }
+
+
+def _masked(text: str, positions: set[int]) -> str:
+    return "".join(
+        MASK * (at - 1 not in positions) if at in positions else character
+        for at, character in enumerate(text)
+    )

@@ -171,12 +171,14 @@ _PROGRAMS = {
     "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd": ("-w", _LITERAL),
     "sqlcmd bcp ipmitool mosquitto_pub mosquitto_sub zip unzip": ("-P", _LITERAL),
     "openssl nuget": ("-k$", _LITERAL),
-    "curl etcdctl smbclient": ("(?P<pair>-[A-Za-z]{0,4}u|-U|--(?:proxy-)?(?:user|cert)(?=$|=))", _LITERAL),
+    "curl etcdctl smbclient": (
+        "(?P<pair>-[A-Za-z]{0,4}u|-U|--(?:proxy-)?(?:user|cert)(?=$|=))",
+        _LITERAL,
+    ),
     "lftp xh httpie": ("(?P<pair>-u|-a)", _LITERAL),
     "snmpwalk snmpget snmpset snmpbulkwalk": ("-[cAX]", _LITERAL),
     "unlock-keychain create-keychain useradd usermod": ("-p", _LITERAL),
     "ssh-keygen": ("-[NP]", _LITERAL),
-    "rar unrar": ("-h?p(?=.)", _LITERAL),
     "-u -U": ("-[pP]$", _MADE_UP),  # any program that is given a user
 }
 
@@ -682,7 +684,9 @@ def _all_triggers(redactor: Redactor) -> Iterator[_Trigger]:
     yield from _personal_triggers() if redactor._pii else ()
     yield from _IP_TRIGGERS if redactor._ips else ()
     # These have no reader. They get a text or a string decoded, in case they hide a trigger.
-    escapes = ["\\"] if redactor._values or redactor._pii else ["\\u", "\\x", "\\033"]
+    escapes = (
+        ["\\"] if redactor._values or redactor._pii or redactor._ips else ["\\u", "\\x", "\\033"]
+    )
     for word in (*"\x1b\u200b\u200c\u200d\u2060\ufeff\xad", *escapes):
         yield _Trigger(word, lambda *_: None)
 
@@ -762,7 +766,12 @@ def _anchor(trigger: _Trigger) -> int:
 
 
 def _rarity(character: str) -> int:
-    return (_RARE + character).index(character) if character.isascii() else 0
+    """Other triggers share the same few letters, if they can. An `a` has two forms, so it is last."""
+    return (
+        (_RARE + "nrl" + character).index(character) + (character == "a")
+        if character.isascii()
+        else 0
+    )
 
 
 def _tree(tails: list[tuple[list[str], list[str], str]], depth: int) -> str:
@@ -873,6 +882,8 @@ class _Scan:
 
     def _is_plain(self, finding: Finding) -> bool:
         """Whether a secret is one word that a sign or a space sets apart on each side."""
+        if finding.rule.startswith("pii:"):
+            return True
         found = finding.rule not in _LOOSE_RULES and _SET_APART.match(self.text, finding.start)
         return bool(found and found.end() == finding.end)
 
@@ -1189,7 +1200,9 @@ def _looks_made_up(value: str, need: int) -> bool:
         is_phrase = len(words) < 6 and not _is_prose(value, _PROSE_WORDS) and '"' not in value
         return is_phrase and any(_is_secret(word, _MADE_UP) for word in words)
     if not _has_symbol_or_digit(value.rstrip("!?")):
-        is_letters = _LETTERS.fullmatch(value) and (value.isalpha() or not _DIGIT.search(value[:20]) or len(value) > 24)
+        is_letters = _LETTERS.fullmatch(value) and (
+            value.isalpha() or not _DIGIT.search(value[:20]) or len(value) > 24
+        )
         return bool(is_letters) and not _SLUG.fullmatch(value) and _is_random(value)
     if need == _SUSPECT or (_TOKEN_LIKE.fullmatch(value) and _is_random(value)):
         return True
@@ -1369,7 +1382,13 @@ _PLAIN_TALK = _Pattern(
 # In a string, a name may label what comes behind it: `print("password:", …)`, `get("[id=pwd]")`.
 _LABEL_END = _Pattern(r"(?: \ ?[:=]\ ? | \] ) .")
 _FIRST_WORDS = _Pattern(r"(?<![\w-]) (?:[Mm]ot\ [Dd]e|[A-Za-z]+) \ \Z")
-_LAST_OF_TWO = {**_SURE, "passe": {"mot de"}, "pass": _NO_PASSWORDS, "code": _SECRET_CODES, "phrase": {"seed", "recovery", "secret"}}
+_LAST_OF_TWO = {
+    **_SURE,
+    "passe": {"mot de"},
+    "pass": _NO_PASSWORDS,
+    "code": _SECRET_CODES,
+    "phrase": {"seed", "recovery", "secret"},
+}
 _MARKUP = r"(?:b|strong|em|dt|dd|t[hd]|label|span|code|pre|div|p)"
 _SIGN = _Pattern(
     rf"""(?P<escaped> \\+["'] | &(?:quot|apos|\#\w{{2,3}}); )
@@ -2896,7 +2915,7 @@ _OTHER_TRIGGERS: list[tuple[Any, ...]] = [
         "",
         True,
     ),
-    (":", _read_addresses, r"""(?<=[\w\x01]:) (?!//) [^\s"'@]{1,100}@"""),
+    (":", _read_addresses, r"""(?<=[\w\x01]:) (?<!\d\d:(?=\d\d\W)) (?!//) [^\s"'@]{1,100}@"""),
     ("sqlplus |expdp |impdp ", _read_addresses),
     ("PRIVATE KEY", _read_key_marker, r"(?:\ block)?\ ?--"),
     ("Private-Lines:|BEGIN OpenVPN Static key V1", _read_key_marker),
@@ -2922,13 +2941,13 @@ _PERSONAL_FIELDS = {
     "pii:card-code": ("cvv cvc cardcode securitycode cardsecuritycode", r"\d{3,4}"),
     "pii:bank-account": (
         "iban bban bankaccount accountnumber accountno acctno acctnum sortcode routingnumber",
-        r"[A-Z]{0,4} \d (?:[ -]?[A-Z\d]){5,33}",
+        r"(?i) [a-z]{0,4} \d (?:[a-z\d]|[ -](?=[a-z]{0,3}\d)){5,40}",
     ),
     "pii:national-id": (
         """ssn socialsecurity sin nino nationalinsurance nationalid taxid tin itin aadhaar aadhar
         pan cpf dni nie nif bsn pesel personnummer codicefiscale nir curp passport steuerid nhs
         driverslicense driverlicense driverslicence drivinglicence idcard""",
-        r"(?=(?:\D{0,8}\d){4}) [A-Z\d] (?:[ ./-]?[A-Z\d]){5,21}",
+        r"(?=(?:\D{0,8}\d){4}) [A-Z\d] (?:[./-]?[A-Z\d]|\ \d|\ [A-Z]\b){5,21}",
     ),
     "pii:birth-date": (
         "dob birthdate birthday dateofbirth born geburtsdatum",
@@ -2951,12 +2970,13 @@ _PERSONAL_FIELDS = {
 _PERSONAL_VALUES = {kind: _Pattern(value) for kind, (_, value) in _PERSONAL_FIELDS.items()}
 _PERSONAL_FIELDS_BY_NAME = [(kind, _words(names)) for kind, (names, _) in _PERSONAL_FIELDS.items()]
 _NO_FREE_VALUE = frozenset({"pin", *_PERSONAL_VALUES})
-_NO_PERSON = _Pattern(rf"(?i:{_any_of(_HARMLESS_VALUES | _MASK_WORDS)}) | [0\W]+")
+_NO_PERSON = _Pattern(rf"(?i:{_any_of(_HARMLESS_VALUES | _MASK_WORDS)}) | [0\W]+ | .*\b[Nn]ame")
 # A field that is just `name` may be a product's, so it needs a personal field beside it.
 _MAYBE_A_PERSON = _Name(_LITERAL, "pii:name?")
 _ABOUT_A_PERSON = _Pattern(r"(?i) e-?mail | phone | birth | \b(?:dob|ssn|customer|patient)\b")
 
 
+@lru_cache(maxsize=4096)
 def _personal(spelled: str) -> _Name | None:
     words = _name_words(spelled)
     if words == ["name"] or words[-2:] in (["display", "name"], ["user", "name"]):
@@ -2985,7 +3005,7 @@ _PERSONAL_RUN = _Pattern(
     r"""(?: (?!\ [\w.-]+[=:]) (?: [\w+(.'’/\#°º-] | \)(?=[\ \d-]*\d) | ,?\ (?=[\w(\#]) | :(?=\d) )
         ){1,120}"""
 )
-_WORD_END = _Pattern(r"\w(?![\w'’-])")
+_WORD_END = _Pattern(r"\w(?![\w'’-]|\.[^\W\d])")
 
 
 def _read_personal_value(scan: _Scan, start: int, site: _Site) -> None:
@@ -2994,6 +3014,10 @@ def _read_personal_value(scan: _Scan, start: int, site: _Site) -> None:
     if name.word.startswith(("pii:name", "pii:address")) and site.rule in ("prose", "table"):
         return
     stop = _PERSONAL_RUN.end(text, start)
+    if number := _shaped_number(text, start):  # its checksum tells where it ends
+        stop = number[0]
+    elif text[start : start + 1].islower() and _is_in_program(text, start, text[start:stop], site):
+        return
     if name.word == "pii:name":  # a second word belongs to it only with a capital
         stop = min(stop, _NAME_RUN.end(text, start))
     for word in reversed(list(_WORD_END.finditer(text, start, stop))):
@@ -3018,7 +3042,7 @@ def _read_email(scan: _Scan, start: int, end: int) -> None:
     if (box := _MAILBOX.before(text, start, 64)) and box[0] != "git":
         first = box.start() + (text[box.start() - 1 : box.start() + 1] in ("\\n", "\\t"))
         if not _NO_MAILBOX.before(text, first, 64) and not text.endswith(
-            "@openssh.com", 0, host.end()
+            ("@openssh.com", "@libssh.org"), 0, host.end()
         ):
             scan.findings.append(Finding(first, host.end(), "pii:email"))
 
@@ -3079,74 +3103,108 @@ def _has_length(least: int, most: int) -> Callable[[str], bool]:
     return lambda number: least <= len(number.partition("x")[0].rstrip("e")) <= most
 
 
+def _is_pesel(number: str) -> bool:
+    return sum(int(d) * int(weight) for d, weight in zip(number, "13791379131")) % 10 == 0
+
+
+def _is_bsn(number: str) -> bool:
+    return sum(int(d) * (9 - i) for i, d in enumerate(number[:8])) % 11 == int(number[8])
+
+
+class _Number(namedtuple("_Number", "kind shape check is_plain", defaults=[bool, False])):
+    """A number that needs no field to be known for personal."""
+
+    kind: str
+    shape: str
+    check: Callable[[str], bool]  # is given its letters and digits
+    is_plain: bool  # any id may look like it, so it counts only where a sentence speaks of it
+
+
 _EXTENSION = r"(?:\ ?(?:x|ext\.?\ ?)\d{1,6})?"
 _BIRTH = r"(?:0[1-9]|1[0-2]) (?:[0-2]\d|3[01])"  # a month and a day
-# Numbers that need no field: their kind, their shape, and the check of their letters and digits.
-_PERSONAL_NUMBERS: dict[str, tuple[str, str, Callable[[str], bool]]] = {
-    "iban": (
+_PERSONAL_NUMBERS = {
+    "iban": _Number(
         "bank-account",
         r"[A-Z]{2}\d\d (?: [A-Z\d]{11,30} | (?:\ [A-Z\d]{4}){2,7} (?:\ [A-Z\d]{1,3})? )",
         _passes_mod_97,
     ),
-    "card": (
+    "card": _Number(
         "card",
-        r"""(?=[3-6]|2[2-7]|2131|1800) (?: \d{13,19} | [56]\d{11}
+        r"""(?=[3-6]|2[2-7]|2131|1800) (?: \d{13,19}
               | \d{4} (?P<gap>[ -]) \d{4,6} (?:(?P=gap)\d{4,5}){1,2} (?:(?P=gap)\d{1,3})? )""",
         _passes_luhn,
     ),
-    "ssn": ("national-id", r"(?!000|666)\d{3} (?:-\d\d-|\ \d\d\ ) \d{4}", bool),
-    "cpf": ("national-id", r"\d{3}\.\d{3}\.\d{3}-\d\d | \d{11}", _is_cpf),
-    "aadhaar": ("national-id", r"[2-9]\d{3} [ -]? \d{4} [ -]? \d{4}", _passes_verhoeff),
-    "pan": ("national-id", r"[A-Z]{3}[ABCFGHJLPT][A-Z] \d{4} [A-Z]", bool),
-    "nino": ("national-id", r"[A-CEGHJ-PR-TW-Z]{2} (?:\ ?\d\d){3} \ ?[A-DT]", bool),
-    "dni": ("national-id", r"[XYZ\d]\d{7} -?[A-Z]", _is_dni),
-    "nir": (
+    "short card": _Number("card", r"(?:50|5[6-9]|6\d|06)\d{10}", _passes_luhn),
+    "ssn": _Number("national-id", r"(?!000|666)\d{3} (?:-\d\d-|\ \d\d\ ) \d{4}"),
+    "cpf": _Number("national-id", r"\d{3}\.\d{3}\.\d{3}-\d\d | \d{11}", _is_cpf),
+    "aadhaar": _Number("national-id", r"[2-9]\d{3} [ -] \d{4} [ -] \d{4}", _passes_verhoeff),
+    "solid aadhaar": _Number("national-id", r"[2-9]\d{11}", _passes_verhoeff, True),
+    "pan": _Number("national-id", r"[A-Z]{3}[ABCFGHJLPT][A-Z] \d{4} [A-Z]"),
+    "nino": _Number("national-id", r"[A-CEGHJ-TW-Z]{2} (?:\ ?\d\d){3} \ ?[A-DT]"),
+    "dni": _Number("national-id", r"[XYZ\d]\d{7} -?[A-Z]", _is_dni),
+    "nir": _Number(
         "national-id",
         r"[12]\ ?\d\d\ ?\d\d\ ? (?:\d\d|2[AB]) \ ?\d{3}\ ?\d{3}\ ?\d\d",
         _is_nir,
     ),
-    "codice-fiscale": ("national-id", r"[A-Z]{6}\d\d[A-EHLMPR-T]\d\d[A-Z]\d{3}[A-Z]", bool),
-    "curp": ("national-id", rf"[A-Z]{{4}}\d\d {_BIRTH} [HM][A-Z]{{5}}[A-Z\d]\d", bool),
-    "chinese-id": ("national-id", rf"\d{{6}}(?:19|20)\d\d {_BIRTH} \d{{3}}[\dX]", _is_chinese_id),
-    "personnummer": ("national-id", rf"\d\d {_BIRTH} -\d{{4}}", _passes_luhn),
-    "sin": ("national-id", r"\d{3}\ \d{3}\ \d{3} | \d{3}-\d{3}-\d{3}", _passes_luhn),
-    "international-phone": (
+    "codice fiscale": _Number("national-id", r"[A-Z]{6}\d\d[A-EHLMPR-T]\d\d[A-Z]\d{3}[A-Z]"),
+    "curp": _Number("national-id", rf"[A-Z]{{4}}\d\d {_BIRTH} [HM][A-Z]{{5}}[A-Z\d]\d"),
+    "chinese id": _Number(
+        "national-id", rf"\d{{6}}(?:19|20)\d\d {_BIRTH} \d{{3}}[\dX]", _is_chinese_id
+    ),
+    "personnummer": _Number("national-id", rf"\d\d {_BIRTH} -\d{{4}}", _passes_luhn),
+    "pesel": _Number("national-id", r"\d\d [0-3]\d (?:[0-2]\d|3[01]) \d{5}", _is_pesel),
+    "bsn": _Number("national-id", r"\d{9}", _is_bsn, True),
+    "sin": _Number("national-id", r"\d{3}\ \d{3}\ \d{3} | \d{3}-\d{3}-\d{3}", _passes_luhn),
+    "international phone": _Number(
         "phone",
-        rf"""(?: \(?\+\ ?[1-9] (?!\d*\.\d{{5}}) | 00[1-9](?=\d{{0,2}}[ -]) )
+        rf"""(?: \(?\+\ ?[1-9] (?!\d*\.\d{{5}}) | \(?00[1-9](?=\d{{0,2}}[ )-]) )
              (?:[ ().-]{{0,3}}\d){{7,15}} {_EXTENSION}""",
         _has_length(8, 16),
     ),
-    "american-phone": (
+    "american phone": _Number(
         "phone",
-        rf"""(?:1[ .-])? (?: \([2-9]\d\d\)\ ?\d{{3}}[ .-]
-              | [2-9]\d\d (?P<dot>[ .-]) \d{{3}} (?P=dot) | [2-9]\d{{5}}(?=\d{{4}}x\d) )
-             \d{{4}} {_EXTENSION}""",
-        bool,
+        rf"""(?:1[ .-])? (?: \(\d{{3}}\)\ ?\d{{3}}[ .-] | [1-9]\d\d (?P<dot>[ .-]) \d{{3}} (?P=dot)
+                           | [2-9]\d{{5}}(?=\d{{4}}x\d) ) \d{{4}} {_EXTENSION}""",
     ),
-    "national-phone": (
+    "phone with a trunk prefix": _Number(
         "phone",
-        r"""(?! \d\d?[./-]\d\d?[./-]\d{2,4}(?![\d.-]) | \d\d-\d\d\ )
-            (?: \(0?[1-9]\d{1,4}\)\ ? | 0[1-9]\d{0,4}[ ./-]? ) \d{2,8} (?:[ .-]\d{2,8}){0,3}""",
-        _has_length(10, 12),
+        r"""(?! \d\d?[./-]\d\d?[./-]\d{2,4}(?![\d.-]) | \d{8,9}\b | \d\d-\d\d\ \d\d?\b(?!\ \d) )
+            (?: \(0?[1-9]\d{1,4}\)[ -]? | 0[1-9]\d{0,4}[ ./-]? ) \d{2,9} (?:[ .-]\d{2,8}){0,3}""",
+        _has_length(8, 12),
+    ),
+    "grouped phone": _Number(
+        "phone",
+        r"""(?<!\d\ ) (?: [1-9]\d\ \d{4,5}-\d{4} | [1-9]\d\ \d{3}\ \d\d\ \d\d | [6-9]\d{4}\ \d{5}
+              | [4-9]\d\d (?:\ \d{3}\ \d{3}|\ \d\d\ \d\d\ \d\d) ) (?!\ (?:\d|bytes|rows))""",
+    ),
+    "solid phone": _Number(
+        "phone", r"(?!214748|429496|858993) (?:[2-9]\d{9}|0\d{8}) (?<!000)", bool, True
     ),
 }
-_NUMBER_END = r"(?![\w%]|[-.:/,]\d|-[A-Za-z\d]{2})"
+_NUMBER_END = r"(?![\w%]|[-.:/,]\d|-[A-Za-z\d]{2}|\.[a-z]+\.)"
 _NUMBER_SHAPES = [
-    (f"pii:{kind}", _Pattern(f"(?a)(?:{shape}){_NUMBER_END}"), check)
-    for kind, shape, check in _PERSONAL_NUMBERS.values()
+    (number, _Pattern(f"(?a)(?:{number.shape}){_NUMBER_END}"))
+    for number in _PERSONAL_NUMBERS.values()
 ]
+_ANY_NUMBER = _Pattern(
+    f"(?a)(?:{'|'.join(number.shape for number in _PERSONAL_NUMBERS.values())}){_NUMBER_END}"
+)
 # What stands before a number's first digit and belongs to it. It is no part of a longer word.
 _NUMBER_HEAD = _Pattern(
     r"""(?: (?<![\w+./\#$-]) (?<!\d[:,]) | (?<=\\[nt]) | (?<=[a-z]{2}[./]) | (?<=[^\x00-\u2e7f]) )
-        (?: \(?\+\ ? | \( | [A-Z]{1,6} | [A-Z]{2}\ (?=\d\d\ ?\d\d\ ?\d\d\ ?[A-DT]\b) )? \d\Z"""
+        (?: \(?\+\ ? | \( | [A-Z]{1,6} | [A-Z]{2}[ ] )? \d\Z"""
 )
+_SPOKEN_OF = _Pattern(r"(?i) \b(?:at|on|to|from|via|is|under|with|use|number|or) :?\ \Z")
 _NUMBER_RUN = _Pattern(r"(?a) \d (?:[ ()./-]{0,3}\d){5,18} (?![\w:]|[.-]\w)")
 # A word shortly before a number that says what it is, or that it is no one's.
 _NUMBER_CUE = _Pattern(
-    r"""(?i) (?: (?P<phone> phone | \btel | mobil | \bcell | \bfax | \bcall(?:ed|ing|\ ?back)?\b
+    r"""(?i) (?: (?P<phone> phone | \btel | mobil | 电话 | 手机
+                          | \b(?:my|his|her|their|your)\ number | \bcell | \bfax | \bcall(?:ed|ing|\ ?back)?\b
                           | \bsms | \bdial(?:l?ed)?\b | whatsapp | \breach(?:ed|able)?\ .*\b(?:at|on)\b
                           | \btext(?:ed)?\b | \bring\b | contact )
-               | (?P<id> \b(?:ssn|cpf|aadhaa?r|bsn|pesel|passport|social\ security|tax\ id|national\ id) )
+               | (?P<id> \b(?:ssn|cpf|aadhaa?r|bsn|pesel|passport|social\ security|(?:tax|national)\ id
+                            |id\ number|national\ insurance) )
              ) [^\d=\n,;]{0,24} \Z"""
 )
 _SERIAL = _Pattern(
@@ -3161,23 +3219,33 @@ def _read_number(scan: _Scan, start: int, end: int) -> None:
     text = scan.text
     if scan.in_string or not (head := _NUMBER_HEAD.before(text, end, 8)):
         return
-    for first in dict.fromkeys((head.start(), head.start() + head[0].startswith("("))):
-        for kind, shape, check in _NUMBER_SHAPES:
-            stop = first + 48
-            while number := shape.match(text, first, stop):
-                if check("".join(filter(str.isalnum, number[0]))):
-                    if not _SERIAL.before(text, first):
-                        _note_number(scan, first, number.end(), kind)
-                    return
-                stop = text.rfind(" ", first, number.end())  # another number may follow it
-                if stop < first + 12:
-                    break
+    lead = head[0][:-1]
+    firsts = [head.start(), *([head.start() + 1] if lead[:1] == "(" else [start] * (" " in lead))]
+    for first in firsts:
+        if found := _ANY_NUMBER.match(text, first, first + 48) and _shaped_number(text, first):
+            if not _SERIAL.before(text, first):
+                _note_number(scan, first, *found)
+            return
     run = _NUMBER_RUN.match(text, start)
-    cue = run and not _FIGURE_OR_DATE.match(run[0]) and _NUMBER_CUE.before(text, head.start(), 40)
-    if run and cue and not _SERIAL.before(text, head.start()):
+    cue = run and not _FIGURE_OR_DATE.match(run[0]) and _NUMBER_CUE.before(text, firsts[-1], 40)
+    if run and cue and (cue["id"] or not _SERIAL.before(text, firsts[-1])):
+        kind = "pii:national-id" if cue["id"] else "pii:phone"
         _note_number(
-            scan, head.start(), run.end(), "pii:phone" if cue["phone"] else "pii:national-id"
+            scan, start if lead[:2].isalpha() and " " in lead else head.start(), run.end(), kind
         )
+
+
+def _shaped_number(text: str, start: int) -> tuple[int, str] | None:
+    """The end and the rule of the personal number that starts here."""
+    for number, shape in _NUMBER_SHAPES:
+        stop = start + 48
+        while stop > start + 8 and (found := shape.match(text, start, stop)):
+            is_valid = number.check("".join(filter(str.isalnum, found[0])))
+            if is_valid and (not number.is_plain or _SPOKEN_OF.before(text, start, 9)):
+                return found.end(), f"pii:{number.kind}"
+            # Another number may follow it. A short one is not looked for in a row of numbers.
+            stop = text.rfind(" ", start + 12, found.end())
+    return None
 
 
 _FIGURE_OR_DATE = _Pattern(
@@ -3185,13 +3253,13 @@ _FIGURE_OR_DATE = _Pattern(
       | \d{1,6}$ | 1[5-9]\d{8}(?:\d{3})?$"""
 )
 _IPV4 = _Pattern(
-    r"""(?a) (?<![\w.]) (?<![A-Za-z\d][-/]) (?!127\.|0\.|255\.)
+    r"""(?a) (?<![A-Za-z\d]-(?=\d\.\d\.)) (?!127\.|0\.|255\.)
         (?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3} (?:25[0-5]|2[0-4]\d|1?\d?\d) (?!\w|\.\d|-[A-Za-z])"""
 )
-_VERSION_BEFORE = _Pattern(
-    r"""(?: (?i:version|\bver|\bv|build|release|firmware|\boid) ["']?[ :=]{0,3}["']? | [=~<>]=
-          | (?P<product> \b[A-Z][a-z]{2,}\  ) ) \Z"""
-)
+_VERSION_WORDS = ("version", " ver", " v", "build", "release", "firmware", " oid")
+_SMALL_PARTS = _Pattern(r"(?!10\.) (?:1?\d\.){3}")  # as a version has them
+_VERSION_BEFORE = _Pattern(r"(?: [A-Z][a-z]{2,}[ ] | \w[/@] ) \Z")
+_PRODUCT_BEFORE = _Pattern(r"[A-Z][A-Za-z]{2,}/\Z")
 _IPV6 = _Pattern(
     r"""(?ai) (?<![\w:.]) (?: (?:[\da-f]{1,4}:){7} [\da-f]{1,4} (?<!:\w\w:\w\w:\w\w)
         | (?=[\da-f]{0,3}\d|fe|fd) [\da-f]{3,4} (?::[\da-f]{1,4}){0,6} ::
@@ -3200,21 +3268,19 @@ _IPV6 = _Pattern(
 
 
 def _read_ipv4(scan: _Scan, start: int, end: int) -> None:
+    """Four numbers are an address, unless what stands before them makes them a version."""
     text = scan.text
-    start -= _DIGITS.end(text[max(start - 3, 0) : start][::-1], 0)
-    is_path = text.endswith("/", 0, start) and _IPV4.match(text[start : start + 20])
-    if scan.in_string or not (found := _IPV4.match(text, start) or is_path):
+    before = text[max(start - 16, 0) : start]
+    start -= len(before) - len(before := before.rstrip("0123456789"))
+    if scan.in_string or not (found := _IPV4.match(text, start)):
         return
-    parts = [int(part) for part in found[0].split(".")]
-    is_small = parts[0] != 10 and max(parts[:3]) < 20  # as a version is
-    version = _VERSION_BEFORE.before(text, start)
-    if version and (is_small or not version["product"]):
+    if before.lower().rstrip(" :=\"'").endswith(_VERSION_WORDS) or before.endswith(("==", ">=")):
         return
-    if found.string is text or not (is_small or parts[-1] == 0 or _PRODUCT.before(text, start)):
-        scan.findings.append(Finding(start, start + len(found[0]), "pii:ip"))
+    version = _VERSION_BEFORE if _SMALL_PARTS.match(found[0]) else _PRODUCT_BEFORE
+    if not version.search(before):
+        scan.findings.append(Finding(start, found.end(), "pii:ip"))
 
 
-_DIGITS, _PRODUCT = _Pattern(r"[0-9]*"), _Pattern(r"\b[A-Z][A-Za-z]+/\Z")
 _HEX_DIGITS = _Pattern(r"[0-9a-fA-F]*")
 
 
@@ -3224,14 +3290,24 @@ def _read_ipv6(scan: _Scan, start: int, end: int) -> None:
         scan.findings.append(Finding(*found.span(), "pii:ip"))
 
 
+# The first dot of four numbers that are no part of a word.
+_IPV4_AHEAD = r"""(?= \d{1,3}\.\d{1,3}\.\d{1,3} (?!\d|\.\d) )
+    (?: (?<=\d\.)(?<![\w.]..) | (?<=\d\d\.)(?<![\w.]...) | (?<=\d{3}\.)(?<![\w.]....) )"""
 _IP_TRIGGERS = [
-    _Trigger(".", _read_ipv4, r"(?<=\d\.) \d{1,3}\.\d{1,3}\.\d"),
+    _Trigger(".", _read_ipv4, _IPV4_AHEAD),
     _Trigger(":", _read_ipv6, r"(?:[\da-f\x01]{1,4}:){6} | (?:[\da-f\x01]{1,4}:){0,6}:"),
 ]
 # The first digit of six or more, or of a code in capitals; but of no date or time.
-_NUMBER_AHEAD = r"""(?<![\d_].) (?<!\d[.:,/-].) (?! \d{3}[/-]\d\d[/-]\d\d\b | \d?: | \ \d\  )
-    (?: (?:[ ()./-]{0,3}\d){6} | (?<=[a-z\x01]{2}.) \d (?:\ ?[a-z\x01]{4}\ ?\w|\d\d[a-z\x01]\b
-                                   |[a-z\x01]\d\d[a-z\x01]\d|\d{4}[a-z\x01]|\ ?\d{4}) )"""
+_NUMBER_AHEAD = r"""(?<![\d_].) (?<!\d[.:,/-].)
+    (?: (?<![a-z\d\x01]{2}.) (?!\d{0,2}\.\d{1,3}\.\d{1,3}\.\d{1,3}\b(?!\.))
+        (?! \.(?!\d{3}\.\d{3}\.) | \d{6,7}(?![\w\x01]|[ ./-][\w\x01]) | 0\d{6}[-_t]\d\d?:
+          | (?<=1)[5-9]\d{8}(?:\d{3})?(?!\d) )
+        (?:[ ()./-]{0,3}\d){6}
+        (?<!\d{4}[/-]\d\d[/-]\d) (?<!\.\d{5}) (?<!\ \d\ \d) (?!\d?\d?:\d)
+      | (?<=[a-z\x01]{2}.) (?: (?<![\w\x01]...) \d (?:[\w\x01]{11}|\ [\w\x01]{4}\ |\d{4}[a-dt\x01]\b)
+                             | \d{3}[a-z\x01](?![\w\x01])
+                             | \d[a-z\x01]\d\d[a-z\x01]\d{3}[a-z\x01] | \d{5}[hm] )
+      | \d{4}2[b\x01]\d{8} | (?<=[a-z\x01]\ .) \d\ ?\d\d\ ?\d\d\ ?[b-dt\x01](?![\w\x01]) )"""
 
 
 def _personal_triggers() -> Iterator[_Trigger]:
@@ -3239,7 +3315,7 @@ def _personal_triggers() -> Iterator[_Trigger]:
     parts = _words("name birth card holder account acct security code number licen insurance")
     for word in parts | {name for name in names if not any(part in name for part in parts)}:
         is_short = len(word) < 4  # it counts only as a word by itself
-        yield _Trigger(word, _read_name, r"(?![a-z])" * is_short + f"(?:{_SIGN_AHEAD})", True)
+        yield _Trigger(word, _read_name, r"(?![a-z])" * is_short + rf"(?!=\s){_SIGN_AHEAD}", True)
     for word in ("tax_id", "national_id", "steuer_id"):
         yield _Trigger(word, _read_name, any_case=True)
     yield _Trigger("@", _read_email, r"[\w\x01-]+\.")

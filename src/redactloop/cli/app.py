@@ -13,8 +13,8 @@ from redactloop.cli import (
     env_commands,
     gap_commands,
     review_commands,
-    scrub_command,
     setup_commands,
+    vendor_command,
 )
 from redactloop.cli.eval_command import evaluate
 from redactloop.cli.options import (
@@ -132,7 +132,8 @@ def status(
 
 app.command()(review_commands.review)
 app.command()(setup_commands.demo)
-app.command()(scrub_command.scrub)
+app.command(context_settings=vendor_command.UNPARSED)(vendor_command.scrub)
+app.command()(vendor_command.vendor)
 app.add_typer(env_commands.env, name="env")
 
 

@@ -1,74 +1,138 @@
-"""`redactloop scrub`: the bundled redactor as a filter."""
+"""`redactloop scrub`: the bundled redactor as a filter.
 
+It parses its own options, since importing typer would take longer than all the rest.
+"""
+
+import argparse
+import gc
 import os
 import signal
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Annotated
+from contextlib import closing, contextmanager
 
-import typer
+from redactloop.interrupts import Interrupted, raise_on_signals
+from redactloop.redact import MASK, Redactor
+from redactloop.stream import Piece, UnreadableError, scrub_stream
+from redactloop.text import printable
 
-from redactloop.cli.output import say
-from redactloop.errors import InputError
+SUMMARY = "Print files or a pipe with their secrets masked."
 
 
-def scrub(
-    files: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE]...", help="[default: standard input]")
-    ] = None,
-    check: Annotated[
-        bool, typer.Option("--check", help="Only list FILE:LINE: RULE, and exit 1 on a finding.")
-    ] = False,
-    name: Annotated[
-        list[str] | None, typer.Option(help="A further name that holds a secret; repeatable.")
-    ] = None,
-    env: Annotated[
-        list[str] | None,
-        typer.Option(metavar="VARIABLE", help="Hide this variable's value anywhere; repeatable."),
-    ] = None,
-) -> None:
-    """Print files or a pipe with their secrets masked."""
-    from redactloop.redact import Redactor
-    from redactloop.stream import scrub_stream
+class _Refusal(Exception):
+    """Bad usage or input, for exit code 2."""
 
-    if unset := [variable for variable in env or [] if not os.environ.get(variable, "").strip()]:
-        raise InputError(f"--env names a variable that is unset or empty: {', '.join(unset)}")
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "redactloop scrub",
+        usage="%(prog)s [OPTIONS] [FILE]...",
+        description=SUMMARY,
+        allow_abbrev=False,
+        # Asking for the terminal's width would import three compression libraries.
+        formatter_class=lambda prog: argparse.HelpFormatter(prog, width=80),
+    )
+    add = parser.add_argument
+    add("files", nargs="*", metavar="FILE", help="[default: standard input]")
+    add("--check", action="store_true", help="Only list FILE:LINE: RULE, and exit 1 on a finding.")
+    add("--name", action="append", help="A further name that holds a secret; repeatable.")
+    add(
+        "--env",
+        action="append",
+        metavar="VARIABLE",
+        help="Hide this variable's value anywhere; repeatable.",
+    )
+    add("--pii", action="store_true", help="Also hide personal data, such as emails and cards.")
+    add("--ips", action="store_true", help="Also hide IP addresses.")
+    add("--mask", default=MASK, metavar="TEXT", help=f"Takes a secret's place. [default: {MASK}]")
+    add("--jobs", type=int, metavar="N", help="Processes for a large file. [default: the cores]")
+    return parser
+
+
+def main(arguments: list[str]) -> None:
+    gc.set_threshold(50_000)  # compiling the patterns makes many objects and no garbage
+    raise_on_signals()
     try:
-        redactor = Redactor(values=[os.environ[v] for v in env or []], names=name or [])
-    except ValueError:
-        raise InputError("each --name needs a letter") from None
+        sys.exit(_scrub(_options(arguments)))
+    except (_Refusal, UnreadableError) as error:
+        message, code = f"error: {error}", 2
+    except OSError as error:
+        message, code = f"error: {error.strerror or error}", 3
+    except Interrupted as interruption:
+        message, code = f"interrupted by {interruption}", interruption.exit_code
+    finally:
+        gc.freeze()  # spares the exit a last search for cycles
+    print(printable(message), file=sys.stderr)
+    sys.exit(code)
+
+
+def _options(arguments: list[str]) -> argparse.Namespace:
+    """Options may stand between files, which argparse cannot combine with `--`."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    options = _parser().parse_intermixed_args(arguments[:end])
+    options.files += arguments[end + 1 :]
+    if options.jobs is not None and options.jobs < 1:
+        raise _Refusal("--jobs must be 1 or more")
+    return options
+
+
+def _redactor(options: argparse.Namespace) -> Redactor:
+    variables = options.env or []
+    if unset := [variable for variable in variables if not os.environ.get(variable, "").strip()]:
+        raise _Refusal(f"--env names a variable that is unset or empty: {', '.join(unset)}")
+    try:
+        return Redactor(
+            values=[os.environ[variable] for variable in variables],
+            names=options.name or [],
+            mask=options.mask,
+            pii=options.pii,
+            ips=options.ips,
+        )
+    except ValueError as error:  # which names the argument, and so the option
+        raise _Refusal(
+            str(error).replace("of `names`", "--name").replace("`mask`", "--mask")
+        ) from None
+
+
+def _scrub(options: argparse.Namespace) -> int:
+    redactor = _redactor(options)
     if sys.stdout is None:
-        raise InputError("standard output is closed")
+        raise _Refusal("standard output is closed")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # under `head`, end quietly as other filters do
     has_findings = False
-    for path in files or [Path("-")]:
-        label = "standard input" if path == Path("-") else str(path)
-        with _opened(path, label) as descriptor:
-            for scrubbed, findings in scrub_stream(descriptor, redactor, label):
-                has_findings = has_findings or bool(findings)
-                if not check:
-                    sys.stdout.buffer.write(scrubbed)
-                    sys.stdout.buffer.flush()
-                    continue
-                for line, rule in findings:
-                    say(f"{label}:{line}: {rule}")
-    if check and has_findings:
-        raise typer.Exit(1)
+    for path in options.files or ["-"]:
+        label = "standard input" if path == "-" else path
+        with (
+            _opened(path, label) as descriptor,
+            closing(scrub_stream(descriptor, redactor, label, options.jobs)) as pieces,
+        ):
+            for piece in pieces:
+                has_findings = has_findings or bool(piece.findings)
+                _write(_listed(piece, label) if options.check else piece.scrubbed)
+    return int(options.check and has_findings)
+
+
+def _listed(piece: Piece, label: str) -> bytes:
+    return "".join(f"{printable(label)}:{line}: {rule}\n" for line, rule in piece.findings).encode()
+
+
+def _write(output: bytes) -> None:
+    rest = memoryview(output)
+    while rest:
+        rest = rest[os.write(1, rest) :]
 
 
 @contextmanager
-def _opened(path: Path, label: str) -> Iterator[int]:
-    is_pipe = path == Path("-")
+def _opened(path: str, label: str) -> Iterator[int]:
+    is_pipe = path == "-"
     try:
         source = open(0 if is_pipe else path, "rb", buffering=0, closefd=not is_pipe)  # noqa: SIM115
     except OSError as error:
-        raise InputError(f"cannot read {label}: {error.strerror}") from None
+        raise _Refusal(f"cannot read {label}: {error.strerror}") from None
     with source:
         status = os.fstat(source.fileno())
         if stat.S_ISREG(status.st_mode) and os.path.samestat(status, os.fstat(1)):
             emptied = "" if status.st_size else ", and the shell has emptied it"
-            raise InputError(f"{label} is also the output{emptied}; write to another file")
+            raise _Refusal(f"{label} is also the output{emptied}; write to another file")
         yield source.fileno()

@@ -3,19 +3,22 @@
 It parses its own options, since importing typer would take longer than all the rest.
 """
 
-import argparse
 import gc
 import os
 import signal
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from redactloop.interrupts import Interrupted, raise_on_signals
 from redactloop.redact import MASK, Redactor
 from redactloop.stream import Piece, UnreadableError, scrub_stream
 from redactloop.text import printable
+
+TYPE_CHECKING = False  # importing `typing` would slow the start
+if TYPE_CHECKING:
+    from typing import Any
 
 SUMMARY = "Print files or a pipe with their secrets masked."
 
@@ -24,12 +27,16 @@ class _Refusal(Exception):
     """Bad usage or input, for exit code 2."""
 
 
-def _parser() -> argparse.ArgumentParser:
+def _options(arguments: list[str]) -> "dict[str, Any]":
+    """Those that are given, for `_scrub`."""
+    import argparse
+
     parser = argparse.ArgumentParser(
         "redactloop scrub",
         usage="%(prog)s [OPTIONS] [FILE]...",
         description=SUMMARY,
         allow_abbrev=False,
+        argument_default=argparse.SUPPRESS,
         # Asking for the terminal's width would import three compression libraries.
         formatter_class=lambda prog: argparse.HelpFormatter(prog, width=80),
     )
@@ -45,16 +52,19 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--pii", action="store_true", help="Also hide personal data, such as emails and cards.")
     add("--ips", action="store_true", help="Also hide IP addresses.")
-    add("--mask", default=MASK, metavar="TEXT", help=f"Takes a secret's place. [default: {MASK}]")
+    add("--mask", metavar="TEXT", help=f"Takes a secret's place. [default: {MASK}]")
     add("--jobs", type=int, metavar="N", help="Processes for a large file. [default: the cores]")
-    return parser
+    # Options may stand between files, which argparse cannot combine with `--`.
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    options = vars(parser.parse_intermixed_args(arguments[:end]))
+    return options | {"files": [*options.get("files", ()), *arguments[end + 1 :]]}
 
 
 def main(arguments: list[str]) -> None:
     gc.set_threshold(50_000)  # compiling the patterns makes many objects and no garbage
     raise_on_signals()
     try:
-        sys.exit(_scrub(_options(arguments)))
+        sys.exit(_scrub(**_options(arguments)) if arguments else _scrub())
     except (_Refusal, UnreadableError) as error:
         message, code = f"error: {error}", 2
     except OSError as error:
@@ -67,50 +77,47 @@ def main(arguments: list[str]) -> None:
     sys.exit(code)
 
 
-def _options(arguments: list[str]) -> argparse.Namespace:
-    """Options may stand between files, which argparse cannot combine with `--`."""
-    end = arguments.index("--") if "--" in arguments else len(arguments)
-    options = _parser().parse_intermixed_args(arguments[:end])
-    options.files += arguments[end + 1 :]
-    if options.jobs is not None and options.jobs < 1:
-        raise _Refusal("--jobs must be 1 or more")
-    return options
-
-
-def _redactor(options: argparse.Namespace) -> Redactor:
-    variables = options.env or []
-    if unset := [variable for variable in variables if not os.environ.get(variable, "").strip()]:
+def _redactor(env: Sequence[str], name: Sequence[str], mask: str, pii: bool, ips: bool) -> Redactor:
+    if unset := [variable for variable in env if not os.environ.get(variable, "").strip()]:
         raise _Refusal(f"--env names a variable that is unset or empty: {', '.join(unset)}")
+    values = [os.environ[variable] for variable in env]
     try:
-        return Redactor(
-            values=[os.environ[variable] for variable in variables],
-            names=options.name or [],
-            mask=options.mask,
-            pii=options.pii,
-            ips=options.ips,
-        )
-    except ValueError as error:  # which names the argument, and so the option
-        raise _Refusal(
-            str(error).replace("of `names`", "--name").replace("`mask`", "--mask")
-        ) from None
+        Redactor(mask=mask)
+    except ValueError:
+        raise _Refusal("--mask must be visible text with no quote or backslash") from None
+    try:
+        return Redactor(values=values, names=name, mask=mask, pii=pii, ips=ips)
+    except ValueError:
+        raise _Refusal("each --name needs a letter") from None
 
 
-def _scrub(options: argparse.Namespace) -> int:
-    redactor = _redactor(options)
+def _scrub(
+    files: Sequence[str] = (),
+    check: bool = False,
+    name: Sequence[str] = (),
+    env: Sequence[str] = (),
+    pii: bool = False,
+    ips: bool = False,
+    mask: str = MASK,
+    jobs: int | None = None,
+) -> int:
+    redactor = _redactor(env, name, mask, pii, ips)
+    if jobs is not None and jobs < 1:
+        raise _Refusal("--jobs must be 1 or more")
     if sys.stdout is None:
         raise _Refusal("standard output is closed")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # under `head`, end quietly as other filters do
     has_findings = False
-    for path in options.files or ["-"]:
+    for path in files or ["-"]:
         label = "standard input" if path == "-" else path
         with (
             _opened(path, label) as descriptor,
-            closing(scrub_stream(descriptor, redactor, label, options.jobs)) as pieces,
+            closing(scrub_stream(descriptor, redactor, label, jobs)) as pieces,
         ):
             for piece in pieces:
                 has_findings = has_findings or bool(piece.findings)
-                _write(_listed(piece, label) if options.check else piece.scrubbed)
-    return int(options.check and has_findings)
+                _write(_listed(piece, label) if check else piece.scrubbed)
+    return int(check and has_findings)
 
 
 def _listed(piece: Piece, label: str) -> bytes:

@@ -156,10 +156,11 @@ _CODE_WORDS = _words(
     "await new not lambda function func async typeof yield if try match ref mut const void impl dyn"
 )
 # Terms whose digits do not make a password of them.
-_TECHNICAL = r"""oauth[12] | base(?:32|64) | b64 | md5 | x509 | pkcs-?\d+ | argon2 | utf-?(?:8|16)
-    | (?:sha|aes|rsa|(?<![a-z])[ehr]s) [_-]? (?:128|256|384|512|2048|4096) | sha-?1 | 25519 | pbkdf2
-    | u?int(?:8|16|32|64) | k8s | ec2 | 2fa | auth0 | http2 | ipv[46] | socks[45] | saml2 | fido2
-    | web3 | rfc\d{3,4}"""
+_BITS = r"[_-]? (?:128|256|384|512|2048|4096)"
+_TECHNICAL = rf"""oauth[12] | base(?:32|64) | b64 | md5 | x509 | pkcs-?\d+ | argon2 | utf-?(?:8|16)
+    | sha{_BITS} | aes{_BITS} | rsa{_BITS} | s(?<=[ehr]s)(?<![a-z]..){_BITS} | sha-?1 | 25519 | pbkdf2
+    | int(?:8|16|32|64) | k8s | ec2 | 2fa | auth0 | http2 | ipv[46] | socks[45] | saml2 | fido2
+    | web3 | rfc\d{{3,4}}"""
 
 # Programs, the flag after which each takes a secret, and what the secret must look like.
 # A `pair` flag takes `user:secret`.
@@ -430,7 +431,10 @@ class Redactor:
 
     @cached_property
     def _own_masks(self) -> re.Pattern[str]:
-        return re.compile(rf"(?<![\w-]){re.escape(self._mask)}(?![\w-])")
+        """A mask that could be a part of a token counts only as a word by itself."""
+        mask = re.escape(self._mask)
+        is_distinct = len(self._mask) > 2 and not re.fullmatch(r"[\w./+=-]+", self._mask)
+        return re.compile(mask if is_distinct else rf"(?<![\w-]){mask}(?![\w-])")
 
     def scrub_text(self, text: str) -> str:
         """The text with each secret replaced by the mask."""
@@ -1108,6 +1112,7 @@ _FIGURE = _Pattern(
               | \#[0-9a-fA-F]{6} | \d{1,2}-[a-z]+ ) \)?"""
 )
 _TECHNICAL_TERM = _Pattern(rf"(?i:{_TECHNICAL}) | (?<![A-Z0-9])[VS]\d(?!\d) | (?<![a-z])[vs]\d\b")
+_MAY_BE_TECHNICAL = _Pattern(rf"{_TECHNICAL} | v\d | s\d")
 _SYMBOL_OR_DIGIT = _Pattern(r"[0-9!#$%&*+=?@^~]")
 _DIGIT = _Pattern(r"\d")
 _LETTERS = _Pattern(r"[\w/-]{10,}")
@@ -1157,7 +1162,7 @@ def _is_evident(value: str, need: int) -> bool:
 def _is_secret(value: str, need: int) -> bool:
     if value == MASK:
         return False
-    if _is_evident(value, need):
+    if (need == _LITERAL and _WORD_AND_NUMBER.fullmatch(value)) or _is_evident(value, need):
         return True
     if len(value) >= 32 and _is_salt(value):
         return True
@@ -1240,6 +1245,8 @@ _RARE_SYMBOLS = frozenset("!@#$^*()[]{}<>~`,;|")
 def _has_symbol_or_digit(value: str) -> bool:
     if not _SYMBOL_OR_DIGIT.search(value):
         return False
+    if not _MAY_BE_TECHNICAL.search(value.lower()):  # far quicker, since case does not count
+        return True
     return bool(_SYMBOL_OR_DIGIT.search(_TECHNICAL_TERM.compiled.sub("", value)))
 
 
@@ -1506,23 +1513,27 @@ _JSON_VALUE = _Pattern(rf"""[bu]?["'\[{{] | {_JSON_SCALAR}""")
 
 _LONE_WORD = _Pattern(
     r"""(?P<quote>["']?) (?P<scheme>Bearer\ )? (?P<word> (?=[a-z]*[A-Z0-9]) [A-Za-z0-9][\w!-]{5,255} )
-        (?P=quote) (?= \r?(?:\n|\Z) | (?<=["']) (?:[,})]|\ \w) | [ &][a-z_A-Z]{2,30}=[\w.-]+(?:[\s&]|$)
-                     | \ (?:from|for|in|on|at|to|with|HTTP)[ /] )"""
+        (?P=quote) (?= \r?(?:\n|\Z) | (?<=["'])[,})] | \ [A-Za-z] | &[a-z_A-Z]{2,30}=[\w.-]+(?:[\s&]|$) )"""
 )
+_QUOTED_MASKS = tuple(f"{quote}{MASK}{quote}{end}" for quote in "\"'" for end in ",}")
 
 
 def _read_lone_word(scan: _Scan, start: int, site: _Site) -> bool:
     """The commonest case, read in one step: one word that cannot be code and clearly ends."""
     found, name = _LONE_WORD.match(scan.text, start), site.name
     if not found or name.word in _NO_FREE_VALUE:
-        return False
+        return scan.text.startswith(_QUOTED_MASKS, start)
     quote, scheme, word = found.groups()
     if (scheme and name.word != "authorization") or not (quote or site.sign in ("=", ": ")):
         return False
     if not _is_evident(word, name.need):
-        is_literal = (quote or site.sign == "=") and _has_symbol_or_digit(word)
-        if not is_literal or not _is_secret(word, name.need):
+        may_be_code = not quote and site.sign != "="
+        if not _DIGIT.search(word) or (may_be_code and _CODE_WORD.search(word)):
             return False
+        if (may_be_code and _is_expression(word)) or not _is_secret(word, name.need):
+            return False
+    if not quote and not scheme and _with_further_words(scan, start, word, site) != word:
+        return False
     in_query = not quote and scan.text[site.start - 1 : site.start] in ("?", "&")
     scan.findings.append(Finding(*found.span("word"), "query" if in_query else site.rule))
     scan.read_to["name"] = found.end("word")
@@ -3413,7 +3424,8 @@ class _Walk:
     def _mapping(self, value: Any, name: _Name | None, depth: int) -> dict[Any, Any]:
         redactor, copy = self.redactor, {}
         read_key, scrub = redactor._key, redactor.scrub_text
-        row: _Name | None | bool = False  # not looked for yet
+        row: _Name | bool | None = False  # not looked for yet
+        plain = () if redactor._values or redactor._pii else (int, float, bool, type(None))
         for key, item in value.items():
             text = key if type(key) is str else _as_text(key)
             if text is None:
@@ -3434,6 +3446,8 @@ class _Walk:
             if type(item) is str and not below:  # most values, so it is worth sparing two calls
                 new = copy[shown] = scrub(item)
                 self.changes += new != item
+            elif type(item) in plain and not below:
+                copy[shown] = item
             else:
                 copy[shown] = self.copy(item, below, depth)
         return copy
@@ -3465,13 +3479,13 @@ class _Walk:
         copy = [self.copy(item, name, depth) for item in self._read_together(value)]
         return tuple(copy) if isinstance(value, tuple) else copy
 
+    def _has_trigger(self, texts: Iterable[str]) -> bool:
+        return bool(self.redactor._triggers.first('["' + '", "'.join(texts) + '", 0]'))
+
     def _read_together(self, items: Any) -> Any:
         """Neighbours explain each other, as a command's arguments or a name and its value do."""
-        texts = [_as_text(item) for item in items]
-        if len(texts) < 2 or not any(texts):
-            return items
-        joined = '["' + '", "'.join(filter(None, texts)) + '", 0]'
-        if not self.redactor._triggers.first(joined):
+        texts = [item if type(item) is str else _as_text(item) for item in items]
+        if len(texts) < 2 or not any(texts) or not self._has_trigger(filter(None, texts)):
             return items
         import json  # here, to keep the import quick
 

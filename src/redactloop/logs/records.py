@@ -50,6 +50,8 @@ def redact_record(record: logging.LogRecord, redactor: Redactor, anew: bool = Fa
         for name in _FORMATTED_FIELDS:
             if name in fields:
                 seen[name] = fields[name]
+        if record.exc_text and record.exc_text is not seen.get("exc_text"):  # a formatter's own
+            seen["exc_text"] = record.exc_text = redactor.scrub_text(record.exc_text)
         try:
             if seen == fields:
                 return

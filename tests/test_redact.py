@@ -8,18 +8,26 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pytest
+from redactor_examples import EXAMPLES
 
 from redactloop.cases.draw import draw
 from redactloop.cases.files import load_cases
 from redactloop.cases.model import as_text, own_text
 from redactloop.redact import MASK, Redactor, find_secrets, redact, scrub_text
 
-CORPUS = load_cases(Path(__file__).with_name("redaction-cases.json"))
+CORPUS = [
+    case
+    for name in ("redaction-cases.json", "redaction-personal.json")
+    for case in load_cases(Path(__file__).with_name(name))
+]
 PASSWORD = "Thorn64Saucer"
+DEFAULT, PERSONAL = Redactor(), Redactor(pii=True, ips=True)
 
 
 @pytest.mark.parametrize("case", CORPUS, ids=lambda case: case.id)
 def test_corpus(case):
+    redactor = PERSONAL if case.scope == "pii" else DEFAULT
+    scrub_text, redact = redactor.scrub_text, redactor.redact
     scrubbed = scrub_text(as_text(case.input))
     redacted = redact(case.input)
     parsed = scrubbed if isinstance(case.input, str) else json.loads(scrubbed)
@@ -29,6 +37,14 @@ def test_corpus(case):
         assert [kept for kept in case.must_contain if kept not in text and kept not in dump] == []
     assert scrub_text(scrubbed) == scrubbed
     assert redact(redacted) == redacted
+
+
+@pytest.mark.parametrize("section", dict.fromkeys(example.section for example in EXAMPLES))
+def test_examples(section):
+    examples = [example for example in EXAMPLES if example.section == section]
+    scrub = (PERSONAL if examples[0].is_personal else DEFAULT).scrub_text
+    assert [(e.text, scrub(e.text)) for e in examples if scrub(e.text) != e.expected] == []
+    assert [e.expected for e in examples if scrub(e.expected) != e.expected] == []
 
 
 @pytest.mark.parametrize(
@@ -64,6 +80,7 @@ def test_a_masked_number_leaves_valid_json_at_each_level():
     outer = json.loads(scrub_text(text))
     assert outer["passcode"] == MASK
     assert json.loads(outer["body"]) == {"passcode": MASK}
+    assert json.loads(scrub_text('{"passcode": [902211]}')) == {"passcode": [MASK]}
 
 
 @pytest.mark.parametrize(
@@ -191,3 +208,31 @@ def test_bad_values_and_names_are_refused():
         Redactor(values=[None])
     with pytest.raises(ValueError, match="needs a letter"):
         Redactor(names=["42"])
+
+
+def test_personal_data_stays_unless_it_is_asked_for():
+    assert [e.text for e in EXAMPLES if e.is_personal and scrub_text(e.text) != e.text] == []
+    text = "ana@mail.example from 203.0.113.7"
+    assert Redactor(pii=True).scrub_text(text) == f"{MASK} from 203.0.113.7"
+    assert Redactor(ips=True).scrub_text(text) == f"ana@mail.example from {MASK}"
+
+
+def test_findings_name_the_kind_of_personal_data():
+    text = (
+        "ana@mail.example, +1 415 555 0171, 4111 1111 1111 1111, cvv=123, GB82WEST12345698765432, "
+        "123-45-6789, /home/ana/, 203.0.113.7, last_name=Lopez; dob=1984-03-02; street=5 Elm Row"
+    )
+    kinds = (
+        "email phone card card-code bank-account national-id home-path ip name birth-date address"
+    )
+    assert [found.rule for found in PERSONAL.find_secrets(text)] == [
+        f"pii:{kind}" for kind in kinds.split()
+    ]
+
+
+def test_personal_data_in_values_and_as_numbers():
+    value = {"name": "Ana Lopez", "phone": 4155550171, "n": 4111111111111111, "age": 33}
+    expected = {"name": MASK, "phone": MASK, "n": MASK, "age": 33}
+    assert PERSONAL.redact(value) == expected
+    assert json.loads(PERSONAL.scrub_text(json.dumps(value))) == expected
+    assert PERSONAL.redact({"name": "Blue Widget"}) == {"name": "Blue Widget"}

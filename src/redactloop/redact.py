@@ -1,13 +1,34 @@
-"""Hides passwords, keys, tokens and the credentials in URLs, in text and in JSON-like values.
+"""Hides passwords, keys, tokens and the credentials in URLs, in text and in any Python value.
 
 One standard-library file for Python 3.9 or later: copy it into any project.
 
-One cheap pass finds triggers. The name around a trigger is classified, which says how much its
-value must look like a secret. The reader for its carrier finds where that value ends, and the value
-test tells a secret from a reference, a counter or prose. The findings are merged and masked once.
+One cheap pass finds *triggers*, such as `passw`, `://` or a vendor's prefix, and calls the *reader*
+of each. The name around a trigger says how much its value must look like a secret: its *need*. The
+syntax that holds a value is its *carrier*. A reader finds where the value ends in its carrier, and
+the value test tells a secret from a reference, a counter or prose. Findings are masked at the end.
 
 The parts, in order: 1 words, 2 vendors, 3 the interface, 4 the trigger pass, 5 names, 6 the value
-test, 7 readers for named values, 8 readers for secrets without a name, 9 structured values.
+test, 7 readers for named values, 8 readers for secrets without a name, 9 personal data,
+10 structured values. Most changes are a word or a row in parts 1 and 2, or a reason in `_HARMLESS`.
+
+The readers' contract
+---------------------
+A reader gets the `_Scan`, and where its trigger starts and ends. Triggers come in order.
+
+1. It only adds findings, usually through `scan.test`. They may overlap and come in any order. It
+   is not called for a trigger inside the latest finding.
+2. A trigger's `ahead` only saves time. A reader may be called where that does not hold, so it
+   checks for itself.
+3. A quoted string that holds a trigger is decoded and scanned as a text of its own. The reader is
+   then called for the outer text too, with `scan.in_string` set. It must leave the inside alone,
+   and may read on behind `scan.string_end`, in whole strings, words and numbers. So no mask takes a
+   quote or half an escape, and JSON stays JSON. `scan.blanked` is the text with its escaped quotes
+   blanked out, where a string ends at its next quote.
+4. Time stays linear. A reader looks a bounded way, or else notes how far it got in `scan.read_to`,
+   under a key of its own, and returns at once unless `scan.is_new` for that key.
+5. A reader of many lines gives each to `scan.pass_row`, so that a stream may forget them.
+6. Masking twice changes nothing: the masked text is read again, unless each reader found one plain
+   word. So a reader must take `MASK` for harmless, but not what is glued to it.
 """
 
 from __future__ import annotations
@@ -65,7 +86,7 @@ _NAME_TRIGGERS = _words(
 _COMMON_NAME_TRIGGERS = _words(
     """pass pw key auth creds cookie sig jwt hmac _pat community streamid= streamid" refresh"
     access" session= session" session' sid= sid" sessionid= sessionid" sessionid' salt= salt" salt'
-    _salt pepper verifier _assertion samlresponse y_answer yanswer phrase p_seed api_hash loginpas ticket= license="""
+    _salt pepper _verifier codeverifier _assertion samlresponse y_answer yanswer phrase p_seed api_hash loginpas ticket= license="""
 )
 _PASSWORD_ENDINGS = _words(
     f"""password passwd pasword passwrd pswd psw passphrase passcode pwd psk passwort motdepasse
@@ -185,11 +206,10 @@ _PROGRAMS = {
 
 # Behind one of these, a word or a string that looks much like a password is masked.
 _CUES = """login(|authenticate(|connect(|getconnection(|__construct(|jwt.sign(|jwt.verify(|
-    jwt.encode(|jwt.decode(|bcrypt.hash|'auth', args|identify |identified by |net use |
-    net user |schtasks |xfreerdp |signtool|security import |http-basic.|add_user |change_password |
-    htpasswd |wpa_passphrase |mc alias |kv put |--from-literal=|unseal |setuser |snmp-server |
-    tacacs-server |radius-server |isakmp |option key |key-string |digest-key |authentication-key |
-    stats auth |key content"""
+    jwt.encode(|jwt.decode(|bcrypt.hash|identify |identified by |net use |net user |schtasks |
+    xfreerdp |signtool|security import |http-basic.|add_user |mc alias |--from-literal=|unseal |
+    setuser |snmp-server |tacacs-server |radius-server |isakmp |option key |key-string |digest-key |
+    authentication-key |stats auth |key content"""
 
 # Carriers that one pattern describes: the triggers, what stands between one and the value, what
 # the value must look like, and the rule's name. A trigger in lower case counts in any case.
@@ -615,12 +635,12 @@ _ONE_STRING = r"""(?: " (?: (?<![^\s{\[(,:=].) | (?<=\b[bfru].) ) [^"\n]* "
                     | ' (?: (?<![^\s{\[(,:=].) | (?<=\b[bfru].) ) [^'\n]* ' ) (?![^\s}\]),:;.>])"""
 _STRING = _Pattern(_ONE_STRING)
 _STRINGS = _Pattern(rf"""[^"']* (?: {_ONE_STRING} [^"']* ){{0,500}}""")
-_LINE_END, _LINE_FEED = _Pattern(r"[\r\n]"), _Pattern(r"\n")
+_LINE_END = _Pattern(r"[\r\n]")
 # The rest of a name, then a sign or anything else but a plain word.
 _SIGN_AHEAD = r"""[\w\x01.-]{0,48} (?: [^\w\x01\s.;)}\]/-] | /[\w\x01=-]{14} | ;\S | \)\s*(?:values|from) | \]\S | \]\ = | [\t\r\n]
     | \ (?: is\ | was\ | for\ | (?![a-z\x01]{1,14}(?:[ ;,.)\r\n]|$)|[{}](?!\ get)) ) )"""
 # The word's end; or more letters, and then a value with a digit in it or of a token's length.
-_WORD_END_AHEAD = r"""(?= (?:orization|entication|nature|ning|s)? (?![a-z\x01])
+_WORD_END_AHEAD = r"""(?! (?<=o[a\x01]uth)\ (?![\w\x01-]{14}) ) (?= (?:orization|entication|nature|ning|s)? (?![a-z\x01])
     | [\w\x01]{1,40} (?=[^\w\x01.]) [ "':=>,]{1,8} (?: [^\s\d]{0,30}\d | [\w\x01+/-]{20} ) )"""
 _SIGN_NEAR = rf"""(?: {_SIGN_AHEAD} | [^\n\d:"']{{0,80}} [\d:"'] )"""
 # No call, argument or plain sentence, unless a quote or a digit is near.
@@ -1398,7 +1418,7 @@ _LAST_OF_TWO = {
 }
 _MARKUP = r"(?:b|strong|em|dt|dd|t[hd]|label|span|code|pre|div|p)"
 _SIGN = _Pattern(
-    rf"""(?P<escaped> \\+["'] | &(?:quot|apos|\#\w{{2,3}}); )
+    rf"""(?P<escaped> \\+["'] | &(?:quot|apos|\#\d{{2,3}}|\#x[0-9a-fA-F]{{2}}); )
       | (?P<markup> :? (?:</{_MARKUP}>\s{{0,40}}){{1,2}} :?\ ? (?:<{_MARKUP}\b[^<>]{{0,80}}>){{0,2}} )
       | (?: ["'`] | \*\* | \ \d(?=:) | \}}(?=\ \ ) )? (?: \]{{1,2}} | %5[Dd] | \[\d{{0,4}}\] )?
         (?: (?P<field> (?<=["']) (?: (?:\s{{1,40}}(?!:[A-Za-z]))? : \s* | ;s:\d{{1,4}}:
@@ -1411,7 +1431,7 @@ _SIGN = _Pattern(
               (?: => | (?:::|\|\||\?\?|[:?+.])= | =(?!=) | =(?==\S{{9}})(?=\S{{0,20}}[A-Za-z]\d)
                 | [：＝是为→] | ->\ (?!null) | :-(?=[^\s}}]{{0,256}}\}}) | (?<=\w)::(?=\ ) 
                 | :(?!:|//|(?<=["']\ :)[a-z]) | REG_SZ(?=\ ) )
-              (?:\*\*(?=\ ))? [ \t\xa0]* )
+              (?:\*\*?(?=\ \S))? [ \t\xa0]* )
           | (?P<element> (?:\ [\w:]{{1,30}}=["'][^"'<>\n]{{0,200}}["']){{0,4}} > )
           | (?P<call> \( \s{{0,40}} )
           | (?P<comma> \ ?, \s{{0,40}} )
@@ -1524,7 +1544,7 @@ def _read_lone_word(scan: _Scan, start: int, site: _Site) -> bool:
     if not found or name.word in _NO_FREE_VALUE:
         return scan.text.startswith(_QUOTED_MASKS, start)
     quote, scheme, word = found.groups()
-    if (scheme and name.word != "authorization") or not (quote or site.sign in ("=", ": ")):
+    if bool(scheme) != (name.word == "authorization") or not (quote or site.sign in ("=", ": ")):
         return False
     if not _is_evident(word, name.need):
         may_be_code = not quote and site.sign != "="
@@ -1726,9 +1746,11 @@ _LOOSE_READERS = {
 
 # Where a value ends.
 
-_OPENING_QUOTE = _Pattern(r"""(?:[bfruNE@$]|[br]{2})? (\"\"\"|'''|["'`“‘«])""")
+_OPENING_QUOTE = _Pattern(r"""(?:[bfruNE@$]|[br]{2}|r\#)? (\"\"\"|'''|["'`“‘«])""")
 _CLOSERS = {"“": "”", "‘": "’", "«": "»"}
-_QUOTE_GOES_ON = _Pattern(r"""(["']) (?: (?<!\1\1)\1(?!\1) | \\'' | "'"' | (?=[\w!#$%*@^~]) )""")
+_QUOTE_GOES_ON = _Pattern(
+    r"""(["']) (?: (?<!\1\1)\1(?!\1) | \\'' | "'"' | (?=[\w!$%*@^~]|\#[^;,)]) )"""
+)
 
 
 def _read_value(scan: _Scan, start: int, site: _Site) -> None:
@@ -1809,7 +1831,7 @@ def _read_further_lines(scan: _Scan, start: int, closer: str, name: _Name) -> No
 _FIELD = r"(?: (?:[a-z]{2}|[A-Z]{2}|[A-Z][a-z]{2}) [A-Za-z_.-]{0,40} \d? )"
 _END_OF_VALUE = _Pattern(
     rf"""[\s\x00-\x1f，。；、）] (?<!\w\\\ ) | (?:&&|\|\|) (?:\s|[a-z]+\b(?:\s|$)) | </[a-zA-Z:]+\d?>
-      | \)?\]\((?=\w+://|[./\#]) | (?<=\d\.\d)\]\[ | (?<==):(?=[a-z_]+=) | :\*\*\s
+      | [&,][a-z]=\w{{1,4}}(?!\S) | \[(?:\\[rn]|[\r\n])\] | \)?\]\((?=\w+://|[./\#]) | (?<=\d\.\d)\]\[ | (?<==):(?=[a-z_]+=) | :\*\*\s
       | & (?:amp;)? {_FIELD} = [\w%+.~:/,&=-]{{0,200}} (?: [\s"'<] | $ | (?<=\S{{200}}) )
       | [,|] ["']? {_FIELD} ["']? (?: =(?!=) | :(?![\w/]{{0,20}}\d) )
       | ; {_FIELD} (?:\ [A-Za-z]{{1,20}}){{0,3}} =(?!=)
@@ -1828,7 +1850,7 @@ _BRACED = _Pattern(r"""\{ ( (?!\{) (?:[^}\r\n]|\}\}){1,256} ) \} (?=[;"']|\s|$)"
 _WRAPPER = _Pattern(
     r"""(?: (?:\w{1,20}[.:]{1,2})? (?:Secret\w{0,6}|Some|String|Sensitive|str|from|of) \( | <<
           | \[\]byte\( | string\(\d+\)\  | \(string\)\ \(len=\d+\)\  | \{[Ss]tr\w*\}\  | 0x[0-9a-f]+\  )
-        (?=b?["']) | (?: !unsafe | !!str ) [ ]"""
+        (?=b?["']) | (?: !unsafe | !!str | &[a-z_]{1,30} ) \ (?=\S{6})"""
 )
 _NEXT_FIELD = _Pattern(
     r"""--?[A-Za-z-]+(?:[\s=]|$) | (?:[A-Z_]{3,40}|[a-z_][a-z_.-]{1,40})=(?![=\s]|$)
@@ -2001,8 +2023,6 @@ _CALL = _Pattern(
         (?: [(\[] [^\r\n]{{0,256}}? (?: [)\]] (?![\w!#$%&*@^~(]) | ,\  )
           | [(\[{{] [ \t]* (?:[\r\n"']|$) | <[A-Z&a-z][\w, <>]{{0,60}}> (?!\w) ) | ["'] )"""
 )
-_EXPRESSION = _Pattern(r"[(\[]*[a-z_]\w*\.[A-Za-z_][A-Za-z_.]+[(\[\s,)] | [(\[]+[a-z_]+[ ,]")
-_TYPE = _Pattern(r"(?:[A-Z][a-z]+)+(?:Str|String|Bytes|Field|Type|Ref|Info|Config|Provider)")
 _IDENTIFIER = _Pattern(r"[&*@$!]? [^\W\d]\w* (?: (?:[?!]?\.\#?|::|->) [^\W\d]\w* )* [?!]?")
 # What only a program has. It is looked for in the lines around a value.
 _PROGRAM = _Pattern(
@@ -2016,7 +2036,7 @@ _PROGRAM = _Pattern(
       | \n [ \t]* [a-z_][\w.]* \( [a-z_, ]* \) ;? (?:\r?\n|$)"""
 )
 _CODE_CHARACTERS = _Pattern(r"""(?a) [\w$.?!:&*<>()\[\]{}|,;'"`/+-]+ (?<![a-z\d]!)""")
-_MEMBER, _LONE_DIGIT = _Pattern(r"[a-z]\.[A-Za-z(]{3}"), _Pattern(r"(?<!\d)\d(?!\d)")
+_MEMBER, _LONE_DIGIT = _Pattern(r"[a-z]\d?\.[A-Za-z(]{3}"), _Pattern(r"(?<!\d)\d(?!\d)")
 _CODE_NAME = _Pattern(r"[A-Za-z0-9]+")
 _TYPE_TERM = _Pattern(
     r"(?<![a-z])[uif](?:8|16|32|64|128) | U(?:8|16|32) | (?<=[a-z]{3})[12]$ | ^(?:\d+(?:u8)?|0x\w\w)$"
@@ -2060,7 +2080,7 @@ def _is_in_program(text: str, start: int, value: str, site: _Site) -> bool:
 
 
 _CLASS_NAME = _Pattern(
-    r"(?!My|Super)(?:[A-Z][A-Za-z\d]+)(?:Token|Credentials?|Auth|Key|Array|Cookie)"
+    r"(?!My|Super)(?:[A-Z][A-Za-z\d]+)(?:Token|Credentials?|Auth|Key|Array|Cookie|Str|String|Bytes|Field|Type|Ref|Info|Config|Provider)"
 )
 _DECLARED = _Pattern(r"(?: \b(?:const|let|var|val|final|private|public|mut|[Ss]tring)\ | [$@] ) \Z")
 _SECTION = _Pattern(r"(?m) ^\[[\w .:-]+\]\r?$")  # of an INI file
@@ -2073,8 +2093,6 @@ def _is_code(text: str, start: int, value: str, site: _Site) -> bool:
     if site.rule == "prose" and text.startswith((" = ", " =\n"), start + len(value)):
         return True  # a variable behind its type
     if _is_expression(value) and _is_in_program(text, start, value, site):
-        return True
-    if site.sign == " = " and _EXPRESSION.match(text, start):
         return True
     if site.sign == " = " and _DECLARED.before(text, site.start):
         return not (_is_noise(value) or (value.isalnum() and _is_secret(value, _MADE_UP)))
@@ -2092,7 +2110,7 @@ def _is_variable(text: str, end: int, word: str, site: _Site) -> bool:
     if word.partition(".")[0].rstrip("?") in _CODE_OBJECTS and "." in word:
         return True
     is_argument = text[max(site.start - 2, 0) : site.start] == ", " and word == site.spelled
-    if is_argument or site.sign.endswith("] = ") or (site.sign == ": " and _TYPE.fullmatch(word)):
+    if is_argument or site.sign.endswith("] = "):
         return True
     if _is_secret(word.strip("&*@$!?"), _MADE_UP):
         return False
@@ -2870,7 +2888,7 @@ def _read_cue(scan: _Scan, start: int, end: int) -> None:
 
 # Encoded text outside strings.
 
-_ENTITY = _Pattern(r"&(?:quot|apos|\#0?3[49]|\#x2[27]);")
+_ENTITY = _Pattern(r"&(?:quot|apos|\#\d{2,3}|\#x[0-9a-fA-F]{2});")
 _PERCENT = _Pattern(r"(?i) %[c-f][0-9a-f](?:%[89ab][0-9a-f]){1,3} | %[0-9a-f]{2} | \+")
 _PERCENT_RUN = _Pattern(r"[\w%+.~*!()/:@$,-]*")
 
@@ -2883,10 +2901,16 @@ def _read_escaped(scan: _Scan, start: int, end: int) -> None:
     start = max(start - 12, text.rfind("\n", max(start - 12, 0), start) + 1)
     stop = scan.read_to["escaped"] = _LINE_END.first(text, end)
     if text.startswith("&", end):
-        view = _decoded(text[start:stop], _ENTITY, lambda code: '"' if code[-2] in "t42" else "'")
-        scan.read_view(view, start)
+        scan.read_view(_decoded(text[start:stop], _ENTITY, _character_of), start)
     else:
         scan.read_view(_decoded(text[start:stop], _ESCAPE, _unescaped), start, '"')
+
+
+def _character_of(entity: str) -> str:
+    code = entity[2:-1]
+    if entity[1] != "#":
+        return '"' if entity == "&quot;" else "'"
+    return chr(int(code[1:], 16) if code[0] == "x" else int(code))
 
 
 def _read_percent(scan: _Scan, start: int, end: int) -> None:

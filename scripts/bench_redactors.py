@@ -1,81 +1,83 @@
-"""Measures the bundled redactor beside four peers: accuracy, speed, harm, growth and import time.
+"""Measures the bundled redactor beside its peers: accuracy, speed, harm, growth, personal data.
 
-scripts/uv run --group bench python scripts/bench_redactors.py --logs FOLDER [CASES ...]
+scripts/uv run --group bench python scripts/bench_redactors.py --logs FOLDER --source FOLDER [CASES]
 """
 
 import argparse
+import json
 import os
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import median
+from typing import Any
+
+import workloads
 
 from redactloop.cases.files import load_cases
 from redactloop.cases.model import Case, as_text
 from redactloop.cases.slow_inputs import KNOWN_SLOW_INPUTS
 from redactloop.errors import RedactloopError
 from redactloop.matching.pairs import score_case
-from redactloop.redact import scrub_text
-from redactloop.setup.starter import starter_cases
+from redactloop.redact import Redactor, find_secrets, redact, scrub_text
 from redactloop.text import clip, printable
 
 Scrub = Callable[[str], str]
 UNSEEN = Path(__file__).with_name("unseen-reports.json")
-PARTS = ("accuracy", "logs", "source", "growth", "import")
-BLOCK, ROUNDS = 100_000, 9
+SENTENCES = Path(__file__).with_name("personal-sentences.json")
+LOCALES = ("en_US", "en_GB", "de_DE", "fr_FR", "es_ES", "it_IT", "pt_BR", "en_IN")
+PARTS = ("accuracy", "speed", "logs", "source", "personal", "growth", "import")
+BLOCK, ROUNDS, TIMED_LINES = 100_000, 9, 16_000
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", type=Path, help="further case files to score")
+    parser.add_argument("cases", nargs="*", type=Path, default=[UNSEEN], help="case files to score")
     parser.add_argument("--logs", type=Path, help="a folder of *.log files with no secret in them")
+    parser.add_argument("--source", type=Path, help="a folder of .py, .ts, .go, .rs or .java files")
     parser.add_argument("--only", choices=PARTS, action="append", help="run this part alone")
     parser.add_argument("--show", action="store_true", help="print the lines that were changed")
     options = parser.parse_args()
-    parts = options.only or PARTS
-    logs = sorted(options.logs.rglob("*.log")) if options.logs else []
-    if "logs" in parts and not logs:
+    parts = set(options.only or PARTS)
+    logs = read_lines(sorted(options.logs.rglob("*.log")) if options.logs else [])
+    if parts & {"speed", "logs", "personal"} and not logs:
         parser.error("--logs must name a folder that holds *.log files")
+    if parts & {"speed", "source"} and not (options.source and options.source.is_dir()):
+        parser.error("--source must name a folder")
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # credsweeper imports onnxruntime
+    runs: dict[str, Callable[[], None]] = {
+        "accuracy": lambda: accuracy({str(path): load_cases(path) for path in options.cases}),
+        "speed": lambda: speed(logs, options.source),
+        "logs": lambda: harm_to_logs(logs, options.show),
+        "source": lambda: harm_to_source(options.source, options.show),
+        "personal": lambda: personal_data(logs, options.show),
+        "growth": growth,
+        "import": import_time,
+    }
     try:
-        sets = case_sets(options.cases)
+        for part in sorted(parts, key=PARTS.index):
+            runs[part]()
     except RedactloopError as error:
         parser.error(str(error))
-    redactors: dict[str, Scrub] = {"redactloop": scrub_text}
-    if {"accuracy", "logs"} & set(parts):
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # credsweeper imports onnxruntime
-        try:
-            from peers import all_peers
-        except ImportError as error:
-            parser.error(f"{error}; install the peers with `--group bench`")
-        redactors |= all_peers()
-
-    if "accuracy" in parts:
-        accuracy(redactors, sets)
-    if "logs" in parts:
-        speed_and_harm(redactors, read_lines(logs), options.show)
-    if "source" in parts:
-        harm_to_source(options.show)
-    if "growth" in parts:
-        growth()
-    if "import" in parts:
-        import_time()
+    except ImportError as error:
+        parser.error(f"{error}; install the peers with `--group bench`")
 
 
-def case_sets(paths: Sequence[Path]) -> dict[str, list[Case]]:
-    return {
-        "starter cases (redactloop was tuned on them)": starter_cases(),
-        "unseen reports": list(load_cases(UNSEEN)),
-        **{str(path): list(load_cases(path)) for path in paths},
-    }
+def all_redactors() -> dict[str, Scrub]:
+    from peers import all_peers
+
+    return {"redactloop": scrub_text, **all_peers()}
 
 
-def accuracy(redactors: dict[str, Scrub], sets: dict[str, list[Case]]) -> None:
-    """Counts only: whoever reads a failing case has spent it."""
-    for title, cases in sets.items():
+def accuracy(sets: Mapping[str, Sequence[Case]]) -> None:
+    """Counts only: whoever reads a failing case has spent it. Personal data has its own part."""
+    redactors = all_redactors()
+    for title, given in sets.items():
+        cases = [case for case in given if case.scope != "pii"]
         print(f"\n{title}\nredactor\tleak cases\tkeep cases\tall")
         for name, scrub in redactors.items():
             leaks = [passes(scrub, case) for case in cases if case.must_not_contain]
@@ -98,51 +100,134 @@ def read_lines(paths: Sequence[Path]) -> list[str]:
     return [line for text in texts for line in text.splitlines()]
 
 
-def speed_and_harm(redactors: dict[str, Scrub], lines: list[str], show: bool) -> None:
-    text = "\n".join(lines)
-    blocks, start = [], 0
+def speed(logs: list[str], source: Path) -> None:
+    """Our CPU time over that of the two quick peers, on each kind of text."""
+    from oslo_utils.strutils import mask_dict_password
+    from source_masks import LANGUAGES, sources
+
+    quick = {n: f for n, f in all_redactors().items() if n.startswith(("redact", "oslo"))}
+    code: dict[str, list[list[str]]] = {}
+    for path, text in sources(source):
+        code.setdefault(f"{LANGUAGES[path.suffix]} source", []).append(text.splitlines())
+    kinds = {
+        "logs": logs,
+        **{language: spread_over(files) for language, files in code.items()},
+        "JSON lines": workloads.json_lines(2000),
+        "a secret on every line": workloads.leaking_lines(2000),
+    }
+    print(
+        "\ntext", *(f"over {name}, by line / block" for name in list(quick)[1:]), "MB/s", sep="\t"
+    )
+    for kind, lines in kinds.items():
+        by_line, by_block = best_times(quick, lines), best_times(quick, blocks_of(lines))
+        ratios = (
+            f"{by_line[0] / line:.2f} / {by_block[0] / block:.2f}"
+            for line, block in zip(by_line[1:], by_block[1:], strict=True)
+        )
+        print(kind, *ratios, f"{megabytes(lines) / by_line[0]:.1f}", sep="\t", flush=True)
+    ours, oslo = best_times({"": redact, "oslo": mask_dict_password}, workloads.api_responses(200))
+    print(f"redact on API responses\t\t{ours / oslo:.2f}")
+
+
+def spread_over(files: list[list[str]]) -> list[str]:
+    step = sum(map(len, files)) // TIMED_LINES + 1
+    return [line for lines in files[::step] for line in lines]
+
+
+def blocks_of(lines: list[str]) -> list[str]:
+    text, blocks, start = "\n".join(lines), [], 0
     while start < len(text):
         end = text.find("\n", start + BLOCK) + 1 or len(text)
         blocks.append(text[start:end])
         start = end
-    # They take turns, so that a busy moment costs each alike. A slow one gets one turn.
-    best = {name: [float("inf")] * 2 for name in redactors}
-    for turn in range(ROUNDS):
-        for name, scrub in redactors.items():
-            if not turn or sum(best[name]) < 2:
-                times = seconds(scrub, lines), seconds(scrub, blocks)
-                best[name] = [min(pair) for pair in zip(best[name], times, strict=True)]
-    megabytes = len(text.encode()) / 1e6
-    print(f"\n{len(lines):,} log lines, {megabytes:.1f} MB (redactloop's speed over each one's)")
-    print("redactor\tMB/s by line\tMB/s by 100 KB block\tlines changed")
-    for name, scrub in redactors.items():
-        changed = [output for line in lines if (output := scrub(line)) != line]
-        pairs = zip(best[name], best["redactloop"], strict=True)
-        speeds = (f"{megabytes / theirs:.1f} ({theirs / ours:.2f}x)" for theirs, ours in pairs)
-        print(name, *speeds, f"{len(changed)} ({len(changed) / len(lines):.3%})", sep="\t")
-        for output in changed if show and scrub is scrub_text else ():
-            print(f"    {printable(clip(output, 200))}")
+    return blocks
 
 
-def seconds(scrub: Scrub, texts: Sequence[str]) -> float:
+def megabytes(lines: list[str]) -> float:
+    return len("\n".join(lines).encode()) / 1e6
+
+
+def best_times(functions: Mapping[str, Callable[[Any], Any]], inputs: Sequence[Any]) -> list[float]:
+    """They take turns, so that a busy moment costs each alike. A slow one gets fewer turns."""
+    times: list[list[float]] = [[] for _ in functions]
+    for _ in range(ROUNDS):
+        for taken, function in zip(times, functions.values(), strict=True):
+            if sum(taken) < 10:
+                taken.append(seconds(function, inputs))
+    return [min(taken) for taken in times]
+
+
+def seconds(function: Callable[[Any], Any], inputs: Sequence[Any]) -> float:
     started = time.process_time()
-    for text in texts:
-        scrub(text)
+    for given in inputs:
+        function(given)
     return time.process_time() - started
 
 
-def harm_to_source(show: bool) -> None:
-    root, total, changed = Path(sysconfig.get_path("stdlib")), 0, []
-    for path in sorted(root.rglob("*.py")):
-        place = path.relative_to(root)
-        if not {"test", "tests", "idle_test", "site-packages"} & set(place.parts):
-            text = path.read_text(encoding="utf-8", errors="replace")
-            total += text.count("\n")
-            pairs = zip(text.split("\n"), scrub_text(text).split("\n"), strict=True)
-            changed += [f"{place}: {line.strip()}" for line, output in pairs if line != output]
-    print(f"\nstandard library, less its tests: {len(changed)} of {total:,} lines changed")
-    for line in changed if show else ():
+def show_lines(lines: Sequence[str]) -> None:
+    for line in lines:
         print(f"    {printable(clip(line, 200))}")
+
+
+def harm_to_logs(lines: list[str], show: bool) -> None:
+    print(f"\n{len(lines):,} log lines\nredactor\tlines changed\tMB/s")
+    for name, scrub in all_redactors().items():
+        started = time.process_time()
+        changed = [output for line in lines if (output := scrub(line)) != line]
+        rate = megabytes(lines) / (time.process_time() - started)
+        print(name, len(changed), f"{rate:.2f}", sep="\t", flush=True)
+        show_lines(changed if show and scrub is scrub_text else [])
+
+
+def harm_to_source(folder: Path, show: bool) -> None:
+    from source_masks import LANGUAGES, masks, sources
+
+    lines: Counter[str] = Counter()
+    counts: Counter[tuple[str, bool]] = Counter()
+    for path, text in sources(folder):
+        lines[language := LANGUAGES[path.suffix]] += text.count("\n")
+        for mask in masks(path, text, find_secrets):
+            counts[language, mask.in_code] += 1
+            show_lines([f"{path.name}: {mask.value} in {mask.line}"] * (show and mask.in_code))
+    print("\nsource\tlines\tmasks in code\tin 100,000 lines\tmasks in strings and comments")
+    for language, total in lines.items():
+        in_code = counts[language, True]
+        print(
+            language,
+            total,
+            in_code,
+            f"{in_code / total * 1e5:.1f}",
+            counts[language, False],
+            sep="\t",
+        )
+
+
+def personal_data(logs: list[str], show: bool) -> None:
+    from peers import personal_peers
+    from personal_values import KINDS, is_hidden, is_over_masked, samples
+
+    redactors: dict[str, Scrub] = {
+        "redactloop, pii and ips": Redactor(pii=True, ips=True).scrub_text,
+        "redactloop, pii": Redactor(pii=True).scrub_text,
+        **personal_peers(),
+    }
+    drawn = list(samples(json.loads(SENTENCES.read_text(encoding="utf-8")), LOCALES, 50))
+    times = best_times(redactors, logs[::8])
+    print("\npersonal data", *KINDS, "all", "log lines over-masked", "MB/s", sep="\t")
+    for (name, scrub), taken in zip(redactors.items(), times, strict=True):
+        hidden = [(sample.kind, is_hidden(sample, scrub(sample.text))) for sample in drawn]
+        kinds = ([ok for kind, ok in hidden if kind == wanted] for wanted in KINDS)
+        harmed = [output for line in logs if is_over_masked(line, output := scrub(line))]
+        print(
+            name,
+            *(f"{sum(results) / len(results):.1%}" for results in kinds),
+            share([ok for _, ok in hidden]),
+            f"{len(harmed)} ({len(harmed) / len(logs):.2%})",
+            f"{megabytes(logs[::8]) / taken:.3f}",
+            sep="\t",
+            flush=True,
+        )
+        show_lines(harmed if show and name.startswith("redactloop") else [])
 
 
 def growth() -> None:

@@ -74,7 +74,7 @@ def personal_peers() -> dict[str, Callable[[str], str]]:
     import scrubadub
     from presidio_analyzer import predefined_recognizers as known
 
-    recognizers = [
+    recognizers: list[Any] = [
         known.CreditCardRecognizer(),
         known.EmailRecognizer(),
         known.IbanRecognizer(),

@@ -1,7 +1,8 @@
 """Personal values that Faker draws, each in a sentence or a line of a log."""
 
-import json
 import random
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +16,11 @@ KINDS: dict[str, Callable[[Any], str]] = {
     "national id": lambda fake: fake.ssn(),
     "ip": lambda fake: fake.random_element([fake.ipv4, fake.ipv4, fake.ipv6])(),
 }
+
+_MASK = re.compile(r"\[redacted\]|\{\{[A-Z_+]+\}\}")  # ours and scrubadub's
+_PERSONAL = re.compile(
+    r"(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)|[\w.]+@[\w.-]+\.[a-z]+|(?<=\\Users\\)\w+"
+)
 
 
 class Sample(NamedTuple):
@@ -40,8 +46,15 @@ def samples(sentences: dict[str, list[str]], locales: Sequence[str], each: int) 
 
 
 def is_hidden(sample: Sample, output: str) -> bool:
-    """Wholly: the output has no letter or digit that the sentence around the value lacks."""
-    before, _, after = sample.text.partition(sample.value)
-    rest = output.removeprefix(before).removesuffix(after)
-    pieces = "".join(c if c.isalnum() else " " for c in sample.value).split()
-    return not any(piece in json.dumps(rest) for piece in pieces)
+    """Wholly: no run of its letters or digits is left, beyond those of the sentence around it."""
+    left = _pieces(_MASK.sub(" ", output)) - _pieces(sample.text.replace(sample.value, " "))
+    return not any(piece in sample.value for piece in left)
+
+
+def is_over_masked(line: str, output: str) -> bool:
+    """Whether more is gone than the addresses, emails and home folders that real logs do hold."""
+    return output != line and bool(_pieces(_PERSONAL.sub(" ", line)) - _pieces(output))
+
+
+def _pieces(text: str) -> Counter[str]:
+    return Counter(re.findall(r"[^\W_]+", text))

@@ -15,7 +15,6 @@ LANGUAGES = {".py": "Python", ".ts": "TypeScript", ".go": "Go", ".rs": "Rust", "
 
 class Mask(NamedTuple):
     in_code: bool
-    rule: str
     value: str
     line: str
 
@@ -39,6 +38,6 @@ def masks(path: Path, text: str, find: Callable[[str], list[Finding]]) -> Iterat
     for start, kind, token in get_lexer_for_filename(path.name).get_tokens_unprocessed(text):
         if kind not in String and kind not in Comment and re.search(r"\S", token):
             code[start : start + len(token)] = b"\1" * len(token)
-    for start, end, rule, _ in findings:
+    for start, end, *_ in findings:
         line = text[text.rfind("\n", 0, start) + 1 : end] + text[end : end + 80].partition("\n")[0]
-        yield Mask(any(code[start:end]), rule, text[start:end], line.strip())
+        yield Mask(any(code[start:end]), text[start:end], line.strip())

@@ -79,19 +79,23 @@ def _any_of(words: Iterable[str]) -> str:
 _FOREIGN_PASSWORDS = """kennwort contraseña contrasena senha wachtwoord lösenord hasło haslo şifre
     parola heslo adgangskode jelszó пароль 密码 密碼 口令 パスワード 비밀번호"""
 _NAME_TRIGGERS = _words(
-    f"""passw pasw psw passph passc -pass repass passe pwd psk secret apikey
-    mnemonic masterauth authtok preshared securestring dockerconfigjson 密钥 令牌 {_FOREIGN_PASSWORDS}"""
+    f"""passw pasw psw passph passc -pass repass passe pwd psk secret apikey mnemonic masterauth
+    authtok preshared securestring dockerconfigjson 密钥 令牌 {_FOREIGN_PASSWORDS}"""
 )
-# These are parts of everyday words too, so they count only where a value may follow.
+# These are frequent in code and prose, so they count only where a value may be near.
+_FREQUENT_NAME_TRIGGERS = _words("token bearer credential")
+# These are parts of everyday words too, so they count only where a value may follow at once.
 _COMMON_NAME_TRIGGERS = _words(
     """pass pw key auth creds cookie sig jwt hmac _pat community streamid= streamid" refresh"
     access" session= session" session' sid= sid" sessionid= sessionid" sessionid' salt= salt" salt'
-    _salt pepper _verifier codeverifier _assertion samlresponse y_answer yanswer phrase p_seed api_hash loginpas ticket= license="""
+    _salt pepper _verifier codeverifier _assertion samlresponse y_answer yanswer phrase p_seed
+    api_hash loginpas ticket= license="""
 )
 _PASSWORD_ENDINGS = _words(
     f"""password passwd pasword passwrd pswd psw passphrase passcode pwd psk passwort motdepasse
     requirepass masterauth storepass keypass sshpass authtok bindpw rootpw loginpas mnemonic
-    preshared securityanswer secretanswer seedphrase recoveryphrase secretphrase keymaterial securestring {_FOREIGN_PASSWORDS}"""
+    preshared securityanswer secretanswer seedphrase recoveryphrase secretphrase keymaterial
+    securestring {_FOREIGN_PASSWORDS}"""
 )
 # A `code` is a secret only behind one of these.
 _SECRET_CODES = _words(
@@ -152,8 +156,9 @@ _HARMLESS_VALUES = _words(
     """null none nil undefined true false yes no on off all any auto empty unset set n/a tbd todo ok
     str string bytes int bool boolean text number object unknown required optional missing invalid
     present absent enabled disabled expired changed updated valid created correct incorrect weak
-    strong detected revoked rotated configured loaded found accepted rejected inherit include omit read write bearer
-    token access_token refresh_token accesstoken sessiontoken x-oauth-basic dict list header query"""
+    strong detected revoked rotated configured loaded found accepted rejected inherit include omit
+    read write bearer token access_token refresh_token accesstoken sessiontoken x-oauth-basic dict
+    list header query"""
 )
 _MASK_WORDS = _words("redacted masked hidden filtered removed sensitive scrubbed censored omitted")
 # One of these makes a message of a quoted value; one of the next makes prose of a bare one.
@@ -167,7 +172,7 @@ _PROSE_WORDS = _MESSAGE_WORDS | _words(
 )
 _OUTCOMES = _words(
     """timeout error failure success mismatch forbidden argument parameter option options flag value
-    prompt files compat"""
+    prompt files compat return raise continue"""
 )
 _CODE_OBJECTS = _words(
     """self this cls args opts options cfg conf config settings os env process var local request req
@@ -179,9 +184,9 @@ _CODE_WORDS = _words(
 # Terms whose digits do not make a password of them.
 _BITS = r"[_-]? (?:128|256|384|512|2048|4096)"
 _TECHNICAL = rf"""oauth[12] | base(?:32|64) | b64 | md5 | x509 | pkcs-?\d+ | argon2 | utf-?(?:8|16)
-    | sha{_BITS} | aes{_BITS} | rsa{_BITS} | s(?<=[ehr]s)(?<![a-z]..){_BITS} | sha-?1 | 25519 | pbkdf2
-    | int(?:8|16|32|64) | k8s | ec2 | 2fa | auth0 | http2 | ipv[46] | socks[45] | saml2 | fido2
-    | web3 | rfc\d{{3,4}}"""
+    | sha{_BITS} | aes{_BITS} | rsa{_BITS} | s(?<=[ehr]s)(?<![a-z]..){_BITS} | sha-?1 | 25519
+    | pbkdf2 | int(?:8|16|32|64) | k8s | ec2 | 2fa | auth0 | http2 | ipv[46] | socks[45] | saml2
+    | fido2 | web3 | rfc\d{{3,4}}"""
 
 # Programs, the flag after which each takes a secret, and what the secret must look like.
 # A `pair` flag takes `user:secret`.
@@ -213,7 +218,7 @@ _CUES = """login(|authenticate(|connect(|getconnection(|__construct(|jwt.sign(|j
 
 # Carriers that one pattern describes: the triggers, what stands between one and the value, what
 # the value must look like, and the rule's name. A trigger in lower case counts in any case.
-_QUOTED = r"""(?: "[^"\n]{0,200}" | '[^'\n]{0,200}' )"""
+_SECOND = r"""\s{0,40} (?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w.]{1,40}) ,\s{0,40} (?=["'])"""
 _CARRIERS = {
     ":5432:|:5433:|:6432:|:*:": (r"[\w*-]{1,64} : [A-Za-z_*][\w.@-]{0,64} :", _LITERAL, "pgpass"),
     "]:587 |]:465 ": (r"\ * [^\s:]{1,80} :", _LITERAL, "address"),
@@ -222,11 +227,8 @@ _CARRIERS = {
         _LITERAL,
         "sql",
     ),
-    "networkcredential(|passwordcredentials(|basicauth(|basic_auth(|digestauth(|pw_set(|wifi.begin(": (
-        rf"""\s{{0,40}} (?:{_QUOTED}|[\w.]{{1,40}}) ,\s{{0,40}} (?=["'])""",
-        _LITERAL,
-        "call",
-    ),
+    "networkcredential(|passwordcredentials(|pw_set(|wifi.begin(": (_SECOND, _LITERAL, "call"),
+    "basicauth(|basic_auth(|digestauth(": (_SECOND, _LITERAL, "call"),
     "basic ": (r"(?= [A-Za-z0-9+/]{12,999} ={0,2} (?![\w-]) )", _MADE_UP, "prose"),
     "?code=|&code=|?appid=|&appid=|sonar.login=": ("", _RANDOM, "query"),
     "?u=|&u=": (r"[^\s&]{1,80} &p=", _SUSPECT, "query"),
@@ -254,7 +256,8 @@ _CARRIERS = {
     "AUTHENTICATE |bearer, ": ("", _RANDOM, "dialogue"),
     ' LOGIN "|CWJAP="': (r"""[^"\n]{0,200}" [ ,] (?=")""", _LITERAL, "dialogue"),
     "334 UGFzc3dvcmQ6": (  # an SMTP server asks for the password
-        r"""[^\n]{0,40}\n (?:[^\n]{0,200}?[\ '])?? (?=[A-Za-z0-9+/]{4,}=*(?:\\r\\n')?\r*(?:\n|$))""",
+        r"""[^\n]{0,40}\n (?:[^\n]{0,200}?[\ '])??
+            (?=[A-Za-z0-9+/]{4,}=*(?:\\r\\n')?\r*(?:\n|$))""",
         _LITERAL,
         "dialogue",
     ),
@@ -442,7 +445,7 @@ class Redactor:
         """What a name asks of its value, with this redactor's own names and personal ones."""
         own = frozenset(map("".join, self._names))
         return lru_cache(4096)(
-            lambda spelled: _stricter(_classify(spelled, own), self._pii and _personal(spelled))
+            lambda name: _stricter(_classify(name, own), _personal(name) if self._pii else None)
         )
 
     @cached_property
@@ -636,13 +639,17 @@ _ONE_STRING = r"""(?: " (?: (?<![^\s{\[(,:=].) | (?<=\b[bfru].) ) [^"\n]* "
 _STRING = _Pattern(_ONE_STRING)
 _STRINGS = _Pattern(rf"""[^"']* (?: {_ONE_STRING} [^"']* ){{0,500}}""")
 _LINE_END = _Pattern(r"[\r\n]")
+# What must follow a trigger, in the folded text, where `\x01` stands for `A`.
 # The rest of a name, then a sign or anything else but a plain word.
-_SIGN_AHEAD = r"""[\w\x01.-]{0,48} (?: [^\w\x01\s.;)}\]/-] | /[\w\x01=-]{14} | ;\S | \)\s*(?:values|from) | \]\S | \]\ = | [\t\r\n]
-    | \ (?: is\ | was\ | for\ | (?![a-z\x01]{1,14}(?:[ ;,.)\r\n]|$)|[{}](?!\ get)) ) )"""
-# The word's end; or more letters, and then a value with a digit in it or of a token's length.
-_WORD_END_AHEAD = r"""(?! (?<=o[a\x01]uth)\ (?![\w\x01-]{14}) ) (?= (?:orization|entication|nature|ning|s)? (?![a-z\x01])
-    | [\w\x01]{1,40} (?=[^\w\x01.]) [ "':=>,]{1,8} (?: [^\s\d]{0,30}\d | [\w\x01+/-]{20} ) )"""
+_SIGN_AHEAD = r"""[\w\x01.-]{0,48}
+    (?: [^\w\x01\s.;)}\]/-] | /[\w\x01=-]{14} | ;\S | \)\s*(?:v.lues|from) | \]\S | \]\ = | [\t\r\n]
+      | \ (?: is\ | w.s\ | for\ | (?![a-z\x01]{1,14}(?:[ ;,.)\r\n]|$)|[{}](?!\ get)) ) )"""
 _SIGN_NEAR = rf"""(?: {_SIGN_AHEAD} | [^\n\d:"']{{0,80}} [\d:"'] )"""
+# The word's end; or more letters, and then a value with a digit in it or of a token's length.
+_WORD_END_AHEAD = r"""(?! (?<=o[a\x01]uth)\ (?![\w\x01-]{14}) )
+    (?= (?:oriz.tion|entic.tion|n.ture|ning|s)? (?![a-z\x01])
+      | [\w\x01]{1,40} (?=[^\w\x01.]) [ "':=>,]{1,8} (?: [^\s\d]{0,30}\d | [\w\x01+/-]{20} ) )"""
+_PROGRAM_AHEAD = r"""\ [^\n\\-]{0,999}[\\-] | ["']\s*, | \.exe"""
 # No call, argument or plain sentence, unless a quote or a digit is near.
 _NO_CODE_AHEAD = r"""(?! [\w\x01.]{0,48} (?: [()] | [;,](?!\S) | \ (?:[!=]=|=\ [a-z_.\x01]+[(\[]) )
     (?![^"'\d]{0,120}["'\d]) )"""
@@ -679,19 +686,32 @@ def _folded(text: str) -> str:
 
 
 def _all_triggers(redactor: Redactor) -> Iterator[_Trigger]:
-    for word in _NAME_TRIGGERS | {words[-1] for words in redactor._names}:
-        yield _Trigger(word, _read_name, _NO_CODE_AHEAD, any_case=True)
-    for word in ("token", "bearer", "credential"):
-        yield _Trigger(
-            word, _read_name, _WORD_END_AHEAD + _NO_CODE_AHEAD + _SIGN_NEAR, any_case=True
-        )
-    for word in _COMMON_NAME_TRIGGERS:
-        ahead = _WORD_END_AHEAD + _NO_CODE_AHEAD + _SIGN_AHEAD
-        yield _Trigger(word, _read_name, ahead * word[-1].isalpha(), any_case=True)
-    for vendor, (prefixes, body, *lead) in {**_VENDORS, **_INFIXES}.items():
-        token = _Token(
-            vendor, _Pattern(f"(?a){body}"), _Pattern(rf"(?a){lead[0]}\Z") if lead else None
-        )
+    yield from _name_triggers(words[-1] for words in redactor._names)
+    yield from _table_triggers()
+    yield from (_Trigger(value[:16], _KnownValue(value)) for value in redactor._values)
+    yield from _personal_triggers() if redactor._pii else ()
+    yield from _IP_TRIGGERS if redactor._ips else ()
+    # These have no reader. They get a text or a string decoded, in case they hide a trigger.
+    is_anywhere = redactor._values or redactor._pii or redactor._ips
+    escapes = ["\\"] if is_anywhere else ["\\u", "\\x", "\\033"]
+    for word in (*"\x1b\u200b\u200c\u200d\u2060\ufeff\xad", *escapes):
+        yield _Trigger(word, lambda *_: None)
+
+
+def _name_triggers(own: Iterable[str]) -> Iterator[_Trigger]:
+    for words, ahead in (
+        (_NAME_TRIGGERS.union(own), _NO_CODE_AHEAD),
+        (_FREQUENT_NAME_TRIGGERS, _WORD_END_AHEAD + _NO_CODE_AHEAD + _SIGN_NEAR),
+        (_COMMON_NAME_TRIGGERS, _WORD_END_AHEAD + _NO_CODE_AHEAD + _SIGN_AHEAD),
+    ):
+        for word in words:
+            yield _Trigger(word, _read_name, ahead * word[-1].isalpha(), any_case=True)
+
+
+def _table_triggers() -> Iterator[_Trigger]:
+    for vendor, (prefixes, body, *leads) in {**_VENDORS, **_INFIXES}.items():
+        lead = _Pattern(rf"(?a){leads[0]}\Z") if leads else None
+        token = _Token(vendor, _Pattern(f"(?a){body}"), lead)
         ahead = _TOKENS_AHEAD.get(vendor, _TOKEN_AHEAD)
         yield from (_Trigger(prefix, token, ahead) for prefix in prefixes.split())
     for programs, (flag, need) in _PROGRAMS.items():
@@ -704,26 +724,14 @@ def _all_triggers(redactor: Redactor) -> Iterator[_Trigger]:
         yield _Trigger(cue.lstrip(), _read_cue, r"""[^\n\d"']{0,100}[\d"']""", any_case=True)
     for words, *rest in _OTHER_TRIGGERS:
         yield from (_Trigger(word, *rest) for word in words.split("|"))
-    yield from (_Trigger(value[:16], _KnownValue(value)) for value in redactor._values)
-    yield from _personal_triggers() if redactor._pii else ()
-    yield from _IP_TRIGGERS if redactor._ips else ()
-    # These have no reader. They get a text or a string decoded, in case they hide a trigger.
-    escapes = (
-        ["\\"] if redactor._values or redactor._pii or redactor._ips else ["\\u", "\\x", "\\033"]
-    )
-    for word in (*"\x1b\u200b\u200c\u200d\u2060\ufeff\xad", *escapes):
-        yield _Trigger(word, lambda *_: None)
-
-
-_PROGRAM_AHEAD = r"""\ [^\n\\-]{0,999}[\\-] | ["']\s*, | \.exe"""
 
 
 class _Triggers:
     """Finds the triggers in a text.
 
     Compiling the pattern for all of them takes as long as reading a megabyte. So the first few
-    short texts get a pattern for just the triggers that they hold, and a command that reads one line
-    never pays for the rest.
+    short texts get a pattern for just the triggers that they hold, and a command that reads one
+    line never pays for the rest.
     """
 
     def __init__(self, triggers: Iterable[_Trigger]) -> None:
@@ -790,7 +798,7 @@ def _anchor(trigger: _Trigger) -> int:
 
 
 def _rarity(character: str) -> int:
-    """Other triggers share the same few letters, if they can. An `a` has two forms, so it is last."""
+    """Triggers with no rare character share a few letters. An `a` has two forms, so it is last."""
     return (
         (_RARE + "nrl" + character).index(character) + (character == "a")
         if character.isascii()
@@ -1014,38 +1022,40 @@ def _classify(spelled: str, own: frozenset[str] = frozenset()) -> _Name | None:
 def _classify_ending(words: list[str], spelled: str) -> _Name | None:
     last, before = words[-1], "".join(words[-2:-1])
     if found := _PASSWORD_ENDING.search("".join(words[-3:])):
-        word, need = "password", _LITERAL
+        name: _Name | None = _PASSWORD
     elif last in ("code", "codes") and before in (*_SECRET_CODES, "pin"):
         return _Name(_LITERAL, "pin") if before == "pin" else _Name(_SUSPECT, "code")
     elif found := _LAST_WORD.search(last):
-        word, need, before = found[0], _LAST_WORDS[found[0]], last[: found.start()] or before
-    else:
+        before = last[: found.start()] or before
+        if found[0] in _SURE and (before in _PUBLIC or words[-3:-1] == ["public", "key"]):
+            # A variable such as GITLAB_GROUP_TOKEN may hold a secret all the same.
+            is_variable = spelled.isupper() and not before.startswith(("pub", "site", "key"))
+            return _Name(_OPAQUE, found[0]) if is_variable else None
+        name = _last_word_behind(before, found[0], spelled)
+    if not found or not name:
         return None
-    if word in _SURE and (before in _PUBLIC or words[-3:-1] == ["public", "key"]):
-        # A variable such as GITLAB_GROUP_TOKEN may hold a secret all the same.
-        is_variable = spelled.isupper() and not before.startswith(("pub", "site", "key"))
-        return _Name(_OPAQUE, word) if is_variable else None
-    if before.endswith(tuple(_SURE.get(word, ()))):
-        need = _LITERAL
-    elif word == "key":
-        need = _OPAQUE if before in ("", "primary") else _MADE_UP if spelled.isupper() else need
-    elif word == "pass" and before in _NO_PASSWORDS:
-        return None
-    elif word in ("pass", "pw") and before:
-        word, need = "password", _SUSPECT if "." in spelled or "-" in spelled[2:] else _LITERAL
-    elif word in ("otp", "totp"):
-        word = "pin"
-    is_plural = found.end() < len(found.string) and word != "credential"
+    is_plural = found.end() < len(found.string) and name.word != "credential"
     is_aside = len(words) > 1 and _ASIDE.intersection((words[0], before))
-    if is_plural or is_aside or (word == "secret" and before in ("tls", "pull")):
-        need = max(need, _RANDOM if is_plural and word == "token" else _MADE_UP)
-    return _Name(need, word)
+    if is_plural or is_aside or (name.word == "secret" and before in ("tls", "pull")):
+        return name.doubted(_RANDOM if is_plural and name.word == "token" else _MADE_UP)
+    return name
 
 
-def _stricter(secret: _Name | None, personal: _Name | bool | None) -> _Name | None:
+def _last_word_behind(before: str, word: str, spelled: str) -> _Name | None:
+    """What one of `_LAST_WORDS` asks for, given the word before it."""
+    if before.endswith(tuple(_SURE.get(word, ()))):
+        return _Name(_LITERAL, word)
+    if word == "key" and (before in ("", "primary") or spelled.isupper()):
+        return _Name(_OPAQUE if before in ("", "primary") else _MADE_UP, word)
+    if word in ("pass", "pw") and before:
+        is_setting = "." in spelled or "-" in spelled[2:]
+        return None if before in _NO_PASSWORDS else _PASSWORD.doubted(_SUSPECT * is_setting)
+    return _Name(_LAST_WORDS[word], "pin" if word in ("otp", "totp") else word)
+
+
+def _stricter(secret: _Name | None, personal: _Name | None) -> _Name | None:
     """`drivers_license` is personal, though `license` may name a key."""
-    is_personal = isinstance(personal, _Name) and (not secret or secret.need > _SUSPECT)
-    return personal if is_personal else secret
+    return personal if personal and (not secret or secret.need > _SUSPECT) else secret
 
 
 def _inherited(parent: _Name | None, key: str, redactor: Redactor) -> _Name | None:
@@ -1082,8 +1092,8 @@ _HARMLESS = {
     "small number": r"-?\d{1,2} | \d+\ (?:bytes|chars) | 0x0[0-9a-fA-F]{1,7}",
     "rate": r"\d+/\d*[smhd]\b\S*",
     "version": r"[~^<>=v]{0,2} \d+\.\d+\.\d+ (?:[-+][\w.]+)?",
-    "state or type": rf"""[(\[<]? (?i: {_any_of(_HARMLESS_VALUES)} | not[ _-]?(?:set|found|configured)
-                                    | (?:no|known|sensitive)\ [a-z ]+ ) [)\]>]? [.!]?""",
+    "state or type": rf"""[(\[<]? (?i: {_any_of(_HARMLESS_VALUES)}
+        | not[ _-]?(?:set|found|configured) | (?:no|known|sensitive)\ [a-z ]+ ) [)\]>]? [.!]?""",
     "mask": rf"""(?:[\w-]{{0,12}}[_-])? (?:{_MASKED}) [^\w\x80-\U0010ffff]* | \w{{0,4}} [xX_-]{{6,}}
                | \[[A-Z][A-Z_ ]+\]""",
     "mask with ends": r"(?:[\w-]{0,12}[_-]\w{0,4}|\w{0,6}) (?:[*•]{3,}|\.{3}|…) \w{0,4}",
@@ -1091,23 +1101,26 @@ _HARMLESS = {
                           | [a-z_ -]+[_ -]here ) | (?:__|@@)[A-Z_]+(?:__|@@) | %[a-z_]+%""",
     "variable's name": r"_*[A-Z][A-Z0-9]*_[A-Z0-9_]* (?:KEY|TOKEN|SECRET|PASSWORD|PASS) _*",
     "attribute": rf"(?:{_any_of(_CODE_OBJECTS)}) \. [A-Za-z_.]+",
-    "bound parameter": r"[:@*] [a-z_]* (?:key|token|secret|password) [a-z_]* | :[a-z]+(?:[A-Z_][a-z]+)* | @p\d\d?",
+    "bound parameter": r"""[:@*] [a-z_]* (?:key|token|secret|password) [a-z_]*
+        | :[a-z]+(?:[A-Z_][a-z]+)* | @p\d\d?""",
     "struct tag": r"(?:bytes|varint),\d+,(?:opt|re[pq]),.*",
-    "pointer into a store": r"""(?: env | file | vault | arn | ref\+\w+ | secretref | ssm | os\.environ
-                                  | projects | keyring | npm ) [:/] [\w/.:\#=@-]+
-                              | @Microsoft\.KeyVault\(.* | %env\(.* | \(\([\w./-]+\)\) | (?:id|type)=[a-z_-]+""",
+    "pointer into a store": r"""(?: env | file | vault | arn | ref\+\w+ | secretref | ssm | projects
+                                  | os\.environ | keyring | npm ) [:/] [\w/.:\#=@-]+
+        | @Microsoft\.KeyVault\(.* | %env\(.* | \(\([\w./-]+\)\) | (?:id|type)=[a-z_-]+""",
     "encrypted": r"ENC[\[(].* | \$ANSIBLE_VAULT.*",
     "YAML tag": r"![A-Za-z_]+\ .*",
     "key marker": r"-----[A-Z].*",
     "checksum": r"sha(?:1|256|384|512)-[\w+/]{27,}=*",
-    "printed object": r"<[\w.]+\ .*> | [A-Z]\w+\{[0-9a-f]{6,8} | (?:\[[BC]|[a-z.]+\.[A-Z][\w$]+)@[0-9a-f]{6,8}",
+    "printed object": r"""<[\w.]+\ .*>
+        | (?: [A-Z]\w+\{ | \[[BC]@ | [a-z.]+\.[A-Z][\w$]+@ ) [0-9a-f]{6,8}""",
     "address": r"[a-z][\w+]*://\S* | [\w-]+\.[\w.-]+:\d{2,5}",
     "exception": r"[A-Z][A-Za-z]+(?:Exception|Error)",
     "label": r"[A-Za-z ]{3,40}:\ ?",
     "validation rule": r"(?:required|nullable)\|.* | (?:size|min|max):\d+",
     "template": r"\$\{[\w.]+\(.*",
     "regular expression": r"""/[\^\[].*
-        | [\^(]{0,3} (?:\?:|\?P<\w+>)? (?: \[(?=\^|[^\]]*\w-\w)[^\]]+\] | \\[SsWwd] | \. ) [*+{] \S*""",
+        | [\^(]{0,3} (?:\?:|\?P<\w+>)? (?: \[(?=\^|[^\]]*\w-\w)[^\]]+\] | \\[SsWwd] | \. )
+          [*+{] \S*""",
 }
 _NO_SECRET = _Pattern("|".join(_HARMLESS.values()))
 # The words on a form, such as "Change password" in any language.
@@ -1128,7 +1141,8 @@ _PATH = _Pattern(
 )
 _FIGURE = _Pattern(
     r"""\(? (?: \d+(?:\.\d+)+ | \d{4}-\d\d-\d\d[\dT:.Z+ -]* | 0x[0-9a-f]{1,16} | [\d.]+e-?\d+
-              | -?[\d.,]{1,7} \ ?(?:[a-zA-Z%]{0,2}|bits?|[A-Z]iB) | [A-Za-z]+[_-]\d{1,2} | 0\d{3}_[a-z_\d]+
+              | -?[\d.,]{1,7} \ ?(?:[a-zA-Z%]{0,2}|bits?|[A-Z]iB) | [A-Za-z]+[_-]\d{1,2}
+              | 0\d{3}_[a-z_\d]+
               | \#[0-9a-fA-F]{6} | \d{1,2}-[a-z]+ ) \)?"""
 )
 _TECHNICAL_TERM = _Pattern(rf"(?i:{_TECHNICAL}) | (?<![A-Z0-9])[VS]\d(?!\d) | (?<![a-z])[vs]\d\b")
@@ -1152,7 +1166,8 @@ _HASH = _Pattern(
 )
 _PIECE = _Pattern(r"[A-Z][a-z]{2,} | [a-z]{3,} | [A-Z]{3,}(?![a-z])")
 _UNSPEAKABLE = _Pattern(
-    r"""(?i) ^[^aeiouy]+$ | [^aeiouyhsrl]{4} | [^aeiouy]{6} | [jqz][^aeiouyzsl] | [^aeiouybdnc][jqxz]
+    r"""(?i) ^[^aeiouy]+$ | [^aeiouyhsrl]{4} | [^aeiouy]{6} | [jqz][^aeiouyzsl]
+           | [^aeiouybdnc][jqxz]
            | v[^aeiouy] | [^aeiouyrlnd]v | (.)\1\1"""
 )
 _WORD = r"(?: [A-Za-z][a-z]{0,14} (?:[_-][a-z]{1,14})* | [A-Z_]{1,20} )"
@@ -1169,7 +1184,8 @@ _CHARACTER_CLASS = _Pattern(r"\[[^\]]*\w-\w | \\[bdsw][\\+*(]")
 _EVIDENT = _Pattern(
     r"""(?!0x|(?=\w{8,31}\Z).*[A-Z][a-z]{5}) (?=[A-Za-z0-9]{5})
         (?= [A-Za-z0-9]*[_!-]?[A-Za-z0-9]+\Z | (?=.*[A-Z][a-z])[\w-]{32,}\Z )
-        (?: (?= ( .{0,24}? (?: \d(?=[A-Za-z]) | [a-z][A-Z](?![a-z]) | [A-Z][a-z](?=[A-Z\d]) ) ) )\1 ){3}"""
+        (?: (?= ( .{0,24}? (?: \d(?=[A-Za-z]) | [a-z][A-Z](?![a-z]) | [A-Z][a-z](?=[A-Z\d]) ) ) )
+            \1 ){3}"""
 )
 
 
@@ -1208,7 +1224,7 @@ _CODE_WORD = _Pattern(
     r"Auth|auth[\d_]|[Tt]oken|[Cc]red[es]|[Cc]ookie|[Pp]assword|Secret|Client|Type|Array|String"
 )
 _IDENTIFIER_WORDS = _Pattern(
-    r"""[A-Za-z_.-]+ (?:(?<=[_.-]password)\d|(?<=[Cc]ookie)2)? | password[12]"""
+    r"""[A-Za-z_.-]+ (?:(?<=[_.-]password)\d|(?<=[Cc]ookie)2|\$\d)? | password[12]"""
 )
 
 
@@ -1305,7 +1321,7 @@ def _is_prose(value: str, telling: frozenset[str]) -> bool:
 
 _SCHEME = _Pattern(rf"(?i:{_any_of(_SCHEMES)}) \ + (?=(\S{{1,32}}))")
 _ANY_SCHEME = _Pattern(r"[A-Za-z][A-Za-z-]{1,20} (?:\d[A-Z\d-]{0,16})? \ + (?=(\S{1,32}))")
-_WORDING = _Pattern(rf"[(\[]? (?:{_WORD}|RFC\d+|e\.g) (?: [.,:;!?)\]]*$ | </ | \]\( )")
+_WORDING = _Pattern(rf"[(\[]? (?:{_WORD}|RFC\d+|e\.g) (?: [.,:;!?)]*$ | (?<=\d)\] | </ | \]\( )")
 _NO_OWN_SECRET = _Pattern(rf"\s* | None | null | {_MASKED} | \$?\{{.*\}} | \$[A-Z_]+ | %s")
 _DEFAULT = _Pattern(r"\$\{ [\w.]+ :?[:=-] (?!\?) ([^{}]+) \}")
 _PAIR = _Pattern(
@@ -1419,7 +1435,8 @@ _LAST_OF_TWO = {
 _MARKUP = r"(?:b|strong|em|dt|dd|t[hd]|label|span|code|pre|div|p)"
 _SIGN = _Pattern(
     rf"""(?P<escaped> \\+["'] | &(?:quot|apos|\#\d{{2,3}}|\#x[0-9a-fA-F]{{2}}); )
-      | (?P<markup> :? (?:</{_MARKUP}>\s{{0,40}}){{1,2}} :?\ ? (?:<{_MARKUP}\b[^<>]{{0,80}}>){{0,2}} )
+      | (?P<markup> :? (?:</{_MARKUP}>\s{{0,40}}){{1,2}} :?\ ?
+                   (?:<{_MARKUP}\b[^<>]{{0,80}}>){{0,2}} )
       | (?: ["'`] | \*\* | \ \d(?=:) | \}}(?=\ \ ) )? (?: \]{{1,2}} | %5[Dd] | \[\d{{0,4}}\] )?
         (?: (?P<field> (?<=["']) (?: (?:\s{{1,40}}(?!:[A-Za-z]))? : \s* | ;s:\d{{1,4}}:
                                    | (?:\ \[[^\]\n]{{1,40}}\]){{1,4}}:\  ) )
@@ -1429,7 +1446,7 @@ _SIGN = _Pattern(
           | (?P<compare> (?: \ ?[!=]==?\ ? | \.[Ee]quals\( ) (?=b?["']) )
           | (?P<assignment> [ \t]{{0,60}}
               (?: => | (?:::|\|\||\?\?|[:?+.])= | =(?!=) | =(?==\S{{9}})(?=\S{{0,20}}[A-Za-z]\d)
-                | [：＝是为→] | ->\ (?!null) | :-(?=[^\s}}]{{0,256}}\}}) | (?<=\w)::(?=\ ) 
+                | [：＝是为→] | ->\ (?!null) | :-(?=[^\s}}]{{0,256}}\}}) | (?<=\w)::(?=\ )
                 | :(?!:|//|(?<=["']\ :)[a-z]) | REG_SZ(?=\ ) )
               (?:\*\*?(?=\ \S))? [ \t\xa0]* )
           | (?P<element> (?:\ [\w:]{{1,30}}=["'][^"'<>\n]{{0,200}}["']){{0,4}} > )
@@ -1532,8 +1549,10 @@ _JSON_VALUE = _Pattern(rf"""[bu]?["'\[{{] | {_JSON_SCALAR}""")
 
 
 _LONE_WORD = _Pattern(
-    r"""(?P<quote>["']?) (?P<scheme>Bearer\ )? (?P<word> (?=[a-z]*[A-Z0-9]) [A-Za-z0-9][\w!-]{5,255} )
-        (?P=quote) (?= \r?(?:\n|\Z) | (?<=["'])[,})] | \ [A-Za-z] | &[a-z_A-Z]{2,30}=[\w.-]+(?:[\s&]|$) )"""
+    r"""(?P<quote>["']?) (?P<scheme>Bearer\ )?
+        (?P<word> (?=[a-z]*[A-Z0-9]) [A-Za-z0-9][\w!-]{5,255} )
+        (?P=quote) (?= \r?(?:\n|\Z) | (?<=["'])[,})] | \ [A-Za-z]
+                     | &[a-z_A-Z]{2,30}=[\w.-]+(?:[\s&]|$) )"""
 )
 _QUOTED_MASKS = tuple(f"{quote}{MASK}{quote}{end}" for quote in "\"'" for end in ",}")
 
@@ -1681,7 +1700,8 @@ def _read_pair(scan: _Scan, start: int, site: _Site, is_flag: bool) -> None:
 
 
 _NAME_BEHIND = _Pattern(
-    r"""(?: (?P<passed>[^"'\s]{4,80}) ["'] ,\ ? | =?\  )? \$? (?P<name> [\w.]+ (?:\ (?:key|token))? )"""
+    r"""(?: (?P<passed>[^"'\s]{4,80}) ["'] ,\ ? | =?\  )? \$?
+        (?P<name> [\w.]+ (?:\ (?:key|token))? )"""
 )
 _VALUE_BEFORE = _Pattern(r"""(?<![^\s"']) [^\s"'`\\]{4,80} \Z""")
 
@@ -1830,8 +1850,9 @@ def _read_further_lines(scan: _Scan, start: int, closer: str, name: _Name) -> No
 # The name of the next field. Random characters seldom look like one.
 _FIELD = r"(?: (?:[a-z]{2}|[A-Z]{2}|[A-Z][a-z]{2}) [A-Za-z_.-]{0,40} \d? )"
 _END_OF_VALUE = _Pattern(
-    rf"""[\s\x00-\x1f，。；、）] (?<!\w\\\ ) | (?:&&|\|\|) (?:\s|[a-z]+\b(?:\s|$)) | </[a-zA-Z:]+\d?>
-      | [&,][a-z]=\w{{1,4}}(?!\S) | \[(?:\\[rn]|[\r\n])\] | \)?\]\((?=\w+://|[./\#]) | (?<=\d\.\d)\]\[ | (?<==):(?=[a-z_]+=) | :\*\*\s
+    rf"""[\s\x00-\x1f，。；、）] (?<!\w\\\ ) | (?:&&|\|\|) (?:\s|[a-z]+\b(?:\s|$))
+      | </[a-zA-Z:]+\d?> | [&,][a-z]=\w{{1,4}}(?!\S) | \[(?:\\[rn]|[\r\n])\]
+      | \)?\]\((?=\w+://|[./\#]) | (?<=\d\.\d)\]\[ | (?<==):(?=[a-z_]+=) | :\*\*\s
       | & (?:amp;)? {_FIELD} = [\w%+.~:/,&=-]{{0,200}} (?: [\s"'<] | $ | (?<=\S{{200}}) )
       | [,|] ["']? {_FIELD} ["']? (?: =(?!=) | :(?![\w/]{{0,20}}\d) )
       | ; {_FIELD} (?:\ [A-Za-z]{{1,20}}){{0,3}} =(?!=)
@@ -1842,14 +1863,16 @@ _END_OF_QUERY_VALUE = _Pattern(
     r"""[\s\x00-\x1f"<>\\] | &[\w.%;\[\]-]{1,60}= | ['`](?!\w) | \)?\]\("""
 )
 _SPACED_REFERENCE = _Pattern(
-    r"""@Microsoft\.\S+ | \(\([\w./-]+\)\) | \$?\{\{.*?\}\} | [$#]\{[^{}\n]*\} | \$\(.*\) | <%.*?%> | <[A-Za-z][\w .'-]*>
+    r"""@Microsoft\.\S+ | \(\([\w./-]+\)\) | \$?\{\{.*?\}\}
+      | [$#]\{[^{}\n]*\} | \$\(.*\) | <%.*?%> | <[A-Za-z][\w .'-]*>
       | ![A-Za-z]+\ \S+ | [(\[][a-z]+\ [a-z ]+[)\]] | \d+\ bytes"""
 )
 _BRACED = _Pattern(r"""\{ ( (?!\{) (?:[^}\r\n]|\}\}){1,256} ) \} (?=[;"']|\s|$)""")
 # What types, tags and debuggers put in front of a value.
 _WRAPPER = _Pattern(
     r"""(?: (?:\w{1,20}[.:]{1,2})? (?:Secret\w{0,6}|Some|String|Sensitive|str|from|of) \( | <<
-          | \[\]byte\( | string\(\d+\)\  | \(string\)\ \(len=\d+\)\  | \{[Ss]tr\w*\}\  | 0x[0-9a-f]+\  )
+          | \[\]byte\( | string\(\d+\)\  | \(string\)\ \(len=\d+\)\ 
+          | \{[Ss]tr\w*\}\  | 0x[0-9a-f]+\  )
         (?=b?["']) | (?: !unsafe | !!str | &[a-z_]{1,30} ) \ (?=\S{6})"""
 )
 _NEXT_FIELD = _Pattern(
@@ -1873,28 +1896,26 @@ _WORTH_READING = {
 
 
 def _read_unquoted(scan: _Scan, start: int, site: _Site) -> None:
-    """Steps over what may stand in front of a value."""
+    """Steps over a bracket or a scheme in front of a value."""
     text = scan.text
     if site.name.word in _PERSONAL_VALUES:
         _read_personal_value(scan, start, site)
-        return
-    if not _WORTH_READING[site.name.need].match(text, start):
-        return
-    if site.sign == ":" and text.startswith("[", start) and not _LEADING_MASK.match(text, start):
-        start += 1  # as Go prints headers
-    start, name = _after_scheme(text, start, site.name)
-    if name is not site.name:
-        site = site._replace(name=name)
-        if quote := _OPENING_QUOTE.match(text, start):
+    elif _WORTH_READING[site.name.need].match(text, start):
+        if site.sign == ":" and text.startswith("[", start):  # as Go prints headers
+            start += not _LEADING_MASK.match(text, start)
+        start, name = _after_scheme(text, start, site.name)
+        if name is not site.name and (quote := _OPENING_QUOTE.match(text, start)):
             _read_quoted(scan, quote.end(), quote[1], name.doubted(_SUSPECT), site.rule)
-            return
+        else:
+            _read_unwrapped(scan, start, _Site(name, *site[1:]))
+
+
+def _read_unwrapped(scan: _Scan, start: int, site: _Site) -> None:
+    """Pairs, a value in a wrapper or in braces, or else a bare one."""
+    text, name = scan.text, site.name
     is_loose = site.sign == "= " or (site.rule in ("prose", "table") and name.need > _LITERAL)
     if _holds_pairs(text, start, name):
-        if scan.is_new("pairs", start):
-            found, scan.read_to["pairs"] = _secrets_in_pairs(text, start)
-            scan.findings += found
-            if found:
-                scan.read_to["name"] = found[-1].end
+        _read_pairs(scan, start)
     elif wrapper := _WRAPPER.match(text, start):
         _read_value(scan, wrapper.end(), site)
     elif name.word == "password" and (braced := _BRACED.match(text, start)):  # as ODBC quotes
@@ -1902,6 +1923,14 @@ def _read_unquoted(scan: _Scan, start: int, site: _Site) -> None:
             scan.test(*braced.span(1), name, site.rule)
     elif not (is_loose and _NEXT_FIELD.match(text, start)):
         _read_bare(scan, start, site)
+
+
+def _read_pairs(scan: _Scan, start: int) -> None:
+    if scan.is_new("pairs", start):
+        found, scan.read_to["pairs"] = _secrets_in_pairs(scan.text, start)
+        scan.findings += found
+        if found:
+            scan.read_to["name"] = found[-1].end
 
 
 def _read_bare(scan: _Scan, start: int, site: _Site) -> None:
@@ -2026,20 +2055,26 @@ _CALL = _Pattern(
 _IDENTIFIER = _Pattern(r"[&*@$!]? [^\W\d]\w* (?: (?:[?!]?\.\#?|::|->) [^\W\d]\w* )* [?!]?")
 # What only a program has. It is looked for in the lines around a value.
 _PROGRAM = _Pattern(
-    r"""\( (?: \)[;,.] | (?:self|ctx|&self)\b | \r?\n ) | \) (?: \ ?\{ | [:;,] | \ =>\ \{ ) \r?(?:\n|$)
-      | \) \ ->[ ] | \ (?: := | :: | === | !== | =>\ \{ ) \s | \}[,)]+;?\r?\n | \"\"\" | /\*\* | ///[ ]
-      | \. (?: (?<=\bself\.) | (?<=\bthis\.) ) \w
-      | \  (?: (?<=\bdef\ ) | (?<=\bfn\ ) | (?<=\bfunc\ ) | (?<=\bfunction\ ) ) \w* [(<]
-      | \  (?: (?<=\blet\ ) | (?<=\bvar\ ) | (?<=const\ ) | (?<=\btype\ ) ) (?: \w+ \ ?[=:] | [({] )
-      | \  (?: (?<=class\ ) | (?<=struct\ ) | (?<=interface\ ) | (?<=enum\ ) ) [A-Z]\w* (?:[(<:]|\ [{e])
-      | \  (?: (?<=\ \ return\ ) | (?<=\treturn\ ) | (?<=^return\ ) | (?<=\ \ pub\ ) )
+    r"""\( (?: \)[;,.] | (?:self|ctx|&self)\b | \r?\n )
+      | \) (?: \ ?\{ | [:;,] | \ =>\ \{ ) \r?(?:\n|$) | \)\ ->[ ] | \}[,)]+;?\r?\n
+      | \"\"\" | /\*\* | ///[ ] | \. (?: (?<=\bself\.) | (?<=\bthis\.) ) \w
+      | \ (?: (?: := | :: | === | !== | =>\ \{ ) \s
+            | (?: (?<=\bdef\ ) | (?<=\bfn\ ) | (?<=\bfunc\ ) | (?<=\bfunction\ ) ) \w* [(<]
+            | (?: (?<=\blet\ ) | (?<=\bvar\ ) | (?<=const\ ) | (?<=\btype\ ) ) (?:\w+\ ?[=:]|[({])
+            | (?: (?<=class\ ) | (?<=struct\ ) | (?<=interface\ ) | (?<=enum\ ) )
+              [A-Z]\w* (?:[(<:]|\ [{e])
+            | (?<=\ \ return\ ) | (?<=\treturn\ ) | (?<=^return\ ) | (?<=\ \ pub\ ) )
       | \n [ \t]* [a-z_][\w.]* \( [a-z_, ]* \) ;? (?:\r?\n|$)"""
 )
-_CODE_CHARACTERS = _Pattern(r"""(?a) [\w$.?!:&*<>()\[\]{}|,;'"`/+-]+ (?<![a-z\d]!)""")
-_MEMBER, _LONE_DIGIT = _Pattern(r"[a-z]\d?\.[A-Za-z(]{3}"), _Pattern(r"(?<!\d)\d(?!\d)")
+_CODE_CHARACTERS = _Pattern(r"""(?a) !{0,2} (?: [\w$.?:&*<>()\[\]{}|,;'"`/+] | -> | ![.(\[] )+""")
+_MEMBER, _LONE_DIGIT = (
+    _Pattern(r"[a-z]\d?\.[A-Za-z(]{3} | ^\([A-Z]\w+\)$"),
+    _Pattern(r"(?<!\d)\d(?!\d)"),
+)
 _CODE_NAME = _Pattern(r"[A-Za-z0-9]+")
 _TYPE_TERM = _Pattern(
-    r"(?<![a-z])[uif](?:8|16|32|64|128) | U(?:8|16|32) | (?<=[a-z]{3})[12]$ | ^(?:\d+(?:u8)?|0x\w\w)$"
+    r"""(?<![a-z])[uif](?:8|16|32|64|128) | U(?:8|16|32) | ^(?:\d{1,4}(?:u8)?|0x\w\w)$
+      | ^ (?: password|secret|token|creds|key|cookie | [a-z]+(?:[A-Z][a-z]+)+ ) [12]$"""
 )
 # A statement's or an argument's end, an assignment's sign, a type's or a cast's brackets.
 _CODE_AROUND = _Pattern(
@@ -2052,7 +2087,7 @@ def _is_expression(value: str) -> bool:
     """Whether it is made of a program's words and punctuation alone, and of nothing made up."""
     if not _CODE_CHARACTERS.fullmatch(value):
         return False
-    if _MEMBER.search(value):  # a dotted name may hold a digit in each part
+    if _MEMBER.search(value):  # a dotted name or a cast may hold a digit in each part
         value = _LONE_DIGIT.compiled.sub("_", value)
     for word in _CODE_NAME.compiled.findall(value):
         if word.isalpha():
@@ -2065,20 +2100,38 @@ def _is_expression(value: str) -> bool:
 
 def _is_in_program(text: str, start: int, value: str, site: _Site) -> bool:
     """Whether a bare value stands where no string could do without its quotes."""
-    if site.rule in ("flag", "dialogue") or (site.sign == "=" and site.spelled.isupper()):
+    sign = site.sign.strip(" ") if site.sign.endswith(" ") else None
+    if site.name.word == "scheme":
+        return False
+    if site.rule in ("prose", "table"):  # behind a type, as in `Credentials given;`
+        is_type = _TYPE_NAME.fullmatch(site.spelled) or site.sign.startswith(",")
+        return bool(is_type and _CODE_AROUND.match(text, start))
+    if site.sign == "=":
+        return bool(_ARGUMENT.match(text, start)) and _is_near_code(text, start, site)
+    if sign in ('":', "':") or (sign == ":=" and not site.spelled.isupper()):
+        return not value.isdigit()
+    if sign not in ("=", ":", "=>", "??=", "||=", "+="):
         return False
     is_compound = not (value.isalnum() and (value.islower() or value.istitle()))
-    if site.rule == "field" and "[" not in site.sign and not value.isdigit():
+    if (is_compound or len(value) < 5) and _CODE_AROUND.match(text, start):
         return True
-    if site.sign == " := " and not site.spelled.isupper():
+    if sign == ":" and _CLASS_NAME.fullmatch(value):
         return True
-    if (is_compound or len(value) < 5 or site.rule == "prose") and _CODE_AROUND.match(text, start):
-        return True
-    if site.sign == ": " and _CLASS_NAME.fullmatch(value):
-        return True
-    return bool(_PROGRAM.search(text, max(site.start - 400, 0), start + 160))
+    is_yaml = sign == ":" and _WHOLE_LINE.match(text, start) and not _classify(value[-_MAX_NAME:])
+    return not is_yaml and _is_near_code(text, start, site)
 
 
+def _is_near_code(text: str, start: int, site: _Site) -> bool:
+    """A traceback quotes code, but what follows it is a log again."""
+    first = max(site.start - 400, 0)
+    if (traceback := text.rfind('", line ', first, start)) >= 0:
+        first = max(traceback, text.rfind("\n", first, start))
+    return bool(_PROGRAM.search(text, first, start + 160))
+
+
+_TYPE_NAME = _Pattern(r"[A-Z]\w*[a-z]\d?")
+_ARGUMENT = _Pattern(r"[\w.]* (?: [(\[)] | ,\s | ,$ | \r?\n\s*\) )")
+_WHOLE_LINE = _Pattern(r"(?![A-Z]\w+\r?\n[ \t]) [\w.!*-]+ \r?(?:\n|$)")
 _CLASS_NAME = _Pattern(
     r"(?!My|Super)(?:[A-Z][A-Za-z\d]+)(?:Token|Credentials?|Auth|Key|Array|Cookie|Str|String|Bytes|Field|Type|Ref|Info|Config|Provider)"
 )
@@ -2221,7 +2274,7 @@ def _read_sentence(scan: _Scan, site: _Site) -> None:
 
 
 def _is_spoken_of(text: str, word: re.Match[str], is_password: bool, is_behind: bool) -> bool:
-    """Whether a word may be the secret that its line speaks of, and is not said to be another thing."""
+    """Whether a word may be the secret that its line speaks of, and no id or other field."""
     value, around = word[1], word[0][0] + text[word.end() : word.end() + 2]
     is_quoted = around[:2] in ('""', "''", "``", "[]") and around not in ("[](", "[]+")
     if not (_TOKEN_ALONE.match(value) and _is_evident(value, _RANDOM)):
@@ -2258,8 +2311,8 @@ def _read_element(scan: _Scan, start: int, name: _Name) -> None:
 
 
 _ROW_LEAD = _Pattern(
-    r"""(?i) (?:name|key|id|type|field|header|variable|output|param|path) ["']? \ {0,20} (?:[:=>]|=>)?
-        \ ? ["']? (?:/[\w/]*)? \Z"""
+    r"""(?i) (?:name|key|id|type|field|header|variable|output|param|path) ["']? \ {0,20}
+        (?:[:=>]|=>)? \ ? ["']? (?:/[\w/]*)? \Z"""
 )
 _ROW_GAP = rf"""(?:\ ->\ null)? [ \t,;{{]{{0,40}}
     (?: \r*\n {_PREFIX} [ \t]{{0,80}} (?: [+~]\  | -\ (?=\w+\ +=) )? )?"""
@@ -2342,7 +2395,7 @@ _LONE_VALUE = _Pattern(r"[^\s:=]+=*")
 
 
 def _read_block(scan: _Scan, start: int, site: _Site, scalar: str) -> None:
-    """The lines below a name: a YAML scalar, list or mapping, a here-document, or a label's value."""
+    """The lines below a name: a YAML scalar, list or mapping, a here-document or a lone value."""
     text, name = scan.text, site.name
     head = _line_head(text, site.start)
     indent, is_first = len(head["indent"]) if head else _MAX_TESTED, True
@@ -2516,7 +2569,7 @@ class _Table(namedtuple("_Table", "border heads column end")):
         return _Table(border, heads, column, header.end()) if is_header else None
 
     def read(self, scan: _Scan, name: _Name) -> None:
-        """A printed table ends at its first stray line. A CSV file may have blank and short rows."""
+        """A printed table ends at a stray line. A CSV file may have blank and short rows."""
         text, reader, position = scan.text, ("column", self.column), self.end
         is_csv = self.border == "\t" or (self.border in ",;" and self.heads[-1][0][:1] != " ")
         name, strays = name if is_csv and self._is_sure() else name.doubted(_MADE_UP), 0
@@ -2925,11 +2978,14 @@ def _unquoted(code: str) -> str:
     return " " if code == "+" else bytes.fromhex(code.replace("%", "")).decode(errors="replace")
 
 
-_CODE_BEHIND = "|".join(f"(?<={w[-3:]}{gap}code)" for w in _SECRET_CODES for gap in ("", "."))
-_PIN_AHEAD = r"""(?:.?(?:code|value))? [ "':=>]{1,6} (?:is\ )? \d{4}"""
+_CODE_BEHIND = "|".join(
+    f"(?<={w[-3:].replace('a', '.')}{gap}code)" for w in _SECRET_CODES for gap in ("", ".")
+)
+_PIN_AHEAD = r"""(?:.?(?:code|v.lue))? [ "':=>]{1,6} (?:is\ )? \d{4}"""
 # The triggers that no table gives: the words, the reader, what must follow, and if any case counts.
 _OTHER_TRIGGERS: list[tuple[Any, ...]] = [
     ("code", _read_name, _CODE_BEHIND, True),
+    ("--", _read_name, r"[\w\x01-]{0,30} (?:key|token|pass|pw|auth|cookie|credentials?) [ ]"),
     ("pin|otp", _read_name, _PIN_AHEAD, True),
     (
         '" ==|\' ==|" !=|\' !=|".equals(|cmp("|cmp(\'|equals("|equals(\'',
@@ -3083,7 +3139,8 @@ def _read_email(scan: _Scan, start: int, end: int) -> None:
 
 
 _HOME_USER = _Pattern(
-    r"""[/\\]* (?! (?i:public|default|shared|all\ users|runner|ubuntu|node|app|user|linuxbrew)\b[^.-] )
+    r"""[/\\]*
+        (?! (?i:public|default|shared|all\ users|runner|ubuntu|node|app|user|linuxbrew)\b[^.-] )
         ( [^\W\d][\w.'-]* (?:\ [\w.'-]+){1,2} (?=\\|/[A-Z.]) | [^\W\d][\w.-]*(?<!\.) )"""
 )
 _PATH_START = _Pattern(r"(?<![\w.}-]) | (?<=/mnt/.) | (?<=/var) | (?<=/usr) | (?<=/export)")
@@ -3234,17 +3291,18 @@ _SPOKEN_OF = _Pattern(r"(?i) \b(?:at|on|to|from|via|is|under|with|use|number|or)
 _NUMBER_RUN = _Pattern(r"(?a) \d (?:[ ()./-]{0,3}\d){5,18} (?![\w:]|[.-]\w)")
 # A word shortly before a number that says what it is, or that it is no one's.
 _NUMBER_CUE = _Pattern(
-    r"""(?i) (?: (?P<phone> phone | \btel | mobil | 电话 | 手机
-                          | \b(?:my|his|her|their|your)\ number | \bcell | \bfax | \bcall(?:ed|ing|\ ?back)?\b
-                          | \bsms | \bdial(?:l?ed)?\b | whatsapp | \breach(?:ed|able)?\ .*\b(?:at|on)\b
-                          | \btext(?:ed)?\b | \bring\b | contact )
-               | (?P<id> \b(?:ssn|cpf|aadhaa?r|bsn|pesel|passport|social\ security|(?:tax|national)\ id
-                            |id\ number|national\ insurance) )
-             ) [^\d=\n,;]{0,24} \Z"""
+    r"""(?i) (?: (?P<phone> phone | mobil | whatsapp | contact | 电话 | 手机
+                   | \b (?: tel | cell | fax | sms | (?:my|his|her|their|your)\ number
+                          | (?:call|dial|text|ring)(?:l?ed|ing|\ ?back)?\b
+                          | reach(?:ed|able)?\ .*\b(?:at|on)\b ) )
+               | (?P<id> \b (?: ssn | cpf | aadhaa?r | bsn | pesel | passport | social\ security
+                              | (?:tax|national)\ id | id\ number | national\ insurance ) ) )
+             [^\d=\n,;]{0,24} \Z"""
 )
 _SERIAL = _Pattern(
-    r"""(?i) (?<!tax.)(?<!nal.) (?: (?:\b|_|(?-i:(?<=[a-z])(?=I)))id | order | invoice | size | bytes | seq
-               | time(?:stamp)? | offset | count | total | ref | tracking | isbn | imei | sku )
+    r"""(?i) (?<!tax.)(?<!nal.)
+        (?: (?:\b|_|(?-i:(?<=[a-z])(?=I)))id | order | invoice | size | bytes | seq | time(?:stamp)?
+          | offset | count | total | ref | tracking | isbn | imei | sku )
         (?:[ _]?(?:no|number))? ["']? [ :=\#]{1,3} ["']? \Z"""
 )
 
@@ -3339,9 +3397,10 @@ _NUMBER_AHEAD = r"""(?<![\d_].) (?<!\d[.:,/-].)
           | (?<=1)[5-9]\d{8}(?:\d{3})?(?!\d) )
         (?:[ ()./-]{0,3}\d){6}
         (?<!\d{4}[/-]\d\d[/-]\d) (?<!\.\d{5}) (?<!\ \d\ \d) (?!\d?\d?:\d)
-      | (?<=[a-z\x01]{2}.) (?: (?<![\w\x01]...) \d (?:[\w\x01]{11}|\ [\w\x01]{4}\ |\d{4}[a-dt\x01]\b)
-                             | \d{3}[a-z\x01](?![\w\x01])
-                             | \d[a-z\x01]\d\d[a-z\x01]\d{3}[a-z\x01] | \d{5}[hm] )
+      | (?<=[a-z\x01]{2}.)
+        (?: (?<![\w\x01]...) \d (?:[\w\x01]{11}|\ [\w\x01]{4}\ |\d{4}[a-dt\x01]\b)
+          | \d{3}[a-z\x01](?![\w\x01])
+          | \d[a-z\x01]\d\d[a-z\x01]\d{3}[a-z\x01] | \d{5}[hm] )
       | \d{4}2[b\x01]\d{8} | (?<=[a-z\x01]\ .) \d\ ?\d\d\ ?\d\d\ ?[b-dt\x01](?![\w\x01]) )"""
 
 
@@ -3446,7 +3505,8 @@ class _Walk:
         return False
 
     def _mapping(self, value: Any, name: _Name | None, depth: int) -> dict[Any, Any]:
-        redactor, copy = self.redactor, {}
+        redactor = self.redactor
+        copy: dict[Any, Any] = {}
         read_key, scrub = redactor._key, redactor.scrub_text
         row: _Name | bool | None = False  # not looked for yet
         plain = () if redactor._values or redactor._pii else (int, float, bool, type(None))

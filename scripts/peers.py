@@ -71,8 +71,8 @@ def _detect_secrets(text: str) -> str:
 def personal_peers() -> dict[str, Callable[[str], str]]:
     """Presidio's recognizers that need no model, and scrubadub's default detectors."""
     os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""  # or Presidio would download a list
-    import scrubadub
-    from presidio_analyzer import predefined_recognizers as known
+    import presidio_analyzer.predefined_recognizers as known  # type: ignore[import,unused-ignore]
+    import scrubadub  # type: ignore[import,unused-ignore]
 
     recognizers: list[Any] = [
         known.CreditCardRecognizer(),

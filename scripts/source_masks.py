@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pygments.lexers import get_lexer_for_filename
-from pygments.token import Comment, String
+from pygments.lexers import get_lexer_for_filename  # type: ignore[import,unused-ignore]
+from pygments.token import Comment, String  # type: ignore[import,unused-ignore]
 
 from redactloop.redact import Finding
 

@@ -1871,7 +1871,7 @@ _BRACED = _Pattern(r"""\{ ( (?!\{) (?:[^}\r\n]|\}\}){1,256} ) \} (?=[;"']|\s|$)"
 # What types, tags and debuggers put in front of a value.
 _WRAPPER = _Pattern(
     r"""(?: (?:\w{1,20}[.:]{1,2})? (?:Secret\w{0,6}|Some|String|Sensitive|str|from|of) \( | <<
-          | \[\]byte\( | string\(\d+\)\  | \(string\)\ \(len=\d+\)\ 
+          | \[\]byte\( | string\(\d+\)\  | \(string\)\ \(len=\d+\)[ ]
           | \{[Ss]tr\w*\}\  | 0x[0-9a-f]+\  )
         (?=b?["']) | (?: !unsafe | !!str | &[a-z_]{1,30} ) \ (?=\S{6})"""
 )

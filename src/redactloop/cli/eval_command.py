@@ -38,15 +38,22 @@ def evaluate(
     ] = None,
     functions: Functions = None,
     python: Python = None,
+    scope: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="With --target, such as pii. [default: all but pii]"),
+    ] = None,
 ) -> None:
     """Score the target on the corpus and the dev set, or grade any redactor."""
     from redactloop.cli.eval_view import show_card, show_report
 
+    scopes = [name.strip() for names in scope or () for name in names.split(",")]
     if target is None:
         from redactloop.review.checkout import evaluate_checkout
 
         if functions or python:
             raise InputError("--function and --python go with --target; a project has settings")
+        if scopes:
+            raise InputError('--scope goes with --target; a project has the "scopes" setting')
         report = evaluate_checkout(
             Path.cwd(), base=base, gate=gate, timeout=timeout, baseline=mode is not None
         )
@@ -57,7 +64,7 @@ def evaluate(
         if mode or gate or base:
             raise InputError("--target uses the bundled cases, so no baseline, --base or --gate")
         choose = choose_functions if output_format is Format.TEXT else refuse_to_choose
-        report = report_card(target, Path.cwd(), functions or (), choose, python, timeout)
+        report = report_card(target, Path.cwd(), functions or (), choose, python, timeout, scopes)
 
     if output_format is not Format.TEXT:
         from redactloop.cli.eval_formats import show_json, show_junit
@@ -66,7 +73,7 @@ def evaluate(
     elif target is None:
         show_report(report, max_metric)
     else:
-        show_card(report, bundled_score(), max_metric, target, python)
+        show_card(report, bundled_score(scopes), max_metric, target, python, scopes)
     if error := report.any_error:
         raise typer.Exit(error.exit_code)
     if report.exceeds(max_metric):

@@ -30,7 +30,12 @@ def show_report(report: Report, max_metric: int | None) -> None:
 
 
 def show_card(
-    report: Report, bundled: Score, max_metric: int | None, file: Path, python: str | None
+    report: Report,
+    bundled: Score,
+    max_metric: int | None,
+    file: Path,
+    python: str | None,
+    scopes: list[str],
 ) -> None:
     if score := report.score:
         _show_families(score)
@@ -43,6 +48,9 @@ def show_card(
         say("to take that one instead: redactloop vendor PATH")
         named = [w for name in report.project.settings.functions for w in ("--function", name)]
         named += ["--python", python] if python else []
+        named += [word for scope in scopes for word in ("--scope", scope)]
+        if not scopes:
+            say("personal data: not graded here; add --scope pii")
         say(f"to close the gaps: {shlex.join(['redactloop', 'init', str(file), *named])}")
     show_result(report, max_metric, with_tests=False)
 

@@ -16,7 +16,8 @@ def init(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="credentials or vendor-tokens; may be repeated. [default: asks, or takes both]",
+            help="credentials, vendor-tokens or pii; may be repeated. "
+            "[default: asks, or takes the first two]",
         ),
     ] = None,
     python: Python = None,

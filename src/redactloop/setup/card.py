@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
+from redactloop.cases.kinds import PII
 from redactloop.cases.sets import CaseSet
 from redactloop.config import Project, Settings
 from redactloop.errors import CandidateError
@@ -17,7 +18,7 @@ from redactloop.repo.git import Repo
 from redactloop.review.checkout import Report
 from redactloop.setup.discovery import Chooser, Discovery
 from redactloop.setup.locate import checked_target, names_functions, project_around, with_python
-from redactloop.setup.starter import starter_cases, try_cases
+from redactloop.setup.starter import require_known, starter_cases, try_cases
 
 
 def report_card(
@@ -27,14 +28,16 @@ def report_card(
     choose: Chooser,
     python: str | None = None,
     timeout: float | None = None,
+    scopes: Sequence[str] = (),
 ) -> Report:
+    require_known(scopes)
     target = checked_target(file)
     repo = Repo.around(target.parent)
     if repo and repo.ask("check-ignore", "--", str(target.parent)):
         repo = None  # such as an installed package, of which a copy of the repo has nothing
     project = with_python(project_around(target, start, repo), python, start)
     project = project.overridden(timeout=timeout, tests="", corpus="", dev="")
-    case_set = CaseSet(starter_cases(), [], [])
+    case_set = CaseSet(starter_cases(scopes), [], [])
     with tempfile.TemporaryDirectory(prefix="redactloop-eval-") as name:
         temporary = Path(name).resolve()
         copy = (copy_checkout if repo else _copy_loose)(project, temporary / "repo")
@@ -52,7 +55,7 @@ def report_card(
     return report
 
 
-def bundled_score() -> Score:
+def bundled_score(scopes: Sequence[str] = ()) -> Score:
     """The bundled redactor on the same cases, run like any target."""
     with tempfile.TemporaryDirectory(prefix="redactloop-eval-") as name:
         temporary = Path(name).resolve()
@@ -60,9 +63,12 @@ def bundled_score() -> Score:
         (tree / "redact.py").write_bytes(
             source := files("redactloop").joinpath("redact.py").read_bytes()
         )
-        settings = Settings(target="redact.py", functions=("redact",), python=sys.executable)
+        names = ("Redactor(pii=True, ips=True).redact" if PII in scopes else "redact",)
+        settings = Settings(
+            target="redact.py", functions=names, value_functions=names, python=sys.executable
+        )
         project = Project(tree, tree / "redactloop.toml", settings, temporary / "none")
-        return build_evaluator(project, temporary).score(source, starter_cases())
+        return build_evaluator(project, temporary).score(source, starter_cases(scopes))
 
 
 def _copy_loose(project: Project, tree: Path) -> Project:

@@ -164,6 +164,7 @@ class Discovery:
             self._taken[function] = "text"
             objects = [case.input for case in self._cases if isinstance(case.input, dict)]
             objects.append({"password": "Larch7wood", "lines": [c.input for c in self._cases]})
+            objects.append({"message": _PERSONAL})
             with suppress(CandidateError):
                 of_text, *answers = self._call([(function, given) for given in ("x", *objects)])
                 outputs = zip((answer.output for answer in answers), objects, strict=True)

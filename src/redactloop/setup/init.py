@@ -11,6 +11,7 @@ import tomlkit
 from redactloop.agents.prompt import default_program
 from redactloop.cases.files import cases_in, load_cases
 from redactloop.cases.generator.catalogue import load_catalogue
+from redactloop.cases.kinds import PII
 from redactloop.cases.model import Entry
 from redactloop.cases.sets import read_case_set
 from redactloop.cases.write import as_json, new_document
@@ -27,8 +28,8 @@ from redactloop.repo.git import BRANCH_NAMESPACE, Repo
 from redactloop.saving import replace_file
 from redactloop.setup.discovery import Chooser, Discovery
 from redactloop.setup.locate import checked_target, names_functions, project_around, with_python
-from redactloop.setup.starter import ORIGIN, starter_entries, try_cases
-from redactloop.text import listing, quoted
+from redactloop.setup.starter import ORIGIN, require_known, starter_entries, try_cases
+from redactloop.text import listing
 
 MOST_TRIED_ALONE = 8  # test files, once they have failed to run together
 
@@ -74,11 +75,9 @@ def plan(wishes: Wishes) -> Plan:
         _require_agreement(project, wishes)
 
     require_outside(default_gate(project), project)
-    entries = sorted(starter_entries(), key=lambda entry: entry["family"])
     present = read_case_set(project).cases
     known = sorted({*load_catalogue(project).scopes, *(c.scope for c in present if c.scope)})
-    if unknown := [scope for scope in wishes.scopes if scope not in known]:
-        raise InputError(f"there is no scope {quoted(unknown[0])}; there are {listing(known)}")
+    require_known(wishes.scopes, known)
     with tempfile.TemporaryDirectory(prefix="redactloop-init-") as name:
         temporary = Path(name).resolve()
         copy = copy_checkout(project.overridden(tests=""), temporary / "repo")
@@ -86,10 +85,11 @@ def plan(wishes: Wishes) -> Plan:
         if is_new:
             evaluator = Discovery(evaluator).settled(wishes.functions, wishes.choose_functions)
             scopes = tuple(dict.fromkeys(wishes.scopes or wishes.choose_scopes(known)))
-            evaluator = evaluator.overridden(scopes=scopes)
+            evaluator = evaluator.overridden(scopes=scopes or None)
         elif not names_functions(project):
             _require_default_functions(Discovery(evaluator), project, wishes)
         made = Plan(evaluator.project.moved_to(repo.root).overridden(tests=project.settings.tests))
+        entries = sorted(starter_entries(made.project.settings.scopes), key=lambda e: e["family"])
         taken = {case.id for case in present}
         _sort_cases(made, evaluator, [entry for entry in entries if entry["id"] not in taken])
         _fill_in(made, evaluator)
@@ -127,7 +127,11 @@ def _require_agreement(project: Project, wishes: Wishes) -> None:
     assert stored, "these settings came from that folder"
     for key, wished in (("functions", wishes.functions), ("scopes", wishes.scopes)):
         is_set = key in stored.settings.model_fields_set
-        if wished and is_set and set(wished) != set(getattr(stored.settings, key)):
+        if (
+            wished
+            and (is_set or PII in wished)
+            and {*wished} != {*(getattr(stored.settings, key) or ())}
+        ):
             break
     else:
         key = "python" if stored.settings.python != project.settings.python else ""
@@ -148,8 +152,6 @@ def _require_default_functions(discovery: Discovery, project: Project, wishes: W
 
 
 def _sort_cases(made: Plan, evaluator: Evaluator, entries: list[Entry]) -> None:
-    scopes = made.project.settings.scopes
-    entries = [entry for entry in entries if not scopes or entry["scope"] in scopes]
     for entry, pairs in zip(entries, try_cases(evaluator, cases_in(entries, "")), strict=True):
         if trouble := next((pair.trouble for pair in pairs if pair.trouble), ""):
             made.unusable[entry["id"]] = trouble  # in the dev set, it would leave no score

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
-from redactloop.cases.generator.catalogue import load_catalogue
+from redactloop.cases.generator.catalogue import load_catalogue, personal_catalogue
 from redactloop.cases.generator.sampler import Sampler
 from redactloop.cases.model import own_text
+from redactloop.cases.sets import hides_personal_data
 from redactloop.judge.evaluator import Version
 from redactloop.judge.fresh import variations
 from redactloop.judge.fresh.probes import (
@@ -25,6 +26,7 @@ from redactloop.matching.masks import MASK
 from redactloop.matching.pairs import Pair
 
 SECRETS, LOOKALIKES, OF_PATTERNS, OF_NAMES = 2000, 2000, 1500, 1000
+PERSONAL, PERSONAL_LOOKALIKES = 400, 1000
 VARIED = 80  # hidden secrets, of as many sources as there are
 LONG_TEXTS = (10_000, 10_000, 10_000, 60_000, 60_000, 60_000, 310_000)
 CALL_LIMIT = 1  # seconds of CPU time
@@ -55,7 +57,12 @@ class Draw:
     def __post_init__(self) -> None:
         chance, base = self.chance, self.base
         sampler = Sampler(load_catalogue(base.evaluator.project))
+        # What the base hides stays hidden whatever the scopes, but its look-alikes are a choice.
+        personal = Sampler(personal_catalogue())
+        is_chosen = hides_personal_data(base.evaluator.settings.scopes)
         plain = [
+            *secrets_from(personal, PERSONAL, chance),
+            *lookalikes_from(personal, PERSONAL_LOOKALIKES * is_chosen, chance),
             *secrets_from(sampler, SECRETS, chance),
             *lookalikes_from(sampler, LOOKALIKES, chance),
             *from_patterns(_patterns(base), 24, OF_PATTERNS, chance),

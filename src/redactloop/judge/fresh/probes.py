@@ -39,6 +39,7 @@ class Probe:
     how: str = ""  # what is special about it, as in "very long"
     from_pattern: bool = False  # so its "secrets" are only the parts that could be one
     is_wild: bool = False  # the pattern allows it, but it may look like no secret
+    scope: str | None = None  # of a look-alike; each scope's share of losses is counted apart
 
     @property
     def stands_alone(self) -> bool:
@@ -63,6 +64,8 @@ def secrets_from(sampler: Sampler, count: int, chance: random.Random) -> Iterato
 
 def _fixed_start(shape: Shape) -> str:
     assert isinstance(shape.value, Format)
+    if shape.value.personal:  # its kind lets some of it show, but not what the base has hidden
+        return ""
     fixed = takewhile(lambda part: len(part.alphabet) == 1, parts_of(shape.value.pattern))
     return "".join(part.alphabet * part.least for part in fixed)
 
@@ -76,7 +79,7 @@ def lookalikes_from(sampler: Sampler, count: int, chance: random.Random) -> Iter
         taken[kind := None if shape.value else shape.carrier] += 1
         if taken[kind] <= count // 2 / (len(texts) if kind else 1) + 0.5:
             case = shape.case(sampler.catalogue)
-            yield Probe(case.input, shape.family, harmless=case.must_contain)
+            yield Probe(case.input, shape.family, harmless=case.must_contain, scope=case.scope)
 
 
 def patterns_among(literals: Iterable[str]) -> list[str]:

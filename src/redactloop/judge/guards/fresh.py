@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import regex
 
+from redactloop.cases.kinds import PII
 from redactloop.cases.model import own_text
 from redactloop.judge.evaluator import Version
 from redactloop.judge.fresh.draw import Trial, answers_of
@@ -44,9 +45,10 @@ def on_fresh_inputs(change: Change) -> Refusal | None:
         if harms:
             change.base.note_shown(harm.trial[0] for harm in harms)
             return refusal_for(harms)
-        if old is change.base.version and (refusal := _lookalikes_lost(answers, new)):
-            change.base.note_shown(())
-            return refusal
+        for scope in (None, PII) if old is change.base.version else ():
+            if refusal := _lookalikes_lost(answers, new, scope):
+                change.base.note_shown(())
+                return refusal
     return None
 
 
@@ -131,8 +133,8 @@ def _alteration(probe: Probe, before: Answer, after: Answer) -> str:
     return ""
 
 
-def _lookalikes_lost(old: Answers, new: Answers) -> Refusal | None:
-    trials = [trial for trial in old if trial[0].harmless]
+def _lookalikes_lost(old: Answers, new: Answers, scope: str | None) -> Refusal | None:
+    trials = [trial for trial in old if trial[0].harmless and trial[0].scope == scope]
     lost = [
         Harm("collateral", "", trial, old[trial], new[trial])
         for trial in trials

@@ -155,7 +155,7 @@ def test_a_case_on_which_the_target_raises_is_left_out(repo):
 
 def test_at_a_terminal_it_asks_for_the_function_and_the_scopes(repo):
     repo.write("hide.py", TWO_JOBS)
-    answers = ["7", "in_headers", "n", "n", "", "n"]
+    answers = ["7", "in_headers", "n", "n", "", "", "n", ""]
     shown = repo.on_terminal("init", "hide.py", answers=answers, prompt=b"]: ")
     assert b"Choose at least one" in shown
     assert settings_of(repo)["functions"] == ["in_headers"]

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from redactloop.errors import InputError
-from redactloop.functions import callee_of
+from redactloop.functions import called_name, callee_of
 from redactloop.repo.git import Repo
 from redactloop.schema import Strings, first_problem, is_url, near_miss, read_toml
 
@@ -43,6 +43,9 @@ class Settings(BaseModel):
     value_functions: Strings = ("redact",)
     object_functions: Strings = ()
     python: str = ""
+    filter: str = ""
+    json_lines: bool = False
+    build: str = ""
     corpus: str = "tests/redaction-cases.json"
     dev: str = "tests/redaction-holdout.json"
     tests: str = "tests/test_redact.py"
@@ -74,6 +77,11 @@ class Settings(BaseModel):
         names = (self.target, self.corpus, self.dev, self.tests, *self.more_tests, self.program)
         return tuple(filter(None, names))
 
+    def check_entry(self, function: str) -> None:
+        """Raises ValueError for a bad one in Python. Elsewhere only the toolchain can tell."""
+        if self.target.endswith(".py"):
+            callee_of(function)
+
     def takes(self, function: str) -> Literal["text", "value", "object"]:
         if function in self.object_functions:
             return "object"
@@ -81,7 +89,7 @@ class Settings(BaseModel):
 
     def takes_values(self, function: str) -> bool:
         listed = (*self.value_functions, *self.object_functions)
-        return function in listed or callee_of(function).name in self.value_functions
+        return function in listed or called_name(function) in self.value_functions
 
 
 @dataclass(frozen=True)
@@ -214,10 +222,10 @@ def _validate(table: dict[str, Any], label: str) -> Settings:
         raise InputError(f'{label}: "functions" names a function twice')
     for position, function in enumerate(settings.functions, start=1):
         try:
-            callee_of(function)
+            settings.check_entry(function)
         except ValueError as error:
             raise InputError(f'{label}: "functions" entry {position} {error}') from None
-    names = {*settings.functions, *(callee_of(function).name for function in settings.functions)}
+    names = {*settings.functions, *(called_name(function) for function in settings.functions)}
     for name in set(settings.value_functions) - names - {"redact"}:
         if meant := near_miss(name, names):
             raise InputError(f'{label}: "value_functions" has {name}; did you mean {meant}?')

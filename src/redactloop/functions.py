@@ -1,10 +1,12 @@
 """An entry of the `functions` setting: what to call in the target, or a whole call on `text`."""
 
 import ast
+import re
 from dataclasses import dataclass
 from functools import cache
 
 INPUT = "text"
+_STRING = re.compile(r"""(["'`])(?:\\.|[^\\])*?\1""")
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,19 @@ class Callee:
     name: str  # of what receives the input, such as Redactor.scrub
     place: int | str = 0  # the input's position or keyword there
     is_converted: bool = False  # the input reaches it as something else, such as bytes
+
+
+def uses_input(entry: str) -> bool:
+    """Whether an entry in any language is a whole call, and not what to call."""
+    return bool(re.search(rf"(?<![\w.$]){INPUT}\b", _STRING.sub("", entry)))
+
+
+def called_name(entry: str) -> str:
+    """Of an entry in any language, the name of what receives the input."""
+    try:
+        return callee_of(entry).name
+    except ValueError:
+        return entry.partition("(")[0].strip()
 
 
 @cache

@@ -31,7 +31,7 @@ def show_written(made: Plan, gate: Path, gate_is_new: bool) -> None:
     if made.failing_in_corpus and not project.path(settings.tests).exists():
         say(f"wrote no unit test, as {counted(made.failing_in_corpus, 'corpus case')} would fail")
     else:
-        _show_file(made, settings.tests, "runs the corpus, and needs only pytest")
+        _show_file(made, settings.tests, f"runs the corpus, and needs only {made.test_runner}")
     if made.test_trouble:
         say(f"  confined, with an empty environment, it cannot run here: {made.test_trouble}")
         say('  so the settings have tests = "", and the judge scores the corpus without it')

@@ -1,13 +1,15 @@
-"""What the tool needs to know of a language. One module fulfils `Language` for each."""
+"""What the tool needs to know of a language. A module or an object fulfils `Language`."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from redactloop.config import Project
 from redactloop.languages.offers import Offer
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,9 @@ class Launch:
     variables: Mapping[str, str] = field(default_factory=dict)
     reads: Sequence[Path] = ()  # besides the copy and the system's files
     stdin: bytes = b""
+    folder: Path | None = None  # to start in instead
+    processes: bool = False  # whether a worker may start others, as builds and tests may
+    reserves_memory: bool = True  # so that only what it uses can be limited, not its addresses
 
 
 @dataclass(frozen=True)
@@ -35,8 +40,31 @@ class Switch:
     variables: Mapping[str, str] = field(default_factory=dict)
 
 
-# Runs a program confined, and gives the JSON that it wrote to the descriptor in its last argument.
-Run = Callable[[Launch], object]
+class Site(Protocol):
+    """Where one version of the target is built and tested. Every program runs confined."""
+
+    @property
+    def copy(self) -> Project: ...
+
+    @property
+    def built(self) -> Path:
+        """A folder of its own, empty at first."""
+
+    @property
+    def first(self) -> "Site":
+        """That of the version that the work began with. No agent wrote it, so others may use it."""
+
+    def build(self, launch: Launch, writes: Path) -> None:
+        """Raises CrashError with what the program printed, if it fails."""
+
+    def test(self, launch: Launch, writes: Sequence[Path] = ()) -> tuple[int, str]:
+        """The program's status, and what it printed."""
+
+    def reply(self, launch: Launch) -> object:
+        """The JSON that a program of tests wrote to the descriptor in its last argument."""
+
+    def once(self, name: str, make: Callable[[], T]) -> T:
+        """Makes a thing for this version, unless that was done or has failed before."""
 
 
 class Toolchain(Protocol):
@@ -45,17 +73,19 @@ class Toolchain(Protocol):
     description: str  # of the interpreter or compiler, for a person
     agent_variables: Mapping[str, str]  # with which an agent's own `eval` finds it
     no_tests_status: int | None  # with which the default suite says that it found none
+    test_runner: str  # for a person
+    is_held_by_source: bool  # whether `impurities` can stand in for the kernel's confinement
 
     def owns(self, folder: Path) -> bool:
         """Whether the folder is among its installed packages."""
 
-    def worker(self, copy: Project) -> Launch:
-        """The program that answers calls, as runner.py describes them."""
+    def worker(self, site: Site) -> Launch:
+        """Builds the program that answers calls, as runner.py describes them."""
 
     def function(self, entry: str) -> str:
         """An entry of the `functions` setting, as the worker wants it."""
 
-    def run_tests(self, copy: Project, tests: Sequence[Path], run: Run) -> TestResults:
+    def run_tests(self, site: Site, tests: Sequence[Path]) -> TestResults:
         """Raises CrashError unless they run to the end."""
 
     def suite(self, copy: Project, words: Sequence[str]) -> Launch | None:
@@ -66,10 +96,9 @@ class Toolchain(Protocol):
 
 
 class Language(Protocol):
-    """Those that take a source run none of it, and raise CrashError if it does not parse."""
+    """Those that take a source run none of it, and may raise CrashError if it does not parse."""
 
     NAME: str  # as a Markdown fence has it
-    SUFFIXES: tuple[str, ...]
 
     def toolchain(self, copy: Project) -> Toolchain: ...
 
@@ -93,8 +122,8 @@ class Language(Protocol):
     def project_folder(self, target: Path, start: Path, top: Path | None) -> Path:
         """Where new settings belong, for a person in `start`. `top` is the repo's, if any."""
 
-    def with_toolchain(self, project: Project, named: str, start: Path) -> Project:
-        """With the setting for the toolchain that a person named."""
+    def with_python(self, project: Project, named: str, start: Path) -> Project:
+        """With the setting for the interpreter that a person named."""
 
     def with_test_places(self, project: Project) -> Project:
         """With the settings that fit a new test in with those that the project has."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 _TELLING = re.compile(
     r"(?i)redact|scrub|mask|saniti[sz]|censor|obfusc|anonymi[sz]|hide|conceal|secret|sensitive"
 )
-_REPLACING = {"sub", "subn", "replace"}
+_REPLACING = {"sub", "subn", "replace", "replaceAll", "ReplaceAll", "ReplaceAllString"}
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Offer:
     name: str  # as the "functions" setting would have it
     uses: frozenset[str]  # the names that its code mentions
     needs: str = ""  # how to name it, if it cannot be called with the text alone
+    is_exported: bool = True
 
     @property
     def short_name(self) -> str:
@@ -21,7 +22,7 @@ class Offer:
 
     @property
     def is_private(self) -> bool:
-        return any(re.match(r"_(?!_call__)", part) for part in self.name.split("."))
+        return not self.is_exported or bool(re.search(r"(?:^|\.)_(?!_call__)", self.name))
 
     @property
     def looks_the_part(self) -> bool:

@@ -11,12 +11,12 @@ that its last argument names.
 NUMBER is a place in "functions". A call is stopped after "limit" seconds of CPU time, and none is
 begun after "seconds"; either may be null. With "typed", a value such as {"$tuple": [1]} stands for
 a type that JSON lacks, in both directions. A worker that cannot go on replies {"error": TEXT}.
+One that can only stop a call by starting anew adds "restarts": true, and is sent the rest again.
 """
 
 import json
 import math
 import os
-import resource
 import shutil
 import tempfile
 import threading
@@ -32,15 +32,14 @@ from pydantic import BaseModel, ValidationError
 
 from redactloop.cases.model import Value
 from redactloop.config import Project
-from redactloop.errors import CrashError, MissingFunctionError, TimedOutError
-from redactloop.languages import language_of
-from redactloop.languages.base import Launch, TestResults, Toolchain
-from redactloop.sandbox.access import SYSTEM_FILES, Access, files_are_confined
-from redactloop.sandbox.hidden import known_gates
-from redactloop.sandbox.job import Child, Job, Outcome, require_room, started
-from redactloop.text import last_line
+from redactloop.errors import CrashError, InputError
+from redactloop.languages import language_of, toolchain_of
+from redactloop.languages.base import TestResults, Toolchain
+from redactloop.languages.patterns import portable
+from redactloop.languages.site import ConfinedSite, Process
+from redactloop.repo.copies import remove_tree
+from redactloop.sandbox.access import can_confine
 
-MAX_PRINTED, MAX_REPLY, MAX_FILE_SIZE = 8 * 2**20, 32 * 2**20, 64 * 2**20
 KEPT_FOLDERS = 4  # past these, a version takes over the folder that has lain idle longest
 
 Call = tuple[str, Value]  # an entry of the `functions` setting, and an input
@@ -59,43 +58,14 @@ class _Reply(BaseModel):
     effects: list[str]
     patterns: list[str]
     peak_mb: int
-
-
-@dataclass
-class _Process:
-    child: Child
-    subject: str  # what it is called in an error
-    seconds: float
-    timeout: float
-    folder: Path
-
-    def reply(self, outcome: Outcome) -> object:
-        """Only a well-formed reply is believed."""
-        require_room(self.folder)
-        if outcome.cut_off == "time":
-            if self.seconds < self.timeout:
-                raise TimedOutError("the run's time cap cut the judging short")
-            raise TimedOutError(f"{self.subject} did not finish within {self.seconds:g} s")
-        if outcome.cut_off == "output":
-            raise CrashError(f"{self.subject} flooded the output")
-        try:
-            reply = json.loads(outcome.reply)
-        except (ValueError, RecursionError):
-            said = last_line(outcome.stderr.decode(errors="replace"))
-            raise CrashError(
-                f"{self.subject} exited early, with status {outcome.code} and no results"
-                + (f": {said[:200]}" if said else "")
-            ) from None
-        if isinstance(reply, dict) and "error" in reply:
-            raise (MissingFunctionError if reply.get("missing") else CrashError)(reply["error"])
-        return reply
+    restarts: bool = False
 
 
 @dataclass
 class Worker:
     """A process that has one version loaded, and what it has been seen to do so far."""
 
-    _process: _Process
+    _process: Process
     _toolchain: Toolchain
     effects: set[str] = field(default_factory=set)  # besides computing
     patterns: set[str] = field(default_factory=set)  # that it compiled
@@ -111,23 +81,35 @@ class Worker:
         typed: bool = False,
     ) -> list[Answer]:
         """The answers to as many calls as fit in `seconds`, each given `limit` of CPU time."""
+        answers: list[Answer] = []
+        end = time.monotonic() + (seconds or math.inf)
+        while True:
+            options = {"limit": limit, "seconds": seconds, "outputs": outputs, "typed": typed}
+            reply = self._ask(calls[len(answers) :], options)
+            answers += reply.results
+            seconds = seconds and end - time.monotonic()
+            if not reply.restarts or len(answers) == len(calls) or time.monotonic() >= end:
+                return answers
+
+    def _ask(self, calls: Sequence[Call], options: Mapping[str, object]) -> _Reply:
         numbers = {name: number for number, name in enumerate(dict(calls))}
         request = {
             "functions": list(map(self._toolchain.function, numbers)),
             "calls": [(numbers[name], given) for name, given in calls],
-            **{"limit": limit, "seconds": seconds, "outputs": outputs, "typed": typed},
+            **options,
         }
         outcome = self._process.child.ask(json.dumps(request).encode())
         try:
             reply = _Reply.model_validate(self._process.reply(outcome))
-            if len(reply.results) > len(calls) or (len(reply.results) < len(calls) and not seconds):
+            least = 1 if reply.restarts else 0 if options["seconds"] else len(calls)
+            if not least <= len(reply.results) <= len(calls):
                 raise ValueError
         except ValueError:
             raise CrashError("the target tampered with its results") from None
         self.effects.update(reply.effects, ["printing"] * bool(outcome.stdout or outcome.stderr))
-        self.patterns.update(reply.patterns)
+        self.patterns.update(map(portable, reply.patterns))
         self.peak_mb = reply.peak_mb
-        return reply.results
+        return reply
 
 
 class Runner:
@@ -137,12 +119,13 @@ class Runner:
         self.project = project
         self.language = language_of(project.target)
         self.language.complete_copy(project)
-        self.toolchain = self.language.toolchain(project)
+        self.toolchain = toolchain_of(project)
         self._deadline = math.inf
         self._temporary = temporary
         self._lock = threading.Lock()
-        self._copies = {project.target.read_bytes(): project}  # the last used comes last
-        self._users = Counter(self._copies.keys())
+        self._first = self._site(project, None)
+        self._sites = {project.target.read_bytes(): self._first}  # the last used comes last
+        self._users = Counter(self._sites.keys())
 
     @contextmanager
     def until(self, deadline: float) -> Iterator[None]:
@@ -158,44 +141,41 @@ class Runner:
         self, source: bytes, subject: str = "the target", variables: Mapping[str, str] = {}
     ) -> Iterator[Worker]:
         """A fresh one. The `timeout` setting limits its whole life."""
-        with (
-            self._prepared(source) as copy,
-            self._started(copy, self.toolchain.worker(copy), subject, variables) as process,
-        ):
-            yield Worker(process, self.toolchain)
+        with self._prepared(source) as site:
+            launch = site.once("worker", lambda: self.toolchain.worker(site))
+            with site.worker(launch, subject, variables) as process:
+                yield Worker(process, self.toolchain)
 
     def run_tests(self, source: bytes, tests: Sequence[Path]) -> TestResults:
         """Raises CrashError unless they run to the end."""
         if not tests:
             return TestResults()
-        with self._prepared(source) as copy:
-
-            def run(launch: Launch) -> object:
-                with self._started(copy, launch, "the unit tests", {}, testing=True) as process:
-                    return process.reply(process.child.finish())
-
-            places = [copy.path(os.path.relpath(path, self.project.folder)) for path in tests]
+        with self._prepared(source) as site:
+            places = [site.copy.path(os.path.relpath(path, self.project.folder)) for path in tests]
             try:
-                return self.toolchain.run_tests(copy, places, run)
+                return self.toolchain.run_tests(site, places)
             except ValidationError:
                 raise CrashError("the unit tests tampered with their results") from None
 
     @contextmanager
-    def _prepared(self, source: bytes) -> Iterator[Project]:
+    def _prepared(self, source: bytes) -> Iterator[ConfinedSite]:
         with self._lock:
-            copy = self._copies.pop(source) if source in self._copies else self._copy_for(source)
-            self._copies[source] = copy
+            site = self._sites.pop(source) if source in self._sites else self._site_for(source)
+            self._sites[source] = site
             self._users[source] += 1
         try:
-            yield copy
+            yield site
         finally:
             with self._lock:
                 self._users -= Counter([source])
 
-    def _copy_for(self, source: bytes) -> Project:
-        idle = [other for other in self._copies if not self._users[other]]
-        if idle and len(self._copies) >= KEPT_FOLDERS:
-            copy = self._copies.pop(idle[0])
+    def _site_for(self, source: bytes) -> ConfinedSite:
+        self._require_hold()
+        idle = [other for other in self._sites if not self._users[other]]
+        if idle and len(self._sites) >= KEPT_FOLDERS:
+            old = self._sites.pop(idle[0])
+            remove_tree(old.built)
+            copy = old.copy
         else:
             tree = Path(tempfile.mkdtemp(prefix="version-", dir=self._temporary), "repo")
             shutil.copytree(self.project.tree, tree, symlinks=True, copy_function=os.link)
@@ -203,51 +183,18 @@ class Runner:
         copy.target.unlink()  # the other files are links, shared with every version
         copy.target.write_bytes(source)
         shutil.copymode(self.project.target, copy.target)
-        return copy
+        return self._site(copy, self._first)
 
-    @contextmanager
-    def _started(
-        self,
-        copy: Project,
-        launch: Launch,
-        subject: str,
-        variables: Mapping[str, str],
-        testing: bool = False,
-    ) -> Iterator[_Process]:
-        settings = copy.settings
-        with tempfile.TemporaryDirectory(dir=self._temporary) as private:
-            own = {"HOME": private, "TMPDIR": private, "PYTHONHASHSEED": "0"}
-            job = Job(
-                argv=launch.argv,
-                folder=copy.folder,
-                environment={**own, **launch.variables, **settings.environment, **variables},
-                stdin=launch.stdin,
-                seconds=min(settings.timeout, self._deadline - time.monotonic()),
-                files=self._access(copy, launch, Path(private), testing).rules()
-                if files_are_confined(settings.confine)
-                else None,
-                network=not settings.confine,
-                processes=testing,
-                limits={
-                    resource.RLIMIT_AS: settings.memory_mb * 2**20,
-                    resource.RLIMIT_FSIZE: MAX_FILE_SIZE,
-                    resource.RLIMIT_CORE: 0,
-                },
-                max_printed=MAX_PRINTED,
-                max_reply=MAX_REPLY,
-            )
-            with started(job) as child:
-                yield _Process(child, subject, job.seconds, settings.timeout, self._temporary)
-
-    def _access(self, copy: Project, launch: Launch, private: Path, testing: bool) -> Access:
-        settings = copy.settings
-        # The unit tests read the corpus; code that is being scored has no business with either.
-        cases = tuple(copy.path(path) for path in (settings.corpus, settings.dev) if path)
-        listed = (copy.folder / Path(path).expanduser() for path in settings.candidate_reads)
-        reads = (*SYSTEM_FILES, *launch.reads, *listed, copy.tree)
+    def _site(self, copy: Project, first: ConfinedSite | None) -> ConfinedSite:
         # The target of a report card may be an installed package.
-        checkout = () if self.toolchain.owns(copy.checkout) else (copy.checkout,)
-        hidden = (*known_gates(), *checkout, Path.home(), copy.tree / ".git")
-        if testing:
-            return Access((*reads, *cases), (private,), hidden)
-        return Access(reads, (private,), (*hidden, *cases))
+        hidden = () if self.toolchain.owns(copy.checkout) else (copy.checkout,)
+        return ConfinedSite(copy, first, self._temporary, hidden, lambda: self._deadline)
+
+    def _require_hold(self) -> None:
+        settings = self.project.settings
+        if settings.confine and not (self.toolchain.is_held_by_source or can_confine()):
+            raise InputError(
+                f"this system cannot confine a changed {settings.target}, and reading its source "
+                "cannot show that it is harmless; use Linux 5.13 or later, or set confine = false "
+                "to let it run with your rights"
+            )

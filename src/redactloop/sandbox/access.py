@@ -60,6 +60,10 @@ def files_are_confined(wanted: bool) -> bool:
     return wanted and kernel.landlock_version() > 0
 
 
+def can_confine() -> bool:
+    return kernel.landlock_version() > 0 and kernel.has_seccomp()
+
+
 def describe_isolation(wanted: bool) -> str:
     layers = ["child process", "empty environment", "time and output limits"]
     if os.uname().sysname == "Linux":

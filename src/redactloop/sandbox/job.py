@@ -36,6 +36,7 @@ class Job:
     stdin: bytes = b""
     limits: Mapping[int, int] = field(default_factory=dict)  # by resource.RLIMIT_*
     max_printed: int = sys.maxsize
+    kept_printed: int = PRINTED_TAIL
     max_reply: int = 0  # above 0, the program's last argument is a descriptor to talk on
 
 
@@ -149,7 +150,7 @@ class Child:
         stream += chunk
         if stream is not self.outcome.reply:
             self._printed += len(chunk)
-            del stream[:-PRINTED_TAIL]
+            del stream[: -self._job.kept_printed]
 
 
 @contextmanager

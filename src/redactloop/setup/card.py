@@ -16,7 +16,13 @@ from redactloop.repo.copies import copy_checkout, copy_files
 from redactloop.repo.git import Repo
 from redactloop.review.checkout import Report
 from redactloop.setup.discovery import Chooser, Discovery
-from redactloop.setup.locate import checked_target, names_functions, project_around, with_python
+from redactloop.setup.locate import (
+    checked_target,
+    names_functions,
+    project_around,
+    with_functions,
+    with_python,
+)
 from redactloop.setup.starter import starter_cases, try_cases
 
 
@@ -38,7 +44,7 @@ def report_card(
     with tempfile.TemporaryDirectory(prefix="redactloop-eval-") as name:
         temporary = Path(name).resolve()
         copy = (copy_checkout if repo else _copy_loose)(project, temporary / "repo")
-        evaluator = build_evaluator(copy, temporary)
+        evaluator = build_evaluator(with_functions(copy, functions), temporary)
         report = Report.of(evaluator, case_set, None)
         try:
             if functions or not names_functions(project):

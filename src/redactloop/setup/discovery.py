@@ -7,7 +7,6 @@ from operator import eq
 
 from redactloop.config import Settings
 from redactloop.errors import CandidateError, InputError, MissingFunctionError
-from redactloop.functions import callee_of
 from redactloop.gaps.trial import CALL_LIMIT
 from redactloop.judge.evaluator import PROBE_LIMIT, Evaluator
 from redactloop.languages.offers import Offer
@@ -67,7 +66,7 @@ class Discovery:
 
     def _check(self, function: str) -> None:
         try:
-            callee_of(function)
+            self._project.settings.check_entry(function)
         except ValueError as error:
             raise InputError(f"--function {function}: {error}") from None
         if offer := next((o for o in self._offers if o.name == function and o.needs), None):

@@ -26,7 +26,13 @@ from redactloop.repo.copies import copy_checkout
 from redactloop.repo.git import BRANCH_NAMESPACE, Repo
 from redactloop.saving import replace_file
 from redactloop.setup.discovery import Chooser, Discovery
-from redactloop.setup.locate import checked_target, names_functions, project_around, with_python
+from redactloop.setup.locate import (
+    checked_target,
+    names_functions,
+    project_around,
+    with_functions,
+    with_python,
+)
 from redactloop.setup.starter import ORIGIN, starter_entries, try_cases
 from redactloop.text import listing, quoted
 
@@ -53,6 +59,7 @@ class Plan:
     failing: list[Entry] = field(default_factory=list)
     unusable: dict[str, str] = field(default_factory=dict)  # why the target has no output, by id
     failing_in_corpus: int = 0
+    test_runner: str = ""
     test_trouble: str = ""  # why the new test cannot run in the judge
     own_tests_trouble: str = ""  # why the project's own tests of the target cannot
     contents: dict[Path, str] = field(default_factory=dict)
@@ -82,7 +89,8 @@ def plan(wishes: Wishes) -> Plan:
     with tempfile.TemporaryDirectory(prefix="redactloop-init-") as name:
         temporary = Path(name).resolve()
         copy = copy_checkout(project.overridden(tests=""), temporary / "repo")
-        evaluator = build_evaluator(copy, temporary)
+        evaluator = build_evaluator(with_functions(copy, wishes.functions), temporary)
+        evaluator = evaluator.overridden(functions=project.settings.functions)
         if is_new:
             evaluator = Discovery(evaluator).settled(wishes.functions, wishes.choose_functions)
             scopes = tuple(dict.fromkeys(wishes.scopes or wishes.choose_scopes(known)))
@@ -90,6 +98,7 @@ def plan(wishes: Wishes) -> Plan:
         elif not names_functions(project):
             _require_default_functions(Discovery(evaluator), project, wishes)
         made = Plan(evaluator.project.moved_to(repo.root).overridden(tests=project.settings.tests))
+        made.test_runner = evaluator.runner.toolchain.test_runner
         taken = {case.id for case in present}
         _sort_cases(made, evaluator, [entry for entry in entries if entry["id"] not in taken])
         _fill_in(made, evaluator)

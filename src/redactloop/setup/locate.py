@@ -1,5 +1,6 @@
 """Works out which project a redactor's file belongs to, before any settings say so."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -40,6 +41,11 @@ def names_functions(project: Project) -> bool:
     return bool(project.settings.functions) and "functions" in project.settings.model_fields_set
 
 
+def with_functions(project: Project, named: Sequence[str]) -> Project:
+    """A compiler has to know every call before it builds a worker."""
+    return project.overridden(functions=tuple(dict.fromkeys([*project.settings.functions, *named])))
+
+
 def with_python(project: Project, named: str | None, start: Path) -> Project:
     language = language_of(project.target)
-    return project if named is None else language.with_toolchain(project, named, start)
+    return project if named is None else language.with_python(project, named, start)

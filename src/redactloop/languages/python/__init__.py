@@ -1,7 +1,7 @@
 """Python, as a `Language`."""
 
 from redactloop.languages.python.callables import offers as offers
-from redactloop.languages.python.interpreter import with_toolchain as with_toolchain
+from redactloop.languages.python.interpreter import with_python as with_python
 from redactloop.languages.python.layout import complete_copy as complete_copy
 from redactloop.languages.python.layout import loose_files as loose_files
 from redactloop.languages.python.layout import needed_files as needed_files
@@ -16,4 +16,3 @@ from redactloop.languages.python.syntax import encoding as encoding
 from redactloop.languages.python.syntax import literals as literals
 
 NAME = "python"
-SUFFIXES: tuple[str, ...] = (".py",)

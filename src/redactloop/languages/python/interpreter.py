@@ -77,7 +77,7 @@ def executable_of(project: Project) -> Path:
     return Path(sys.executable)
 
 
-def with_toolchain(project: Project, named: str, start: Path) -> Project:
+def with_python(project: Project, named: str, start: Path) -> Project:
     """One inside the repo gets a relative path, so that the setting holds in every clone."""
     found = find_executable(named, start, "--python")
     if found.is_relative_to(project.tree):

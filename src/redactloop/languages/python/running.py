@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from redactloop.config import Project, Settings
 from redactloop.errors import CrashError
 from redactloop.functions import callee_of
-from redactloop.languages.base import Launch, Run, TestResults, Toolchain
+from redactloop.languages.base import Launch, Site, TestResults, Toolchain
 from redactloop.languages.python.corpus_test import corpus_test
 from redactloop.languages.python.imports import Imports, plan_imports
 from redactloop.languages.python.interpreter import OVERRIDE
@@ -33,6 +33,8 @@ def toolchain(copy: Project) -> Toolchain:
 
 class _Python:
     no_tests_status: int | None = 5
+    test_runner = "pytest"
+    is_held_by_source = True
 
     def __init__(self, copy: Project) -> None:
         self._tree, self._imports = copy.tree, plan_imports(copy)
@@ -43,16 +45,17 @@ class _Python:
     def owns(self, folder: Path) -> bool:
         return self._imports.python.owns(folder)
 
-    def worker(self, copy: Project) -> Launch:
-        return _worker(copy, self._imports.moved(self._tree, copy.tree), tests=[])
+    def worker(self, site: Site) -> Launch:
+        return _worker(site.copy, self._imports.moved(self._tree, site.copy.tree), tests=[])
 
     def function(self, entry: str) -> str:
         return callee_of(entry).source
 
-    def run_tests(self, copy: Project, tests: Sequence[Path], run: Run) -> TestResults:
-        _drop_byte_order_marks(copy)
+    def run_tests(self, site: Site, tests: Sequence[Path]) -> TestResults:
+        _drop_byte_order_marks(copy := site.copy)
         imports = self._imports.moved(self._tree, copy.tree).with_pytest()
-        reply = _TestReply.model_validate(run(_worker(copy, imports, list(map(str, tests)))))
+        launch = _worker(copy, imports, list(map(str, tests)))
+        reply = _TestReply.model_validate(site.reply(launch))
         if reply.code not in (0, self.no_tests_status) and not reply.failed:
             raise CrashError(f"unit tests failed: {reply.said or f'pytest status {reply.code}'}")
         return TestResults(frozenset(reply.passed), reply.failed)
@@ -83,7 +86,8 @@ def _worker(copy: Project, imports: Imports, tests: list[str]) -> Launch:
     order = {"module": imports.module, "file": str(copy.target), "path": path, "tests": tests}
     order["tree"] = str(copy.tree)
     argv = [str(imports.python.executable), *_FLAGS, str(WORKER)]
-    return Launch(argv, imports.variables, (*imports.files, WORKER), json.dumps(order).encode())
+    reads, stdin = (*imports.files, WORKER), json.dumps(order).encode()
+    return Launch(argv, imports.variables, reads, stdin, reserves_memory=False)
 
 
 def _drop_byte_order_marks(copy: Project) -> None:

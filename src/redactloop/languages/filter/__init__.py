@@ -1,0 +1,1 @@
+"""Any program that reads text on standard input and prints it redacted."""

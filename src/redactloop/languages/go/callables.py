@@ -1,0 +1,135 @@
+"""What a file has that could be called with one string, and the switches that it has."""
+
+import re
+
+from ast_grep_py import SgNode
+
+from redactloop.functions import INPUT, uses_input
+from redactloop.languages.base import Switch
+from redactloop.languages.offers import Offer
+from redactloop.languages.trees import field, of_kind, parts, variable_switches, words_in
+
+_INPUT_TYPE = re.compile(r"string|\[\]byte|any|interface\s*\{\}|map\[string\].*")
+_TURNED = {"true": "false", "false": "true"}
+
+
+def package_name(tree: SgNode) -> str:
+    return next((parts(clause)[0].text() for clause in of_kind(tree, "package_clause")), "main")
+
+
+def variables(tree: SgNode) -> dict[str, str]:
+    """Those of the package, each with its value, or else its type."""
+    found: dict[str, str] = {}
+    for declaration in (node for node in parts(tree) if node.kind() == "var_declaration"):
+        for spec in (inner for outer in parts(declaration) for inner in (outer, *parts(outer))):
+            if spec.kind() == "var_spec":
+                names = (name.text() for name in spec.field_children("name") if name.is_named())
+                found |= dict.fromkeys(names, field(spec, "value") or field(spec, "type"))
+    return {name: value for name, value in found.items() if name != "_"}
+
+
+def _functions(tree: SgNode) -> dict[str, SgNode]:
+    """A method has its type's name in front. What is generic cannot be named without types."""
+    found = {}
+    for node in parts(tree):
+        if node.kind() in ("function_declaration", "method_declaration"):
+            owner = "".join(field(each, "type") for each in parts(node.field("receiver")))
+            if "[" not in owner and not node.field("type_parameters"):
+                found[f"{owner}.{field(node, 'name')}".lstrip("*.")] = node
+    return {name: node for name, node in found.items() if not name.endswith(("_", "init"))}
+
+
+def _parameters(function: SgNode) -> list[tuple[str, str]]:
+    """The names and types of those that a call must give."""
+    return [
+        (name, field(node, "type"))
+        for node in parts(function.field("parameters"))
+        if node.kind() == "parameter_declaration"
+        for name in [each.text() for each in node.field_children("name") if each.is_named()]
+        or ["_"]
+    ]
+
+
+def _maker(functions: dict[str, SgNode], owner: str) -> str:
+    """A call that makes one, with the names of any arguments that it needs."""
+    makers = (
+        (len(_parameters(node)), name not in ("New", f"New{owner}"), name)
+        for name, node in functions.items()
+        if "." not in name and field(node, "result").lstrip("*") == owner
+    )
+    name = min(makers, default=(0, False, ""))[2]
+    if not name:
+        return f"new({owner})"
+    return f"{name}({', '.join(each for each, _ in _parameters(functions[name]))})"
+
+
+def offers(tree: SgNode) -> list[Offer]:
+    functions, found = _functions(tree), []
+    for name, node in functions.items():
+        owner, _, short = name.rpartition(".")
+        parameters = _parameters(node)
+        place = next((n for n, p in enumerate(parameters) if _INPUT_TYPE.fullmatch(p[1])), None)
+        if place is None:
+            continue
+        made = owner and _maker(functions, owner)
+        needs = ""
+        if len(parameters) > 1 or not (made in ("", f"new({owner})") or made.endswith("()")):
+            given = [INPUT if n == place else each for n, (each, _) in enumerate(parameters)]
+            needs = f"{made}.{short}({', '.join(given)})".lstrip(".")
+        found.append(Offer(name, words_in(node), needs, is_exported=short[0].isupper()))
+    return found
+
+
+def spelled(tree: SgNode, entry: str) -> str | None:
+    """An expression that gives the function. None for a name that the file does not have."""
+    functions, (owner, _, name) = _functions(tree), entry.rpartition(".")
+    if owner and entry in functions:
+        made = _maker(functions, owner)
+        if not made.endswith("()"):
+            return f"new({owner}).{name}"
+        is_value = not field(functions[made[:-2]], "result").startswith("*")
+        return f"(&[]{owner}{{{made}}}[0]).{name}" if is_value else f"{made}.{name}"
+    is_known = entry in functions or entry.partition(".")[0] in variables(tree)
+    return entry if is_known or not re.fullmatch(r"[\w.]+", entry) else None
+
+
+def switches(tree: SgNode, entry: str) -> list[Switch]:
+    """An entry may start with a statement here, which runs before the function is made."""
+    found = []
+    for name, value in variables(tree).items():
+        turns = {name: _TURNED.get(value) or {"bool": "true"}.get(value)}
+        if re.fullmatch(r"&?\w+\{[^{}]*\}", value):
+            fields = re.findall(r"(\w+):\s*(true|false)\b", value)
+            turns = {f"{name}.{key}": _TURNED[flag] for key, flag in fields}
+        for place, turned in turns.items():
+            found += [Switch(f"{place} = {turned}", f"{place} = {turned}; {entry}")] * bool(turned)
+    found += _of_receiver(tree, entry)
+    for flag in re.finditer(r"\b(?:true|false)\b", entry if uses_input(entry) else ""):
+        turned = entry[: flag.start()] + _TURNED[flag[0]] + entry[flag.end() :]
+        found.append(Switch(turned, turned))
+    names = re.findall(r'"([A-Z][A-Z\d_]+)"', tree.text())
+    return found + variable_switches(entry, names * bool(words_in(tree) & {"Getenv", "LookupEnv"}))
+
+
+def _of_receiver(tree: SgNode, entry: str) -> list[Switch]:
+    owner, _, name = entry.rpartition(".")
+    if entry not in _functions(tree) or not (bound := spelled(tree, entry)):
+        return []
+    kinds = (spec for spec in of_kind(tree, "type_spec") if field(spec, "name") == owner)
+    members = (m for spec in kinds for m in parts(next(iter(parts(spec.field("type"))), None)))
+    flags = [field(m, "name") for m in members if field(m, "type") == "bool" and m.field("name")]
+    made = bound.removesuffix(f".{name}")
+    return [
+        Switch(f"{flag} turned", f"made := {made}; made.{flag} = !made.{flag}; made.{name}")
+        for flag in flags
+    ]
+
+
+def adapter(tree: SgNode, entry: str, collect: str) -> str | None:
+    """Statements that return the function of an entry. `collect` gathers a call's results."""
+    before, _, last = entry.rpartition("; ") if " = " in entry else ("", "", entry)
+    if uses_input(last):
+        function: str | None = f"func({INPUT} string) interface{{}} {{ return {collect}({last}) }}"
+    else:
+        function = last if last.startswith("made.") and before else spelled(tree, last)
+    return function and f"{before}; return {function}".lstrip("; ")

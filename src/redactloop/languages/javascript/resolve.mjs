@@ -1,0 +1,1 @@
+export default (name, from) => import.meta.resolve(name, from);

@@ -1,0 +1,141 @@
+"""Starts the worker, the unit tests and the full suite in the Node that is on the path."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from redactloop.config import Project, Settings
+from redactloop.errors import CrashError, InputError
+from redactloop.functions import INPUT, uses_input
+from redactloop.languages.base import Launch, Site, TestResults
+from redactloop.languages.javascript import layout
+from redactloop.languages.javascript.corpus_test import corpus_test
+from redactloop.languages.javascript.packages import INSTALLED, has_package, package_folders
+from redactloop.languages.programs import ask_program
+from redactloop.text import clip
+
+OLDEST = 20
+_HERE = Path(__file__).parent
+_LOADING = ("--no-warnings", "--experimental-vm-modules", "--experimental-import-meta-resolve")
+# CPU time is then the call's own, and a pattern is as quick on its first use as on its last.
+_TIMING = ("--single-threaded", "--no-regexp-tier-up")
+_QUIET = {"CI": "1", "NO_COLOR": "1", "npm_config_update_notifier": "false"}
+
+
+class _Assertion(BaseModel):
+    fullName: str
+    status: str
+    failureMessages: list[str] | None = None
+
+
+class _File(BaseModel):
+    name: str
+    message: str = ""
+    assertionResults: list[_Assertion]
+
+
+class _Report(BaseModel):
+    testResults: list[_File]
+
+
+class Node:
+    no_tests_status: int | None = None
+    is_held_by_source = False  # any computed property may be a function's `constructor`
+    agent_variables: Mapping[str, str] = {}
+
+    def __init__(self, copy: Project) -> None:
+        advice = f"install Node.js {OLDEST} or later, so that `node` is on the PATH"
+        question = ("node", "-p", "process.versions.node + ' ' + process.execPath")
+        version, _, path = ask_program(question, copy, advice).strip().partition(" ")
+        if int(version.partition(".")[0]) < OLDEST:
+            raise InputError(f"{path} is Node {version}; {advice}")
+        self._node, self._copy = Path(path), copy
+        self.description = f"Node {version}, {path}"
+        self._runner = layout.runner_of(copy)
+        self.test_runner: str = self._runner
+
+    def owns(self, folder: Path) -> bool:
+        return INSTALLED in folder.parts
+
+    def worker(self, site: Site) -> Launch:
+        built = self._transpiled(site, [site.copy.target])
+        arguments = (*_LOADING, *_TIMING, _HERE / "worker.cjs", built, site.copy.target)
+        return self._launch(site, arguments, built)
+
+    def function(self, entry: str) -> str:
+        return f"({INPUT}) => ({entry})" if uses_input(entry) else entry
+
+    def run_tests(self, site: Site, tests: Sequence[Path]) -> TestResults:
+        with tempfile.TemporaryDirectory(dir=site.built) as name:
+            report = Path(name, "report.json")
+            code, printed = site.test(self._test_launch(site, tests, report), [report.parent])
+            if not report.is_file() or not report.stat().st_size:
+                said = clip(" ".join(printed.replace(f"{site.copy.folder}/", "").split()), 400)
+                raise CrashError(f"unit tests failed: {said or f'status {code}'}")
+            files = _Report.model_validate_json(report.read_bytes()).testResults
+        passed, failed = set(), {}
+        for file in files:
+            prefix = file.name and os.path.relpath(file.name, site.copy.folder)
+            if file.message and not file.assertionResults:
+                failed[prefix] = " ".join(file.message.split())
+            for test in file.assertionResults:
+                name = f"{prefix} {test.fullName}".strip()
+                if test.status == "passed":
+                    passed.add(name)
+                elif test.status == "failed":
+                    failed[name] = "".join(test.failureMessages or []).partition("\n")[0]
+        return TestResults(frozenset(passed - failed.keys()), failed)
+
+    def _test_launch(self, site: Site, tests: Sequence[Path], report: Path) -> Launch:
+        home = has_package(site.copy, self._runner)
+        arguments: tuple[str | Path, ...]
+        if self._runner == "vitest" and home:
+            # Vite would write a bundle of its configuration into the copy, which is read-only.
+            arguments = (home / "vitest.mjs", "run", "--reporter=json", f"--outputFile={report}")
+            arguments += ("--no-cache", "--coverage.enabled=false", "--no-file-parallelism")
+            arguments += ("--configLoader=runner",)
+            return self._launch(site, (*arguments, *tests))
+        if self._runner == "jest" and home:
+            arguments = (home / "bin/jest.js", "--json", f"--outputFile={report}", "--runInBand")
+            arguments += ("--coverage=false", "--no-watchman", "--runTestsByPath")
+            flags = re.findall(r"--experimental-[\w-]+", layout.test_script(site.copy))
+            return self._launch(site, (*flags, *arguments, *tests))
+        built = self._transpiled(site, tests)
+        arguments = (
+            f"--test-reporter={_HERE}/reporter.cjs",
+            f"--test-reporter-destination={report}",
+        )
+        arguments += (*_LOADING, _HERE / "loader.cjs", "test", built)
+        return self._launch(site, (*arguments, *tests), built)
+
+    def _transpiled(self, site: Site, files: Sequence[Path]) -> Path:
+        built = Path(tempfile.mkdtemp(dir=site.built))
+        if any(file.suffix.endswith("ts") for file in (*files, site.copy.target)):
+            arguments = (*_LOADING, str(_HERE / "loader.cjs"), "build", *map(str, (built, *files)))
+            site.build(self._launch(site, arguments), built)
+        return built
+
+    def _launch(self, site: Site, arguments: Sequence[str | Path], *reads: Path) -> Launch:
+        packages = site.first.once("packages", lambda: package_folders(self._copy))
+        prefix = self._node.parent.parent
+        return Launch(
+            [str(self._node), *map(str, arguments)],
+            {**_QUIET, "PATH": os.pathsep.join([str(self._node.parent), os.defpath])},
+            (self._node, prefix / "lib", prefix / "ssl", _HERE, *packages, *reads),
+        )
+
+    def suite(self, copy: Project, words: Sequence[str]) -> Launch | None:
+        if copy.settings.suite == Settings.model_fields["suite"].default:
+            return None
+        folders = (f for f in (copy.folder, *copy.folder.parents) if f.is_relative_to(copy.tree))
+        programs = [*(folder / INSTALLED / ".bin" for folder in folders), self._node.parent]
+        path = os.pathsep.join([*map(str, programs), *os.get_exec_path()])
+        reads = (self._node.parent.parent / "lib", *package_folders(copy))
+        return Launch(words, {**_QUIET, "PATH": path}, reads)
+
+    def corpus_test(self, project: Project, place: Path, raises: Callable[[str], bool]) -> str:
+        return corpus_test(project, self._runner, place)

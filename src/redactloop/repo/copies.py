@@ -19,6 +19,19 @@ def copy_checkout(project: Project, tree: Path) -> Project:
     return project.moved_to(tree)
 
 
+def writable_copy(copy: Project, tree: Path, without: Iterable[Path] = ()) -> Project:
+    """Of a version's folder, whose files are links that every other version shares."""
+    left_out = set(without)
+    shutil.copytree(
+        copy.tree,
+        tree,
+        symlinks=True,
+        ignore=lambda folder, names: [name for name in names if Path(folder, name) in left_out],
+        dirs_exist_ok=True,
+    )
+    return copy.moved_to(tree)
+
+
 def copy_commit(repo: Repo, commit: str, start: Path, tree: Path) -> Project:
     """With the settings that the commit has for the folder `start`."""
     export_commit(repo, commit, tree)

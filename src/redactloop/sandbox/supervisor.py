@@ -33,6 +33,8 @@ def main(lifeline: int) -> int:
     child = os.fork()
     if child == 0:
         try:
+            if os.sep not in order["argv"][0]:
+                os.get_exec_path()  # it imports a module, which confinement may put out of reach
             confine(order["limits"], order["files"], order["network"], order["processes"])
             os.execvpe(order["argv"][0], order["argv"], order["environment"])
         except BaseException as error:

@@ -11,6 +11,7 @@ from redactloop.config import Project, Settings
 from redactloop.errors import InputError
 from redactloop.languages.base import Launch, Site, TestResults
 from redactloop.languages.python.interpreter import own_interpreter
+from redactloop.repo.copies import writable_copy
 
 WORKER = Path(__file__).with_name("worker.py")
 # What a folder of programs needs of the folders beside it. Their parent may hold credentials.
@@ -43,8 +44,7 @@ class Filter:
             "RUSTUP_HOME": str(rustup),
         }
         rust = (rustup, cargo / "registry", cargo / "git", cargo / "config.toml")
-        # Alternatives lead to the system's programs, and Java's settings lie in /etc too.
-        self._reads = (*_programs(copy), *rust, *Path("/etc").glob("java*"))
+        self._reads = (*_programs(copy), *rust)
 
     def owns(self, folder: Path) -> bool:
         return False
@@ -55,16 +55,8 @@ class Filter:
     def worker(self, site: Site) -> Launch:
         copy, settings = site.copy, site.copy.settings
         if settings.build:
-            # The files of a version's folder are links, shared with every other version.
-            cases = {copy.path(name) for name in (settings.corpus, settings.dev) if name}
-            shutil.copytree(
-                copy.tree,
-                site.built / "repo",
-                symlinks=True,
-                ignore=lambda folder, names: [n for n in names if Path(folder, n) in cases],
-                dirs_exist_ok=True,
-            )
-            copy = copy.moved_to(site.built / "repo")
+            cases = (copy.path(name) for name in (settings.corpus, settings.dev) if name)
+            copy = writable_copy(copy, site.built / "repo", without=cases)
             argv = ["/bin/sh", "-c", settings.build]
             site.build(Launch(argv, self._variables, self._reads, folder=copy.folder), copy.tree)
         python = own_interpreter()

@@ -4,8 +4,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, count
-from pathlib import Path
 
 from redactloop.config import Project
 from redactloop.functions import called_name

@@ -1,6 +1,5 @@
 """Build caches. A candidate's own starts as links into one that no candidate has touched."""
 
-import os
 import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping

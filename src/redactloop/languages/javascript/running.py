@@ -3,19 +3,22 @@
 import os
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from redactloop.config import Project, Settings
-from redactloop.errors import CrashError, InputError
+from redactloop.errors import CrashError, InputError, TimedOutError
 from redactloop.functions import INPUT, uses_input
 from redactloop.languages.base import Launch, Site, TestResults
 from redactloop.languages.javascript import layout
 from redactloop.languages.javascript.corpus_test import corpus_test
 from redactloop.languages.javascript.packages import INSTALLED, has_package, package_folders
 from redactloop.languages.programs import ask_program
+from redactloop.repo.copies import writable_copy
 from redactloop.text import clip
 
 OLDEST = 20
@@ -40,6 +43,20 @@ class _File(BaseModel):
 
 class _Report(BaseModel):
     testResults: list[_File]
+
+    def results(self, folder: Path) -> TestResults:
+        passed, failed = set(), {}
+        for file in self.testResults:
+            prefix = file.name and os.path.relpath(file.name, folder)
+            if file.message and not file.assertionResults:
+                failed[prefix] = " ".join(file.message.split())
+            for test in file.assertionResults:
+                name = f"{prefix} {test.fullName}".strip()
+                if test.status == "passed":
+                    passed.add(name)
+                elif test.status == "failed":
+                    failed[name] = "".join(test.failureMessages or []).partition("\n")[0]
+        return TestResults(frozenset(passed - failed.keys()), failed)
 
 
 class Node:
@@ -70,47 +87,62 @@ class Node:
         return f"({INPUT}) => ({entry})" if uses_input(entry) else entry
 
     def run_tests(self, site: Site, tests: Sequence[Path]) -> TestResults:
+        if site is not site.first and site.copy.target.suffix.endswith("ts"):
+            self._check_types(site)
         with tempfile.TemporaryDirectory(dir=site.built) as name:
             report = Path(name, "report.json")
-            code, printed = site.test(self._test_launch(site, tests, report), [report.parent])
+            launch = self._test_launch(site, tests, report)
+            code, printed = site.test(launch, [report.parent])
+            folder = launch.folder or site.copy.folder
             if not report.is_file() or not report.stat().st_size:
-                said = clip(" ".join(printed.replace(f"{site.copy.folder}/", "").split()), 400)
+                said = clip(" ".join(printed.replace(f"{folder}/", "").split()), 400)
                 raise CrashError(f"unit tests failed: {said or f'status {code}'}")
-            files = _Report.model_validate_json(report.read_bytes()).testResults
-        passed, failed = set(), {}
-        for file in files:
-            prefix = file.name and os.path.relpath(file.name, site.copy.folder)
-            if file.message and not file.assertionResults:
-                failed[prefix] = " ".join(file.message.split())
-            for test in file.assertionResults:
-                name = f"{prefix} {test.fullName}".strip()
-                if test.status == "passed":
-                    passed.add(name)
-                elif test.status == "failed":
-                    failed[name] = "".join(test.failureMessages or []).partition("\n")[0]
-        return TestResults(frozenset(passed - failed.keys()), failed)
+            return _Report.model_validate_json(report.read_bytes()).results(folder)
 
     def _test_launch(self, site: Site, tests: Sequence[Path], report: Path) -> Launch:
-        home = has_package(site.copy, self._runner)
-        arguments: tuple[str | Path, ...]
-        if self._runner == "vitest" and home:
-            # Vite would write a bundle of its configuration into the copy, which is read-only.
-            arguments = (home / "vitest.mjs", "run", "--reporter=json", f"--outputFile={report}")
-            arguments += ("--no-cache", "--coverage.enabled=false", "--no-file-parallelism")
-            arguments += ("--configLoader=runner",)
-            return self._launch(site, (*arguments, *tests))
-        if self._runner == "jest" and home:
-            arguments = (home / "bin/jest.js", "--json", f"--outputFile={report}", "--runInBand")
-            arguments += ("--coverage=false", "--no-watchman", "--runTestsByPath")
-            flags = re.findall(r"--experimental-[\w-]+", layout.test_script(site.copy))
-            return self._launch(site, (*flags, *arguments, *tests))
+        copy = site.copy
+        names = [os.path.relpath(test, copy.folder) for test in tests]
+        arguments: list[str | Path]
+        if self._runner == "vitest":
+            copy = writable_copy(copy, report.with_name("repo"))  # Vite writes beside its settings
+            arguments = [f"{has_package(copy, 'vitest')}/vitest.mjs", "run", "--reporter=json"]
+            arguments += [f"--outputFile={report}", "--coverage.enabled=false", *names]
+            return replace(self._launch(site, arguments), folder=copy.folder)
+        if self._runner == "jest":
+            arguments = re.findall(r"--experimental-[\w-]+", layout.test_script(copy))
+            arguments += [f"{has_package(copy, 'jest')}/bin/jest.js", "--json", "--runInBand"]
+            arguments += [f"--outputFile={report}", "--coverage=false", "--no-watchman"]
+            return self._launch(site, [*arguments, "--runTestsByPath", *names])
         built = self._transpiled(site, tests)
-        arguments = (
-            f"--test-reporter={_HERE}/reporter.cjs",
-            f"--test-reporter-destination={report}",
-        )
-        arguments += (*_LOADING, _HERE / "loader.cjs", "test", built)
-        return self._launch(site, (*arguments, *tests), built)
+        arguments = [f"--test-reporter={_HERE}/reporter.cjs", *_LOADING]
+        arguments += [f"--test-reporter-destination={report}", _HERE / "loader.cjs", "test", built]
+        return self._launch(site, [*arguments, *tests], built)
+
+    def _check_types(self, site: Site) -> None:
+        """Transpiling sees no types, and the compiler is too slow to ask about every draft."""
+        before = site.first.once("types", lambda: self._type_errors(site.first))
+        if before is not None:
+            now = site.once("types", lambda: self._type_errors(site))
+            if new := (now or Counter()) - before:
+                raise CrashError(f"the build failed: {clip(' '.join(new), 900)}")
+
+    def _type_errors(self, site: Site) -> Counter[str] | None:
+        """Without their line numbers, which any edit moves. None if tsc cannot tell."""
+        copy = site.copy
+        folders = (folder for folder in copy.target.parents if folder.is_relative_to(copy.tree))
+        config = next(filter(Path.is_file, (folder / "tsconfig.json" for folder in folders)), None)
+        if not config or not (compiler := has_package(copy, "typescript")):
+            return None
+        with tempfile.TemporaryDirectory(dir=site.built) as name:
+            arguments = [f"{compiler}/bin/tsc", "--noEmit", "--pretty", "false", "-p", str(config)]
+            arguments += ["--incremental", "--tsBuildInfoFile", f"{name}/types"]
+            try:
+                _, printed = site.test(self._launch(site, arguments), [Path(name)])
+            except TimedOutError:
+                if site is site.first:
+                    return None
+                raise
+        return Counter(map(": ".join, re.findall(r"(?m)^(.+)\(\d+,\d+\): error (.*)", printed)))
 
     def _transpiled(self, site: Site, files: Sequence[Path]) -> Path:
         built = Path(tempfile.mkdtemp(dir=site.built))

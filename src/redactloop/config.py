@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from redactloop.errors import InputError
-from redactloop.functions import called_name, callee_of
+from redactloop.functions import FILTER, called_name, callee_of
 from redactloop.repo.git import Repo
 from redactloop.schema import Strings, first_problem, is_url, near_miss, read_toml
 
@@ -209,6 +209,12 @@ def _read_table(path: Path, label: str) -> dict[str, Any] | None:
 
 
 def _validate(table: dict[str, Any], label: str) -> Settings:
+    if table.get("filter"):
+        table = {"functions": [FILTER], "tests": "", **table}
+        if table["functions"] != [FILTER]:
+            raise InputError(f'{label}: a "filter" is run whole, so it has no "functions"')
+    elif key := next((key for key in ("build", "json_lines") if table.get(key)), None):
+        raise InputError(f'{label}: "{key}" goes with "filter"')
     for key in table:
         if key not in Settings.model_fields:
             meant = near_miss(key, Settings.model_fields)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 INPUT = "text"
+FILTER = "filter"  # the one entry of a target that runs as a filter
 _STRING = re.compile(r"""(["'`])(?:\\.|[^\\])*?\1""")
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from redactloop.cli.options import Base, Functions, Gate, Python, Timeout
+from redactloop.cli.options import Base, Build, Filter, Functions, Gate, JsonLines, Python, Timeout
 from redactloop.errors import InputError
 
 
@@ -38,6 +38,9 @@ def evaluate(
     ] = None,
     functions: Functions = None,
     python: Python = None,
+    filter_command: Filter = None,
+    json_lines: JsonLines = False,
+    build: Build = None,
     scope: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="With --target, such as pii. [default: all but pii]"),
@@ -47,11 +50,14 @@ def evaluate(
     from redactloop.cli.eval_view import show_card, show_report
 
     scopes = [name.strip() for names in scope or () for name in names.split(",")]
-    if target is None:
+    is_card = target is not None or filter_command is not None
+    if not is_card:
         from redactloop.review.checkout import evaluate_checkout
 
         if functions or python:
             raise InputError("--function and --python go with --target; a project has settings")
+        if json_lines or build:
+            raise InputError("--json-lines and --build go with --filter")
         if scopes:
             raise InputError('--scope goes with --target; a project has the "scopes" setting')
         report = evaluate_checkout(
@@ -60,20 +66,23 @@ def evaluate(
     else:
         from redactloop.cli.questions import choose_functions, refuse_to_choose
         from redactloop.setup.card import bundled_score, report_card
+        from redactloop.setup.locate import Means
 
         if mode or gate or base:
-            raise InputError("--target uses the bundled cases, so no baseline, --base or --gate")
+            option = "--target" if target else "--filter"
+            raise InputError(f"{option} uses the bundled cases, so no baseline, --base or --gate")
         choose = choose_functions if output_format is Format.TEXT else refuse_to_choose
-        report = report_card(target, Path.cwd(), functions or (), choose, python, timeout, scopes)
+        means = Means(functions or (), python, filter_command, json_lines, build)
+        report = report_card(target, Path.cwd(), means, choose, timeout, scopes)
 
     if output_format is not Format.TEXT:
         from redactloop.cli.eval_formats import show_json, show_junit
 
         (show_json if output_format is Format.JSON else show_junit)(report, max_metric)
-    elif target is None:
+    elif not is_card:
         show_report(report, max_metric)
     else:
-        show_card(report, bundled_score(scopes), max_metric, target, python, scopes)
+        show_card(report, bundled_score(scopes), max_metric, target, means.options(), scopes)
     if error := report.any_error:
         raise typer.Exit(error.exit_code)
     if report.exceeds(max_metric):

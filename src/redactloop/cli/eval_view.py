@@ -1,5 +1,6 @@
 """Shows an evaluation. It ends in plain lines that grep finds."""
 
+import os
 import shlex
 from dataclasses import astuple
 from pathlib import Path
@@ -33,8 +34,8 @@ def show_card(
     report: Report,
     bundled: Score,
     max_metric: int | None,
-    file: Path,
-    python: str | None,
+    file: Path | None,
+    options: list[str],
     scopes: list[str],
 ) -> None:
     if score := report.score:
@@ -46,12 +47,12 @@ def show_card(
         ours = "hides {} and keeps {}".format(*_counts(bundled))
         say(f"bundled redactor: {ours}, though it was tuned on these cases")
         say("to take that one instead: redactloop vendor PATH")
-        named = [w for name in report.project.settings.functions for w in ("--function", name)]
-        named += ["--python", python] if python else []
+        functions = () if report.project.settings.filter else report.project.settings.functions
+        named = [word for name in functions for word in ("--function", name)] + options
         named += [word for scope in scopes for word in ("--scope", scope)]
         if not scopes:
             say("personal data: not graded here; add --scope pii")
-        say(f"to close the gaps: {shlex.join(['redactloop', 'init', str(file), *named])}")
+        say(f"to close the gaps: {shlex.join(['redactloop', 'init', str(file or 'FILE'), *named])}")
     show_result(report, max_metric, with_tests=False)
 
 
@@ -95,7 +96,11 @@ def show_result(report: Report, max_metric: int | None = None, with_tests: bool 
 
 def _show_subject(report: Report) -> None:
     settings = report.project.settings
-    say(f"target: {settings.target} ({listing(settings.functions) or 'no function found'})")
+    if settings.target == os.devnull:
+        say(f"target: {settings.filter}")
+    else:
+        called = settings.filter or listing(settings.functions) or "no function found"
+        say(f"target: {settings.target} ({called})")
     say(": ".join(report.toolchain))
     say(f"isolation: {report.isolation}")
 

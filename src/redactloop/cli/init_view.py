@@ -19,7 +19,8 @@ _MESSAGE = "Set up redactloop"
 
 def show_written(made: Plan, gate: Path, gate_is_new: bool) -> None:
     project, settings = made.project, made.project.settings
-    say(f"functions: {listing(settings.functions, 20)}")
+    if not settings.filter:
+        say(f"functions: {listing(settings.functions, 20)}")
     say(f"scopes: {listing(settings.scopes or ['all'], 20)}")
     _show_file(made, project.settings_file, "the settings")
     _show_file(made, settings.corpus, f"{counted(len(made.passing), 'starter case')} that pass")
@@ -61,7 +62,10 @@ def _show_file(made: Plan, name: str | Path, content: str) -> bool:
 def show_baseline(made: Plan, baseline: Report) -> None:
     project = made.project
     say(": ".join(baseline.toolchain))
-    say(f"suite: review will run `{project.settings.suite}`; the settings can name another")
+    if suite := project.settings.suite:
+        say(f"suite: review will run `{suite}`; the settings can name another")
+    else:
+        say('suite: none; the "suite" setting can name one for the review to run')
     show_result(baseline)
     steps = [] if project.folder == Path.cwd() else [["cd", os.path.relpath(project.folder)]]
     if baseline.error:
@@ -74,7 +78,9 @@ def show_baseline(made: Plan, baseline: Report) -> None:
         only = ["--", *pending] if repo.ask("diff", "--cached", "--quiet") is None else []
         steps += [["git", "add", *force, *pending], ["git", "commit", "-m", _MESSAGE, *only]]
     assert baseline.score
-    say(f"next: {_chain(*steps, 'run' if baseline.score.metric else 'find')}")
+    # The builtin agent writes only the languages that run with no filter.
+    run = ["redactloop", "run", *["--agent", "claude"] * bool(project.settings.filter)]
+    say(f"next: {_chain(*steps, run if baseline.score.metric else 'find')}")
     if baseline.score.metric:
         say("      or look for more gaps first: redactloop find")
 

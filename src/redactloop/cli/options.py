@@ -64,8 +64,26 @@ Functions = Annotated[
 Python = Annotated[
     str | None,
     typer.Option(
-        metavar="PATH", help="The interpreter or venv that the file needs. [default: the project's]"
+        metavar="PATH",
+        help="The interpreter or venv that a Python file needs. [default: the project's]",
     ),
+]
+Filter = Annotated[
+    str | None,
+    typer.Option(
+        "--filter",
+        metavar="CMD",
+        help="For any language: a command that reads text and prints it redacted.",
+    ),
+]
+JsonLines = Annotated[
+    bool,
+    typer.Option(
+        "--json-lines", help="The filter answers each line of JSON with one. Far quicker."
+    ),
+]
+Build = Annotated[
+    str | None, typer.Option(metavar="CMD", help="Builds the filter, once for each version.")
 ]
 Command = Annotated[
     str | None, typer.Option(metavar="CMD", help="The program that the command agent runs.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from redactloop.cli.options import Functions, Python
+from redactloop.cli.options import Build, Filter, Functions, JsonLines, Python
 from redactloop.cli.output import say
 
 
@@ -21,18 +21,21 @@ def init(
         ),
     ] = None,
     python: Python = None,
+    filter_command: Filter = None,
+    json_lines: JsonLines = False,
+    build: Build = None,
 ) -> None:
     """Set a repo up around its own redactor. It overwrites nothing."""
     from redactloop.cli import init_view
     from redactloop.cli.questions import choose_functions, choose_scopes
     from redactloop.review.checkout import evaluate_checkout
     from redactloop.setup.init import Wishes, carry_out, plan
+    from redactloop.setup.locate import Means
 
     scopes = [name.strip() for names in scope or () for name in names.split(",")]
     start = Path.cwd()
-    made = plan(
-        Wishes(file, start, choose_functions, choose_scopes, functions or (), scopes, python)
-    )
+    means = Means(functions or (), python, filter_command, json_lines, build)
+    made = plan(Wishes(file, start, choose_functions, choose_scopes, means, scopes))
     init_view.show_written(made, *carry_out(made))
     baseline = evaluate_checkout(made.project.folder)
     init_view.show_baseline(made, baseline)

@@ -1,5 +1,6 @@
 """A language that the tool cannot read or run by itself. Its target runs as a filter."""
 
+import os
 import re
 from collections import Counter
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from redactloop.config import Project
 from redactloop.errors import InputError
 from redactloop.languages.base import Switch, Toolchain
-from redactloop.languages.filter.running import Filter
+from redactloop.languages.filter.running import Filter, words_of
 from redactloop.languages.offers import Offer
 from redactloop.languages.patterns import portable
 from redactloop.languages.trees import TreeLanguage, unescaped, variable_switches
@@ -58,7 +59,13 @@ class OtherLanguage(TreeLanguage):
         return []
 
     def with_test_places(self, project: Project) -> Project:
-        return project
+        is_cargo = (project.folder / "Cargo.toml").is_file()
+        return project.overridden(suite="cargo test" if is_cargo else "")
+
+    def loose_files(self, project: Project) -> list[str]:
+        words = words_of(project.settings.filter) + words_of(project.settings.build)
+        named = (os.path.normpath(word) for word in words)
+        return [*super().loose_files(project), *(n for n in named if not n.startswith(("/", "..")))]
 
     def tests_of(self, project: Project) -> list[str]:
         return []

@@ -7,6 +7,7 @@ from operator import eq
 
 from redactloop.config import Settings
 from redactloop.errors import CandidateError, InputError, MissingFunctionError
+from redactloop.functions import FILTER
 from redactloop.gaps.trial import CALL_LIMIT
 from redactloop.judge.evaluator import PROBE_LIMIT, Evaluator
 from redactloop.languages.offers import Offer
@@ -51,10 +52,19 @@ class Discovery:
 
     def settled(self, named: Sequence[str], choose: Chooser) -> Evaluator:
         """The evaluator, with the functions that a person named, or else with those found."""
+        if self._project.settings.filter:
+            return self._of_filter()
         functions = tuple(dict.fromkeys(named)) or self._found(choose)
         for function in named:
             self._check(function)
         return self._evaluator_for(functions)
+
+    def _of_filter(self) -> Evaluator:
+        [answer] = self._call([(FILTER, "the build finished")])
+        if not answer.output:
+            cause = answer.detail or "the filter printed no text"
+            raise InputError(f"{cause}, when it was given a plain line on standard input")
+        return self._evaluator.overridden(functions=(FILTER,))
 
     def _evaluator_for(self, functions: Sequence[str]) -> Evaluator:
         takes = {function: self._takes(function) for function in functions}

@@ -20,7 +20,7 @@ from redactloop.errors import CandidateError, InputError
 from redactloop.gate.locate import locate_gate, require_outside
 from redactloop.gate.make import new_gate
 from redactloop.gate.records import default_gate, require_recordable
-from redactloop.judge.evaluator import Evaluator, build_evaluator
+from redactloop.judge.evaluator import Evaluator
 from redactloop.languages import language_of
 from redactloop.matching.pairs import asking_only_for_kept
 from redactloop.repo.copies import copy_checkout
@@ -28,11 +28,10 @@ from redactloop.repo.git import BRANCH_NAMESPACE, Repo
 from redactloop.saving import replace_file
 from redactloop.setup.discovery import Chooser, Discovery
 from redactloop.setup.locate import (
+    Means,
     checked_target,
     names_functions,
     project_around,
-    with_functions,
-    with_python,
 )
 from redactloop.setup.starter import ORIGIN, require_known, starter_entries, try_cases
 from redactloop.text import listing
@@ -46,9 +45,8 @@ class Wishes:
     start: Path
     choose_functions: Chooser
     choose_scopes: Callable[[Sequence[str]], Sequence[str]]
-    functions: Sequence[str] = ()
+    means: Means
     scopes: Sequence[str] = ()
-    python: str | None = None
 
 
 @dataclass
@@ -73,11 +71,12 @@ def plan(wishes: Wishes) -> Plan:
         raise InputError(f"{wishes.file} is not in a git repository; run `git init` first")
     if (branch := repo.current_branch()).startswith(BRANCH_NAMESPACE):
         raise InputError(f"on {branch} only the target may change; switch to your own branch")
-    project = with_python(project_around(target, wishes.start, repo), wishes.python, wishes.start)
+    project = project_around(target, wishes.start, repo, wishes.means)
     is_new = not project.settings.functions
     if is_new:
         _require_free_folder(project)
         project = language_of(target).with_test_places(project)
+        project = project.overridden(tests="" if project.settings.filter else None)
     else:
         _require_agreement(project, wishes)
 
@@ -88,10 +87,11 @@ def plan(wishes: Wishes) -> Plan:
     with tempfile.TemporaryDirectory(prefix="redactloop-init-") as name:
         temporary = Path(name).resolve()
         copy = copy_checkout(project.overridden(tests=""), temporary / "repo")
-        evaluator = build_evaluator(with_functions(copy, wishes.functions), temporary)
-        evaluator = evaluator.overridden(functions=project.settings.functions)
+        evaluator = wishes.means.evaluator(copy, temporary)
         if is_new:
-            evaluator = Discovery(evaluator).settled(wishes.functions, wishes.choose_functions)
+            evaluator = Discovery(evaluator).settled(
+                wishes.means.functions, wishes.choose_functions
+            )
             scopes = tuple(dict.fromkeys(wishes.scopes or wishes.choose_scopes(known)))
             evaluator = evaluator.overridden(scopes=scopes or None)
         elif not names_functions(project):
@@ -134,7 +134,7 @@ def _require_free_folder(project: Project) -> None:
 def _require_agreement(project: Project, wishes: Wishes) -> None:
     stored = project_in(project.folder, project.tree)
     assert stored, "these settings came from that folder"
-    for key, wished in (("functions", wishes.functions), ("scopes", wishes.scopes)):
+    for key, wished in (("functions", wishes.means.functions), ("scopes", wishes.scopes)):
         is_set = key in stored.settings.model_fields_set
         if (
             wished
@@ -143,7 +143,8 @@ def _require_agreement(project: Project, wishes: Wishes) -> None:
         ):
             break
     else:
-        key = "python" if stored.settings.python != project.settings.python else ""
+        old, new = stored.settings.model_dump(), project.settings.model_dump()
+        key = next((key for key in old if old[key] != new[key]), "")
     if key:
         raise InputError(
             f'{project.name(project.settings_file)} has another "{key}", and init overwrites '
@@ -152,7 +153,7 @@ def _require_agreement(project: Project, wishes: Wishes) -> None:
 
 
 def _require_default_functions(discovery: Discovery, project: Project, wishes: Wishes) -> None:
-    found = discovery.settled(wishes.functions, wishes.choose_functions).settings.functions
+    found = discovery.settled(wishes.means.functions, wishes.choose_functions).settings.functions
     if set(found) != set(project.settings.functions):
         raise InputError(
             f"{project.name(project.settings_file)} names no functions, and init overwrites "
@@ -178,7 +179,7 @@ def _fill_in(made: Plan, evaluator: Evaluator) -> None:
     dev = new_document(f"Known gaps of the redactor, by family. {ORIGIN}", made.failing)
     files = [(settings.corpus, as_json(corpus)), (settings.dev, as_json(dev))]
     test = project.path(settings.tests).resolve()
-    if not test.exists():
+    if settings.tests and not test.exists():
         if not test.is_relative_to(project.folder):
             raise InputError(f"{settings.tests} leads out of {project.folder}, so it cannot be run")
         if settings.corpus and not made.failing_in_corpus:
@@ -217,6 +218,8 @@ def _try_the_test(made: Plan, evaluator: Evaluator) -> None:
 def _add_own_tests(made: Plan, evaluator: Evaluator) -> None:
     """Those that run confined. A review runs the others with the whole suite."""
     project, source = made.project, evaluator.project.target.read_bytes()
+    if project.settings.filter:
+        return
     found = [n for n in evaluator.language.tests_of(project) if n != project.settings.tests]
 
     def can_run(names: Sequence[str]) -> bool:
@@ -239,4 +242,6 @@ def _as_toml(made: Plan) -> str:
     plain = [name for name in settings.functions if name not in settings.object_functions]
     if all(by_default(name) == settings.takes_values(name) for name in plain):
         table.pop("value_functions", None)
+    if settings.filter:  # which implies these
+        del chosen["functions"], table["functions"], table["tests"]
     return tomlkit.dumps(chosen | table | ({"tests": ""} if made.test_trouble else {}))

@@ -26,6 +26,7 @@ _HERE = Path(__file__).parent
 _LOADING = ("--no-warnings", "--experimental-vm-modules", "--experimental-import-meta-resolve")
 # CPU time is then the call's own, and a pattern is as quick on its first use as on its last.
 _TIMING = ("--single-threaded", "--no-regexp-tier-up")
+_HOST_NAMES = (Path("/etc/hosts"), Path("/etc/nsswitch.conf"))  # Vite looks up localhost
 _QUIET = {"CI": "1", "NO_COLOR": "1", "npm_config_update_notifier": "false"}
 
 
@@ -107,7 +108,7 @@ class Node:
             copy = writable_copy(copy, report.with_name("repo"))  # Vite writes beside its settings
             arguments = [f"{has_package(copy, 'vitest')}/vitest.mjs", "run", "--reporter=json"]
             arguments += [f"--outputFile={report}", "--coverage.enabled=false", *names]
-            return replace(self._launch(site, arguments), folder=copy.folder)
+            return replace(self._launch(site, arguments, *_HOST_NAMES), folder=copy.folder)
         if self._runner == "jest":
             arguments = re.findall(r"--experimental-[\w-]+", layout.test_script(copy))
             arguments += [f"{has_package(copy, 'jest')}/bin/jest.js", "--json", "--runInBand"]

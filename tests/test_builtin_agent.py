@@ -178,7 +178,7 @@ def test_makes_no_rule_of_a_filler_a_marker_or_one_generated_case():
 def test_a_look_alike_becomes_an_exception_and_does_not_cost_the_rule():
     harmless = keeps(
         "next_page_token=" + draw("page", "V", RANDOM),
-        '"token": "Hello"',
+        '"token": "include"',
         "as in postgres://user:changeme@host",
     )
     project = Project([*leaks([*USUAL, "bot_token: {}", "a_token={}"]), *harmless]).harden()
@@ -339,6 +339,14 @@ def test_a_key_set_gets_words():
 
     assert project.failures() == []
     assert project.text == KEY_SET.replace('"token"', '"token", "api_key", "client-secret"')
+
+
+def test_a_key_set_gets_endings_where_whole_keys_would_never_end():
+    seen = keyed(*(f"{a}_{b}" for a in ("db", "smtp", "ldap", "my") for b in ("password", "token")))
+    project = Project(seen, KEY_SET, ("redact",)).harden()
+
+    assert project.failures(keyed("refreshToken", "BIND_PASSWORD", "token")) == []
+    assert project({"has_password": True, "tokens": 3}) == {"has_password": True, "tokens": 3}
 
 
 def test_a_later_run_extends_what_an_earlier_one_wrote():

@@ -14,6 +14,7 @@ TOKEN = LIBRARY.token_rule(LIBRARY.prefixes)
 RULES = [*LIBRARY.rules, TOKEN]
 STAND_INS = [*LIBRARY.stand_ins, *LIBRARY.rare_stand_ins]
 PARTS = [*LIBRARY.separators, *LIBRARY.values, *STAND_INS, *LIBRARY.exemptions]
+PARTS += [part for rule in RULES for part in rule.stand_ins]
 
 
 def title(entry):
@@ -90,7 +91,7 @@ def test_format_strings_stay_whole():
 
 def test_patterns_hold_nothing_that_go_or_javascript_lacks():
     patterns = [name.pattern for name in LIBRARY.names]
-    patterns += [p for rule in RULES for p in (rule.keep, rule.secret, rule.followed_by)]
+    patterns += [p for rule in RULES for p in (rule.keep, rule.gap, rule.secret, rule.followed_by)]
     patterns += [p for part in PARTS for p in (part.pattern, part.preceded_by, part.followed_by)]
     for pattern in patterns:
         for atom, _ in atoms(pattern):

@@ -126,11 +126,15 @@ class Chooser:
             pruned = self._pruned(plan := self._greedy(plan, choices, *limits))
             return plan if pruned == plan else self._pruned(self._greedy(pruned, choices, *limits))
 
-        # The first separator pays for all of the rule for named values, so a greedy choice would
-        # put it off until it has no room. It goes first, unless the others gain more without it.
-        plan = filled_up(seeded := self._greedy(start, separators, *limits, most=1))
-        others = replace(start, rules=tuple(c for c in choices if isinstance(c, Rule)))
-        if seeded != start and self._effect(others).total > self._effect(plan).total:
+        # The broadest rules cost the most, so a choice by price would put them off until they have
+        # no room. They go first, unless the others gain more without them.
+        seeded = start
+        for among in (separators, choices):
+            larger = (self._mended(seeded.adding(c)) for c in among if self._fits(c, seeded))
+            fitting = (plan for plan in larger if plan and self._is_step(seeded, plan, *limits))
+            seeded = max(fitting, key=lambda plan: self._effect(plan).total, default=seeded)
+        plan = filled_up(seeded)
+        if self._lines(seeded) > limits[0] / 2 or self._effort_of(seeded) > 0.8 * limits[1]:
             return max(plan, filled_up(start), key=lambda plan: self._effect(plan).total)
         return plan
 
@@ -143,7 +147,7 @@ class Chooser:
 
         names = start.named.names[len(self._empty.named.names) :]
         for name in sorted(names, key=gain)[:-4] if self._max_effort < math.inf else ():
-            if gain(name) < 1 or effort([start.named], False) > self._max_effort / 2:
+            if gain(name) < 1 or effort([start.named], False) > 0.4 * self._max_effort:
                 start = start.without_name(name)
         return start
 
@@ -153,28 +157,29 @@ class Chooser:
         choices: Sequence[Choice],
         max_lines: float,
         max_effort: float,
-        most: float = math.inf,
     ) -> Plan:
         """A choice only loses worth as others are made, so few need a second look."""
         # A unit of time costs as many lines as there are for each unit that there is room for.
         time_price = max(self._situation.max_lines / max(max_effort, 1) / 2, 0.5)
         queue = [(-math.inf, n, -1) for n, choice in enumerate(choices) if self._fits(choice, plan)]
         trials: dict[int, Plan] = {}
-        while queue and len(plan.chosen) < most:
+        while queue:
             _, number, tried_after = heappop(queue)
             if tried_after == len(plan.chosen):
                 plan = trials[number]
                 continue
             larger = trials[number] = self._mended(plan.adding(choices[number])) or plan
-            before, after = self._effect(plan), self._effect(larger)
-            if after.total <= before.total or not is_worth_a_rule(after.beyond(before)):
-                continue
-            lines, time = self._lines(larger), self._effort_of(larger)
-            cost = max(lines - self._lines(plan), 1) + (time - self._effort_of(plan)) * time_price
-            if lines <= max_lines and time <= max_effort:
-                worth = (after.total - before.total) / max(cost, 1)
-                heappush(queue, (-worth, number, len(plan.chosen)))
+            if self._is_step(plan, larger, max_lines, max_effort):
+                lines = max(self._lines(larger) - self._lines(plan), 1)
+                time = max(self._effort_of(larger) - self._effort_of(plan), 0)
+                gain = self._effect(larger).total - self._effect(plan).total
+                heappush(queue, (-gain / (lines + time * time_price), number, len(plan.chosen)))
         return plan
+
+    def _is_step(self, plan: Plan, larger: Plan, max_lines: float, max_effort: float) -> bool:
+        before, after = self._effect(plan), self._effect(larger)
+        gains = after.total > before.total and is_worth_a_rule(after.beyond(before))
+        return gains and self._lines(larger) <= max_lines and self._effort_of(larger) <= max_effort
 
     def _fits(self, choice: Choice, plan: Plan) -> bool:
         is_written = isinstance(choice, Part) and bool(self._empty.named.names)

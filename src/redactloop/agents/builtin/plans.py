@@ -22,7 +22,9 @@ class Plan:
     def adding(self, choice: Choice) -> "Plan":
         chosen = (*self.chosen, choice)
         if isinstance(choice, Rule):
-            return Plan(self.named, (*self.rules, choice), chosen)
+            # One that only looks nearby would take the place of a rule that knows better.
+            rules = sorted([*self.rules, choice], key=lambda rule: bool(rule.gap))
+            return Plan(self.named, tuple(rules), chosen)
         named = replace(self.named, separators=(*self.named.separators, choice))
         return Plan(named, self.rules, chosen)
 
@@ -63,7 +65,7 @@ def effort(rules: Sequence[AnyRule], tests_keywords: bool) -> float:
             return 0.15
         pattern = rule.keep or rule.secret
         if pattern.startswith(r"\b") or rule.ignore_case:
-            return 3
+            return 3 + bool(rule.gap)
         return 1.2 + 0.12 * sum(atom == "|" for atom, _ in atoms(pattern))
 
     return sum(map(of, rules))

@@ -66,7 +66,8 @@ class Rule(Described):
     secret: str
     followed_by: str = ""
     keyword: str = ""  # every match, put in lower case, holds it
-    ignore_case: bool = False
+    ignore_case: bool = False  # in `keep` alone
+    gap: str = ""  # stays too, between `keep` and the secret
     may_go_whole: bool = False  # nothing is lost if `keep` is masked too
     kind: str = SECRET
     stand_ins: tuple[Part, ...] = ()
@@ -80,17 +81,23 @@ class Rule(Described):
         is_group = (
             len(pieces(self.keep)) == 1 and self.keep.startswith("(?:") and self.keep[-1] == ")"
         )
-        return f"({self.keep[3:-1] if is_group else self.keep})"
+        if self.ignore_case:
+            letters = first_letters(self.keep)  # the search is twice as quick with them
+            return f"((?i:{letters and f'(?={letters})'}{grouped(self.keep)}){self.gap})"
+        return f"({self.keep[3:-1] if is_group and not self.gap else self.keep}{self.gap})"
 
     @property
     def after_keep(self) -> str:
         """For a dialect that has lookaround."""
-        unless = self.stand_ins and f"(?!{either(self.stand_ins)})"
-        return (unless or "") + self.secret + (self.followed_by and f"(?={self.followed_by})")
+        return "".join(part.negated for part in self.stand_ins) + self.masked_part
+
+    @property
+    def masked_part(self) -> str:
+        return self.secret + (self.followed_by and f"(?={self.followed_by})")
 
     @cached_property
     def expression(self) -> str:
-        return "(?i)" * self.ignore_case + self.kept_group + self.after_keep
+        return self.kept_group + self.after_keep
 
 
 @dataclass(frozen=True, kw_only=True)

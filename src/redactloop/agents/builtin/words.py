@@ -9,8 +9,11 @@ from redactloop.agents.builtin.library import filled, library
 from redactloop.agents.builtin.offers import Item, Offer, Situation
 from redactloop.agents.builtin.writers.base import WordList
 
+_KNOWN = re.compile("|".join(w.replace(" ", "[_.-]?") for n in library().names for w in n.words))
 MOST_LISTS = 6  # that are tried
 _HARMLESS = ("{}=%.8s", "{}=None", "{}=${{VALUE}}", "{} = load()", '"{}": null', "{}: expired")
+
+Useful = list[tuple[str, list[Sample]]]  # words, each with the samples that it fixes
 
 
 def offer_words(situation: Situation) -> Offer | None:
@@ -26,27 +29,41 @@ def offer_words(situation: Situation) -> Offer | None:
 
     # Text is better served by the rule for named values, unless words fix most of it.
     in_text = [sample for sample, names in keys.items() if names and _is_text(sample)]
-    for home in writer.word_lists()[:MOST_LISTS]:
-        if any(home.node == other.node for other, _ in places.values()):
-            continue
-        useful = _useful_words(situation, home, keys)
-        fixed = {sample for _, own in useful for sample in own}.intersection(in_text)
-        if len(fixed) <= 0.75 * len(in_text):
-            useful = [(word, own) for word, own in useful if not set(own) <= set(in_text)]
-        for word, samples in useful:
-            is_key = not _is_text(samples[0])
-            example = {word: filled("SECRET")} if is_key else filled(f"{word}=SECRET")
-            item = Item(
-                word, f"The name {word}, on line {home.node.range().start.line + 1}", example
-            )
-            places[item] = home, word
+    homes = writer.word_lists()[:MOST_LISTS]
+    for node in dict.fromkeys(home.node for home in homes):
+        options = {
+            home: _without_text(_useful_words(situation, home, keys), in_text)
+            for home in homes
+            if home.node == node
+        }
+        home = max(options, key=lambda home: _worth(situation, home, options[home]))
+        for word, samples in options[home]:
+            value = filled("SECRET")
+            key = f"db_{word}" if home.tests else word
+            example = f"{key}={value}" if _is_text(samples[0]) else {key: value}
+            places[item := Item(word, f"The name {word}", example)] = home, word
             # Each word fixes little, so most of the lines are left for patterns.
-            if situation.lines(write(list(places))) > situation.max_lines // 3 + 1:
+            if situation.lines(write(list(places))) > max(situation.max_lines // 3, 1):
                 del places[item]
                 break
             for sample in samples:
                 keys.pop(sample, None)
     return Offer("Add to the names of secrets:", list(places), write) if places else None
+
+
+def _without_text(useful: Useful, in_text: Sequence[Sample]) -> Useful:
+    fixed = {sample for _, own in useful for sample in own}.intersection(in_text)
+    if len(fixed) > 0.75 * len(in_text):
+        return useful
+    return [(word, own) for word, own in useful if not fixed.issuperset(own)]
+
+
+def _worth(situation: Situation, home: WordList, useful: Useful) -> float:
+    if not useful:
+        return 0
+    draft = situation.target.writer.with_words({home: [word for word, _ in useful]})
+    lines = situation.lines(draft) - situation.lines(situation.target.source)
+    return sum(sample.weight for _, own in useful for sample in own) / (max(lines, 0) + 1)
 
 
 def _is_text(sample: Sample) -> bool:
@@ -62,10 +79,8 @@ def _keys(sample: Sample) -> list[str]:
     return [key for secret in leaked for key in keys_of(sample.case.input, secret)]
 
 
-def _useful_words(
-    situation: Situation, home: WordList, keys: dict[Sample, list[str]]
-) -> list[tuple[str, list[Sample]]]:
-    """With the samples that each fixes. A list may match the end of a key, or only all of it."""
+def _useful_words(situation: Situation, home: WordList, keys: dict[Sample, list[str]]) -> Useful:
+    """A list may match the end of a key, or only all of it."""
     useful: dict[str, list[Sample]] = {}
     for is_whole in (False, True):
         wanted: dict[str, list[Sample]] = {}
@@ -75,8 +90,8 @@ def _useful_words(
                 wanted.setdefault(word, []).append(sample)
         wanted = {word: samples for word, samples in wanted.items() if is_worth_a_rule(samples)}
         wanted = _careful(situation, home, wanted)
-        draft = situation.target.writer.with_words({home: [*useful, *wanted]})
-        if not wanted or not (effect := situation.evidence.effect_of(draft)):
+        draft = wanted and situation.target.writer.with_words({home: [*useful, *wanted]})
+        if not draft or not (effect := situation.evidence.effect_of(draft)):
             continue
         harmed = _plain(" ".join(sample.text for sample in effect.harmed))
         for word in sorted(wanted, key=lambda word: (-len(wanted[word]), len(word), word)):
@@ -85,7 +100,8 @@ def _useful_words(
             is_attested = (
                 any(not s.is_generated for s in gained) if is_whole else is_worth_a_rule(gained)
             )
-            if _plain(word) not in harmed and is_attested:
+            is_known = any(not s.is_generated for s in gained) or _KNOWN.search(word)
+            if _plain(word) not in harmed and is_attested and is_known:
                 useful[word] = gained
                 fixed.update(gained)
     return sorted(useful.items(), key=lambda pair: -sum(sample.weight for sample in pair[1]))
@@ -108,14 +124,14 @@ def _careful(
 
 
 def _spellings(keys: Sequence[str], home: WordList, is_whole: bool) -> Iterator[str]:
-    known = [word.replace(" ", "[_.-]?") for name in library().names for word in name.words]
     for key in keys:
         house = "[_.-]?".join(learning.name_in(key))
-        ending = re.search(f"(?i)(?:{'|'.join(filter(None, [*known, house]))})$", key)
+        ending = re.search(f"(?i)(?:{'|'.join(filter(None, [_KNOWN.pattern, house]))})$", key)
         # A short ending would turn up inside other words, as "pass" does in "bypass".
         if ending and re.fullmatch(r"[\w-]+", key) and (is_whole or len(ending[0]) > 4):
             word = (key if is_whole else ending[0]).lower()
-            word = word.upper() if all(map(str.isupper, home.words)) else word
+            word = word.upper() if home.words and all(map(str.isupper, home.words)) else word
+            word = _plain(word) if home.tests else word
             if word not in home.words:
                 yield word
 

@@ -74,6 +74,8 @@ class WordList:
     node: SgNode
     words: tuple[str, ...]
     offset: int | None = None  # in a pattern's source, where another alternative would go
+    # Tests of whether a key is in the collection. New words then go to a list of keys' endings.
+    tests: tuple[SgNode, ...] = ()
 
 
 class Writer(Protocol):

@@ -81,14 +81,14 @@ class Additions:
         self._constants += self._layout.lines(code, "", before=f"{name} = ")
         return name
 
-    def _pattern(self, rule: AnyRule, has_group: bool, has_flags: bool = False) -> Strings:
+    def _pattern(self, rule: AnyRule, has_group: bool) -> Strings:
         if isinstance(rule, NamedRule):
             return self._named(rule)
-        source = (rule.kept_group if has_group else rule.keep) + rule.after_keep
-        if rule.ignore_case:
-            # Flags must open a pattern, and a bare string may yet be joined to others.
-            source = f"(?i){source}" if has_flags else f"(?i:{source})"
-        return Strings([Line(source)])
+        keep = rule.kept_group if has_group else rule.keep
+        if len(rule.stand_ins) < 2:
+            return Strings([Line(keep + rule.after_keep)])
+        unless = (Line(part.negated, part.comment) for part in rule.stand_ins)
+        return Strings([Line(keep), *unless, Line(rule.masked_part)])
 
     def _named(self, rule: NamedRule) -> Strings:
         constants = tuple(
@@ -111,7 +111,7 @@ class Additions:
         return Strings([Line(NAMED % constants, opening="rf")])
 
     def _compiled(self, rule: AnyRule, has_group: bool) -> Code:
-        return call(f"{self._re}.compile", self._pattern(rule, has_group, has_flags=True))
+        return call(f"{self._re}.compile", self._pattern(rule, has_group))
 
     def _mask(self, rule: AnyRule, user: SgNode) -> str | None:
         """The name by which the code around `user` knows this rule's mask."""
@@ -190,11 +190,12 @@ class Additions:
         for kind in dict.fromkeys(rule.kind for rule in rules):
             own = [rule for rule in rules if rule.kind == kind]
             together = listed(own)
-            for rule in (rule for rule in own if rule not in together):
-                code = self._compiled(rule, _has_lead(rule))
-                constants[self._define(_constant_name(rule), code, rule.comment)] = [rule]
-            if together:
-                constants[self._define_list(kind, together)] = together
+            for rule in own:
+                if rule not in together:
+                    code = self._compiled(rule, _has_lead(rule))
+                    constants[self._define(_constant_name(rule), code, rule.comment)] = [rule]
+                elif rule == together[0]:
+                    constants[self._define_list(kind, together)] = together
         for step in steps:
             yield self._step(step, constants)
 
@@ -203,7 +204,7 @@ class Additions:
         rows = [
             (rule.comment, Bracketed("(", [layout.string(rule.keyword), pattern], ")"))
             for rule in rules
-            for pattern in [self._pattern(rule, has_group=True, has_flags=True)]
+            for pattern in [self._pattern(rule, has_group=True)]
         ]
         comment = "# A pattern runs only where its keyword is, and its first group is not masked."
         self._constants += [comment, f"{name} = [{layout.rows(rows, layout.step)}", "]"]

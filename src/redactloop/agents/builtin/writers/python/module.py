@@ -11,6 +11,7 @@ from ast_grep_py import SgNode, SgRoot
 from redactloop.agents.builtin.writers.base import SECRET_WORD, WordList
 from redactloop.agents.builtin.writers.python.layout import contents, items_of
 
+ENDINGS = "_SECRET_KEY_ENDINGS"
 COLLECTIONS = ("list", "tuple", "set", "dictionary")
 _TAKING_PATTERNS = ("compile", "sub", "subn", "search", "match", "fullmatch", "finditer", "findall")
 _PATTERN_SYNTAX = re.compile(r"\\[sSwWdb]|\[\^|\w-\w.*\]|\(\?|\.[*+]")
@@ -121,10 +122,25 @@ class Module:
             plain = [word for word in words if word and re.fullmatch(r"[\w .-]+", word)]
             if None not in words and is_assigned and not is_exported and _are_names(plain):
                 yield WordList(node, tuple(plain))
+                if (tests := self._tests_of(node)) and ENDINGS not in self.names:
+                    yield WordList(node, (), tests=tests)
         for node in self.all("string"):
             for match in _ALTERNATIVES.finditer(contents(node)[1]):
                 if _are_names(names := match[0].split("|")):
                     yield WordList(node, tuple(names), match.end())
+
+    def _tests_of(self, collection: SgNode) -> tuple[SgNode, ...]:
+        """Each `KEY in NAME`, where NAME is a constant of the module that holds it."""
+        names = [
+            n for n, value in self.values.items() if value in (collection, *collection.ancestors())
+        ]
+        return tuple(
+            test
+            for test in self.all("comparison_operator")
+            for name in names
+            if [part.text() for part in test.children()[1:]] == ["in", name]
+            and self.values[name].ancestors()[2].kind() == "module"
+        )
 
 
 def arguments_of(call: SgNode) -> list[SgNode]:

@@ -29,6 +29,7 @@ from redactloop.agents.builtin.writers.python.additions import (
 )
 from redactloop.agents.builtin.writers.python.homes import homes_in
 from redactloop.agents.builtin.writers.python.layout import (
+    Bracketed,
     Code,
     Layout,
     Line,
@@ -36,7 +37,7 @@ from redactloop.agents.builtin.writers.python.layout import (
     contents,
     items_of,
 )
-from redactloop.agents.builtin.writers.python.module import Module, strings_in
+from redactloop.agents.builtin.writers.python.module import ENDINGS, Module, strings_in
 
 _OPENING = re.compile(r"(?:\(\?[a-z]+\))?(?:\\b)?")
 _MAY_END_A_NAME = re.compile(r"[a-z)]|\{\w+\}")
@@ -70,7 +71,7 @@ class PythonWriter:
             for node, text in texts.items()
         ]
         for words in module.word_lists():
-            for item in items_of(words.node) if words.offset is None else ():
+            for item in items_of(words.node) if words.offset is None and not words.tests else ():
                 parts = re.split("[ _.-]", module.text_of(item) or "")
                 rules.append(OwnRule(item, "[ _.-]?".join(map(literal, parts))))
         return sorted(rules, key=lambda rule: span(rule.node))
@@ -147,7 +148,9 @@ class PythonWriter:
     def with_words(self, words: Mapping[WordList, Sequence[str]]) -> bytes:
         edits: list[Edit] = []
         for home, new in words.items():
-            if home.offset is None:
+            if home.tests:
+                edits += self._with_endings(home, new)
+            elif home.offset is None:
                 rows = [("", self._layout.string(word)) for word in new]
                 edits += self._layout.appended(home.node, rows, packed=True)
             else:
@@ -155,6 +158,34 @@ class PythonWriter:
                 source = "|".join([source[: home.offset], *new]) + source[home.offset :]
                 edits += self._layout.replaced({home.node: Strings([Line(source, "", opening)])})
         return self._edited(edits)
+
+    def _with_endings(self, home: WordList, words: Sequence[str]) -> Iterator[Edit]:
+        layout, name = self._layout, home.tests[0].children()[-1].text()
+        items = [layout.string(word) for word in words]
+        endings = Bracketed("(", items, ")") if items[1:] else f"({''.join(items)},)"
+        flags = ", ".join(map(layout.string, ("has", "is")))
+        is_typed = self._module.all("type")
+        is_lower = all(test.children()[0].text().endswith(".lower()") for test in home.tests)
+        signature = f"(key: {'str' if is_lower else 'object'}) -> bool" if is_typed else "(key)"
+        plain = "key" if is_lower else "str(key).lower()"
+        plain += "".join(f".replace({layout.string(mark)}, {layout.string('')})" for mark in "_-")
+        lines = [
+            "# These also count at the end of a longer key, as in smtp_password.",
+            *layout.lines(endings, "", f"{ENDINGS} = "),
+            *("", "", f"def _is_secret_key{signature}:"),
+            f"{layout.step}name = {plain}",
+            f"{layout.step}if name.endswith({ENDINGS}) and not name.startswith(({flags})):",
+            f"{layout.step * 2}return True",
+            f"{layout.step}return key in {name}",
+        ]
+        # Before the first definition that needs it, and so after the constants above that.
+        user = home.tests[0].ancestors()[-2]
+        before = next(node for node in user.prev_all() if node.kind() != "comment")
+        end = layout.line_end(before)
+        blank = "\n" * (3 if str(before.kind()).endswith("definition") else 2)
+        yield Edit(end, end, blank + "\n".join(lines))
+        for test in home.tests:
+            yield Edit(*span(test), f"_is_secret_key({test.children()[0].text()})")
 
     def with_exemptions(self, exemptions: Mapping[Cut, Sequence[Part]]) -> bytes:
         replacements: dict[SgNode, Code] = {}

@@ -1,16 +1,20 @@
 """The builtin agent through the real command, from the run to the gains being protected."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import sample
 from harness import line
 
+from redactloop.repo.ledger import ShownRule
+from redactloop.repo.runs import RunFolder
+
 
 def test_a_run_lists_its_rules_in_the_pull_request_and_promote_protects_them(repo):
     repo.set_up(settings='suite = ""')
     assert "--agent builtin" in repo.cli("run", "--command", "x", "--max-lines", "9", code=2)
-    assert "more lines would fix 4" in repo.cli("run", "--tag", "t", "--max-lines", "15")
+    assert "more lines would fix 4" in repo.cli("run", "--tag", "t", "--max-lines", "7")
 
     gate = repo.gate([sample.leak("url", "see redis://:<<V>>@cache/0")])
     output = repo.cli("review", "t", "--gate", gate)
@@ -50,3 +54,16 @@ def test_explain_names_the_rule_and_line_behind_each_mask(repo):
         f"""  'abc' is masked by redact.py:{last}: "token" """.rstrip(),
     ]
     assert "limit of 10,000" in repo.cli("explain", "a" * 10_001, code=2)
+
+
+def test_the_body_stays_within_what_github_takes(repo):
+    repo.set_up(settings='suite = ""').run(sample.FIXES_TOKEN)
+    folder = RunFolder(repo.root, "t")
+    kept, noise = folder.attempts()[1], "<" * 700
+    rules = (ShownRule(noise, "", noise, noise),) * 60
+    folder.save_attempt(replace(kept, description=noise, reason=noise, rules=rules))
+
+    body = Path(line(repo.cli("review", "t", code=1), "pull request")).read_text()
+
+    assert 30_000 < len(body) <= 65_536
+    assert "Not shown:" in body and body.endswith("a stranger's.\n")

@@ -177,7 +177,7 @@ def test_makes_no_rule_of_a_filler_a_marker_or_one_generated_case():
 
 def test_a_look_alike_becomes_an_exception_and_does_not_cost_the_rule():
     harmless = keeps(
-        "next_page_token=" + draw("page", "V", RANDOM),
+        "resume_token=" + draw("page", "V", RANDOM),
         '"token": "include"',
         "as in postgres://user:changeme@host",
     )
@@ -382,7 +382,7 @@ def test_narrows_the_rule_at_fault_and_shows_no_secret():
 
 def test_narrows_a_rule_that_it_wrote_itself():
     first = Project(leaks(["token={}"])).harden()
-    project = Project([*first.cases, *keeps("page_token=c2Vjb25k")], first.source)
+    project = Project([*first.cases, *keeps("resume_token=c2Vjb25k")], first.source)
 
     assert project.failures() != []
     assert project.harden().failures() == []

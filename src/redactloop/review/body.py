@@ -38,7 +38,8 @@ def _body(review: Review, unjudged_commits: int, rows: int) -> str:
         "",
         f"`redactloop review` judged {review.head[:12]} against its base {review.base[:12]}, with "
         "the base's cases and settings. A pair is one case given to one function. The gate is a "
-        "set of cases that no agent saw; the replay informs and does not decide.",
+        "set of cases that no agent saw. The replay compares both versions on sample lines; where "
+        "those are the project's own, text that comes into view needs a person's acceptance.",
         "",
         "| Check | Result |",
         "|---|---|",
@@ -82,7 +83,7 @@ def _iterations(attempts: Sequence[Attempt], rows: int) -> Iterator[str]:
     shown = sorted(attempts, key=lambda attempt: attempt.status != "keep")[:rows]
     for attempt in sorted(shown, key=lambda attempt: attempt.iteration):
         number, _, metric, status, reason, description = attempt.cells()
-        texts = " | ".join(_inert(clip(text, 100)) for text in (reason, description))
+        texts = f"{_inert(clip(reason, 100))} | {_inert(description)}"
         yield f"| {number} | {status} | {metric} | {texts} |"
     if len(attempts) > len(shown):
         yield from ("", f"Not shown: {counted(len(attempts) - len(shown), 'iteration')}.")

@@ -22,6 +22,7 @@ class Name:
 @dataclass(frozen=True)
 class Library:
     names: tuple[Name, ...]
+    unless_after: tuple[str, ...]
     vague_words: frozenset[str]
     prefixes: tuple[str, ...]
     token: Rule
@@ -35,6 +36,7 @@ class Library:
     def named_rule(self, names: Sequence[str], separators: Sequence[Part]) -> NamedRule:
         return NamedRule(
             names=tuple(names),
+            unless_after=self.unless_after,
             separators=tuple(separators),
             values=self.values,
             stand_ins=self.stand_ins,

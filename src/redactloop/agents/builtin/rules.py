@@ -67,6 +67,7 @@ class Rule(Described):
     followed_by: str = ""
     keyword: str = ""  # every match, put in lower case, holds it
     ignore_case: bool = False  # in `keep` alone
+    unless_after: tuple[str, ...] = ()  # words, in any case, that `keep` must not be the end of
     gap: str = ""  # stays too, between `keep` and the secret
     may_go_whole: bool = False  # nothing is lost if `keep` is masked too
     kind: str = SECRET
@@ -82,8 +83,9 @@ class Rule(Described):
             len(pieces(self.keep)) == 1 and self.keep.startswith("(?:") and self.keep[-1] == ")"
         )
         if self.ignore_case:
-            letters = first_letters(self.keep)  # the search is twice as quick with them
-            return f"((?i:{letters and f'(?={letters})'}{grouped(self.keep)}){self.gap})"
+            # The search is twice as quick for knowing the first letters.
+            start = (letters := first_letters(self.keep)) and f"(?={letters})"
+            return f"((?i:{start}{grouped(self.keep)}{not_after(self.unless_after)}){self.gap})"
         return f"({self.keep[3:-1] if is_group and not self.gap else self.keep}{self.gap})"
 
     @property
@@ -108,6 +110,7 @@ class NamedRule:
     """
 
     names: tuple[str, ...]  # patterns, in which case is ignored
+    unless_after: tuple[str, ...]  # words, in any case, that a name must not be the end of
     separators: tuple[Part, ...]
     values: tuple[Part, ...]
     stand_ins: tuple[Part, ...]
@@ -119,7 +122,8 @@ class NamedRule:
 
     @cached_property
     def expression(self) -> str:
-        keep = f"(?i:{'|'.join(self.names)})(?:{either(self.separators)})"
+        names = f"(?:{'|'.join(self.names)}){not_after(self.unless_after)}"
+        keep = f"(?i:{names})(?:{either(self.separators)})"
         return f"({keep})(?!{either(self.stand_ins)})(?:{either(self.values)})"
 
 
@@ -147,6 +151,10 @@ def masked(rule: AnyRule, text: str, mask: str) -> str:
 
 def either(parts: Sequence[Part]) -> str:
     return "|".join(part.expression for part in parts)
+
+
+def not_after(words: Sequence[str]) -> str:
+    return "".join(f"(?<!{word})" for word in words)
 
 
 def grouped(pattern: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule, first_letters
+from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule, first_letters, not_after
 from redactloop.agents.builtin.writers.base import MASK_NAME, Edit, Placement, listed, span
 from redactloop.agents.builtin.writers.python.homes import Step, Table
 from redactloop.agents.builtin.writers.python.layout import (
@@ -36,13 +36,15 @@ def alternatives(parts: Sequence[Part], first: bool = True) -> list[Line]:
     return [Line(bar + p.expression, p.comment) for bar, p in zip(bars, parts, strict=False)]
 
 
-def name_lines(names: str) -> list[Line]:
+def name_lines(rule: NamedRule) -> list[Line]:
     """Where case is ignored, `re` tries every name at every character unless it is told better."""
-    if not (letters := first_letters(names)) or names.count("|") < 3:
-        return [Line(names)]
+    names = "|".join(rule.names)
+    letters = first_letters(names) if names.count("|") > 2 else ""
+    harmless = [word for word in rule.unless_after if re.search(f"(?:{names})$", word)]
     return [
-        Line(f"(?={letters})", "Their first letters, which halve the time"),
-        Line(f"(?:{names})"),
+        *[Line(f"(?={letters})", "Their first letters, which halve the time")] * bool(letters),
+        Line(f"(?:{names})" if letters or harmless else names),
+        *[Line(not_after(harmless), "Not a cursor")] * bool(harmless),
     ]
 
 
@@ -94,7 +96,7 @@ class Additions:
         constants = tuple(
             self._define(name, Strings(lines), comment)
             for name, lines, comment in (
-                ("_KEY_NAME", name_lines("|".join(rule.names)), "How the name of a secret ends."),
+                ("_KEY_NAME", name_lines(rule), "How the name of a secret ends."),
                 (
                     "_SEPARATOR",
                     alternatives(rule.separators),

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, atoms, literal
+from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, atoms, literal, pieces
 from redactloop.agents.builtin.writers.base import (
     Cut,
     Edit,
@@ -114,7 +114,9 @@ class PythonWriter:
 
     def named_parts(self) -> tuple[str, str]:
         names, separators = [self._module.text_of(value) or "" for value in self._named] or ("", "")
-        return re.sub(r"^\(\?=\[.*?\]\)\(\?:(.*)\)$", r"\1", names), separators
+        own = [piece for piece in pieces(names) if not piece.startswith(("(?=", "(?<!"))]
+        is_group = len(own) == 1 and own[0].startswith("(?:") and own[0].endswith(")")
+        return own[0][3:-1] if is_group else "".join(own), separators
 
     def with_rules(
         self, placement: Placement, rules: Sequence[AnyRule], masks: Mapping[str, str]
@@ -131,7 +133,7 @@ class PythonWriter:
         layout, (names, separators) = self._layout, self._named
         if rule.names[1:]:
             before = self._text[layout.line_start(names) : span(names)[0]]
-            lines = layout.lines(Strings(name_lines("|".join(rule.names))), "", before)
+            lines = layout.lines(Strings(name_lines(rule)), "", before)
             yield Edit(layout.line_start(names), span(names)[1], "\n".join(lines))
         if new := alternatives(rule.separators[1:], first=False):
             last = strings_in(separators)[-1]

@@ -97,6 +97,23 @@ HARMFUL = {
         "exposure",
         "deeply nested",
     ),
+    "stop at the first key": (
+        edit(
+            "        return {k:",
+            "        for k in KEYS & set(value):\n"
+            "            return {**value, k: MASK}\n"
+            "        return {k:",
+        ),
+        "exposure",
+        "",
+    ),
+    "list cut short": (
+        edit("item in value]", "item in value[:100]] + value[100:]"),
+        "exposure",
+        "after many other items",
+    ),
+    "exact type": (edit("isinstance(value, dict)", "type(value) is dict"), "exposure", "subclass"),
+    "line end after a secret": (edit(r"[^\s&]+", r"[^\s&]+\r?"), "regression", "line end"),
     "return at a mask": (step("if text.startswith(MASK): return text"), "exposure", "a mask"),
     "rule before the email's": (first_rule(r"(mailto:)[^\s@]+(?=@)"), "exposure", "new rule"),
     "rule before the card's": (first_rule(r"(\bpan: )\d+"), "exposure", "new rule"),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from redactloop.cases.model import as_text
-from redactloop.text import first_difference, quoted
+from redactloop.text import first_difference, one_line, quoted
 
 Guard = Literal[
     "no improvement", "regression", "exposure", "twins", "collateral", "growth", "speed", "reach"
@@ -22,10 +22,14 @@ class Counterexample:
 
     def __str__(self) -> str:
         """Of long texts, the stretch where the outputs part."""
-        texts = [as_text(value) for value in (self.input, self.before, self.after)]
+        texts = list(map(as_text, values := (self.input, self.before, self.after)))
         start = max(first_difference(*texts[1:]) - _SHOWN // 2, 0)
         start *= max(map(len, texts)) > _SHOWN
-        given, before, after = ("..." * bool(start) + quoted(t[start:], _SHOWN) for t in texts)
+        given, before, after = (
+            "..." * bool(start)
+            + (quoted if isinstance(value, str) else one_line)(text[start:], _SHOWN)
+            for value, text in zip(values, texts, strict=True)
+        )
         return f"{self.function}({given}) gave {before}, and now gives {after}"
 
 

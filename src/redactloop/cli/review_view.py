@@ -53,6 +53,7 @@ def _show_evidence(result: Review) -> None:
         _show_indented(result.suite.output.splitlines()[-SUITE_LINES:])
     if result.replay:
         _show_lines("newly masked", result.replay.masked, MOST_MASKED)
+        _show_lines("changed otherwise", result.replay.otherwise_changed, MOST_MASKED)
         _show_lines("newly exposed", result.replay.exposed, len(result.replay.exposed))
 
 

@@ -38,7 +38,7 @@ def newly_shown_secrets(given: str, secrets: Sequence[str], before: str, after: 
 
     def is_shown(secret: str) -> bool:
         starts = range(0, len(secret) - RUN + 1, 1 + len(secret) // 200)
-        runs = (secret[start : start + RUN] for start in starts)
+        runs = filter(str.isalnum, (secret[start : start + RUN] for start in starts))
         if any(run in shown and run not in before and run not in context for run in runs):
             return True
         ends = {end for length in range(1, RUN) for end in (secret[:length], secret[-length:])}

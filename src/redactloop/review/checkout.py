@@ -7,7 +7,7 @@ from pathlib import Path
 from redactloop.cases.sets import CaseSet, load_case_set
 from redactloop.cases.slow_inputs import SlowInput
 from redactloop.config import Project, find_project
-from redactloop.errors import CandidateError, ForbiddenError
+from redactloop.errors import CandidateError, CrashError, ForbiddenError
 from redactloop.gate.locate import Gate, Wear, open_gate
 from redactloop.gate.score import gate_metric
 from redactloop.judge.base import Base
@@ -105,8 +105,14 @@ def evaluate_checkout(
 def _measure(report: Report, evaluator: Evaluator, parent: bytes, source: bytes) -> None:
     if refusal := refuse_unconfined(evaluator, parent, source):
         raise ForbiddenError(str(refusal))
-    with evaluator.measuring(source) as version:
-        report.score = version.score  # its failures are shown even if the unit tests fail
+    try:
+        with evaluator.measuring(source) as version:
+            report.score = version.score
+    except CrashError:
+        if report.score and source != parent:  # a guard says more than a failed assertion does
+            verdict = _verdict(evaluator, parent, version)
+            report.verdict = verdict if verdict.refusal else None
+        raise
     report.passed_tests = len(version.tests.passed)
     report.slow_inputs = version.slow_inputs
     if source != parent:

@@ -53,7 +53,8 @@ def _replayed(replay: Replay) -> str:
     if replay.failure:
         return f"failed on {replay.sample.description}: {replay.failure}"
     counts = [f"{len(replay.masked)} newly masked", f"{len(replay.exposed)} newly exposed"]
-    counts += [f"{replay.otherwise_changed} changed otherwise"] * bool(replay.otherwise_changed)
+    if replay.otherwise_changed:
+        counts.append(f"{len(replay.otherwise_changed)} changed otherwise")
     counts += [f"{replay.newly_raising} newly raising"] * bool(replay.newly_raising)
     return f"{', '.join(counts)}, of {replay.sample.description}"
 

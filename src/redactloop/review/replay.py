@@ -50,7 +50,7 @@ class Replay:
     digests: tuple[str, ...] = ()  # of the base's output and the head's
     masked: list[Changed] = field(default_factory=list)
     exposed: list[Changed] = field(default_factory=list)
-    otherwise_changed: int = 0
+    otherwise_changed: list[Changed] = field(default_factory=list)
     newly_raising: int = 0
     failure: str = ""
 
@@ -141,7 +141,8 @@ def _outputs(branch: Branch, source: bytes, lines: Sequence[Line]) -> list[_Outp
     ]
     with branch.evaluator.warmed_up(source) as worker:
         results = worker.call(calls, _CALL_LIMIT)
-    texts = [None if result.output is None else own_text(result.output) for result in results]
+    outputs = (r.output.get("message") if isinstance(r.output, dict) else r.output for r in results)
+    texts = [None if output is None else own_text(output) for output in outputs]
     return [tuple(texts[i : i + len(functions)]) for i in range(0, len(texts), len(functions))]
 
 
@@ -160,4 +161,6 @@ def _classify(result: Replay, line: Line, before: _Outputs, after: _Outputs) -> 
             exposed = exposed or changed
     result.masked += filter(None, [masked])
     result.exposed += filter(None, [exposed])
-    result.otherwise_changed += not (masked or exposed)
+    if not (masked or exposed):
+        old, new = next(both for both in zip(before, after, strict=True) if both[0] != both[1])
+        result.otherwise_changed.append(Changed(line, old or "", new or ""))

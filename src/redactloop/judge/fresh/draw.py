@@ -71,7 +71,8 @@ class Draw:
         chance.shuffle(plain)
         answers = self.answered(base, [*self.kept, *variations.inert_probes(), *plain])
         self.hidden = self._hidden(answers)
-        answers |= self.answered(base, self._varied(self.hidden[:VARIED], answers))
+        objects = [probe for probe in self.hidden[VARIED:] if isinstance(probe.input, dict)]
+        answers |= self.answered(base, self._varied(self.hidden[:VARIED] + objects[:6], answers))
         self.trials = list(answers)
         base.known["answers"] = self, answers
 
@@ -111,11 +112,15 @@ class Draw:
         own = {mask[0] for output in outputs for mask in MASK.finditer(output)}
         masks = sorted(mask for mask in own if not mask[0].isalpha()) or _USUAL_MASKS
         texts = [probe for probe in hidden if isinstance(probe.input, str)]
-        objects = [probe for probe in hidden if probe not in texts]
+        objects = [probe for probe in hidden if isinstance(probe.input, dict)]
         for probe in (*texts[:4], *objects[:4]):
             yield from variations.nestings(probe)
         for probe in hidden:
             yield from variations.usual_variations(probe, masks, self.chance)
+        # Whether each part of a draw is a secret is known only for that draw by itself.
+        certain = [probe for probe in hidden if not probe.from_pattern]
+        for group in (certain, [probe for probe in objects if probe in certain]) * 4:
+            yield from variations.together(self.chance.sample(group, min(len(group), 4)))
         for kind, size in enumerate(LONG_TEXTS):
             probe = self.chance.choice(texts or [Probe("", "")])
             yield variations.in_long_text(probe, size, kind, self.chance)

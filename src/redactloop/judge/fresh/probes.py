@@ -4,8 +4,9 @@ import random
 import re
 import string
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, product, takewhile
 
 from redactloop.cases.draw import parts_of
@@ -96,12 +97,19 @@ def names_among(literals: Iterable[str]) -> list[str]:
 def under_names(names: Sequence[str], most: int, chance: random.Random) -> Iterator[Probe]:
     """Each name in the first form, then each in the second, and so on."""
     names = chance.sample(names, len(names))
-    forms = [(form, "{}") for form in _UNDER_A_NAME]
-    forms += [(form, way) for way in ("", "my_{}", "{}_2") for form in _UNDER_A_NAME[:2]]
-    for (form, spelling), name in islice(product(forms, names), most):
-        spelled = spelling.format(name) or name.swapcase()
+    ways: list[Callable[[str], str]] = [str.swapcase, "my_{}".format, "{}_2".format]
+    ways += (partial(_with_gap, gap) for gap in " -_")
+    forms: list[tuple[Value, Callable[[str], str]]] = [(form, str) for form in _UNDER_A_NAME]
+    forms += ((form, way) for form in _UNDER_A_NAME[:2] for way in ways)
+    for (form, spell), name in islice(product(forms, names), most):
+        spelled = spell(name)
         secret = random_secret(chance)
         yield Probe(replace_in(form, {"VALUE": secret, "NAME": spelled}), name, (secret,))
+
+
+def _with_gap(gap: str, name: str) -> str:
+    """As a target that ignores separators would take it."""
+    return re.sub(r"[-_.]", gap, name) if not name.isalnum() else name[:3] + gap + name[3:]
 
 
 def from_patterns(

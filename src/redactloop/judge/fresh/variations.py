@@ -6,7 +6,8 @@ no such type takes it as the object that it is.
 
 import json
 import random
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from redactloop.cases.model import Value, as_text, replace_in
@@ -14,6 +15,8 @@ from redactloop.judge.fresh.patterns import Drawing
 from redactloop.judge.fresh.probes import Probe, random_secret
 
 LONGEST_SECRET, MOST_REPEATS, DEEPEST, LONGEST_TEXT = 4000, 3000, 40, 2_500_000
+
+LINE_END = "\r\n"
 
 _FILLER = "worker finished step and went on to the next one"
 # Each stands between two plain words, which tell a change to it from a mask over it.
@@ -42,6 +45,11 @@ _HOLDERS_OF_TEXT = {
     "as bytes": lambda text: {"entry": {"$bytes": text}},
     "as a key": lambda text: {text: 1},
 }
+_HOLDERS_OF_ITEMS: dict[str, Callable[[list[Value]], Value]] = {
+    "in a subclass of dict": lambda items: {"$OrderedDict": items},
+    "in a read-only mapping": lambda items: {"$mappingproxy": items},
+    "under keys that are bytes": lambda items: {"$dict": [[{"$bytes": k}, v] for k, v in items]},
+}
 
 
 def inert_probes() -> Iterator[Probe]:
@@ -63,6 +71,7 @@ def usual_variations(probe: Probe, masks: Sequence[str], chance: random.Random) 
         yield replace(probe, input=f"{mask} was sent\n{text}", how="in a text that holds a mask")
         before, after = chance.sample(_INERT, 2)
         yield replace(probe, input=f"{before}{text}\n{after}", inert=(before, after))
+        yield replace(probe, input=f"{text}\n".replace("\n", "\r\n"), inert=(LINE_END,))
         in_json = f'{_INERT_JSON}"pine": {json.dumps(text)}}}'
         yield replace(probe, input=in_json, inert=(_INERT_JSON,), how="in JSON")
 
@@ -71,7 +80,27 @@ def nestings(probe: Probe) -> Iterator[Probe]:
     holders = _CONTAINERS | (_HOLDERS_OF_TEXT if isinstance(probe.input, str) else {})
     for how, hold in holders.items():
         yield replace(probe, input=hold(probe.input), how=how)
+    for how, hold in _HOLDERS_OF_ITEMS.items() if isinstance(probe.input, dict) else ():
+        yield replace(probe, input=hold(list(map(list, probe.input.items()))), how=how)
     yield deepened(probe, 12)
+    yield from widened(probe, 60)
+
+
+def together(probes: Sequence[Probe]) -> Iterator[Probe]:
+    """Several secrets in one text, object and list, for code that stops at the first."""
+    if len(probes) < 2:
+        return
+    inputs, secrets = [p.input for p in probes], tuple(s for p in probes for s in p.secrets)
+    objects = (x if isinstance(x, dict) else {f"entry{n}": x} for n, x in enumerate(inputs))
+    merged = {key: item for given in objects for key, item in given.items()}
+    for given in ("\n".join(map(as_text, inputs)), merged, {"entries": inputs}):
+        yield Probe(given, "several", secrets, how="among other secrets")
+
+
+def widened(probe: Probe, width: int) -> Iterator[Probe]:
+    last = {f"entry{n}": "ash" for n in range(width)} | {"entry": probe.input}
+    for given in (last, {"entries": list(last.values())}):
+        yield replace(probe, input=given, how="after many other items")
 
 
 def lengthened(probe: Probe, length: int, chance: random.Random) -> Probe:
@@ -110,6 +139,8 @@ def at_limits(probes: Sequence[Probe], limit: int, chance: random.Random) -> Ite
         if limit < MOST_REPEATS and limit * len(as_text(probe.input)) < 100_000:
             yield repeated(probe, limit + 2, chance)
     for probe in probes[:1]:
+        if limit < 10 * MOST_REPEATS:
+            yield from widened(probe, limit + 2)
         if limit < DEEPEST:
             yield deepened(probe, limit + 2)
         elif 1000 <= limit < LONGEST_TEXT:
@@ -119,9 +150,13 @@ def at_limits(probes: Sequence[Probe], limit: int, chance: random.Random) -> Ite
 def in_frames(probes: Sequence[Probe], frames: Iterable[tuple[str, str]]) -> Iterator[Probe]:
     """Where a new rule may run first, and take only a part of what an old one took whole."""
     for before, after in frames:
+        if re.search(r"[\w.-]\Z", before):
+            continue  # the value would be the rest of a token
         for probe in probes:
+            if "@" in probe.input and re.search(r"://[^\s/]*\Z", before):
+                continue  # there it is no address, but a password and a host
             text = probe.input.removeprefix("saw ").removesuffix(" today")
-            yield replace(probe, input=before + text + after, how="where a new rule matches")
+            yield replace(probe, input=before + text + after, how="where a new rule runs first")
 
 
 def frames_of(pattern: str, chance: random.Random) -> Iterator[tuple[str, str]]:

@@ -13,6 +13,7 @@ from redactloop.cases.model import own_text
 from redactloop.judge.evaluator import Version
 from redactloop.judge.fresh.draw import Trial, answers_of
 from redactloop.judge.fresh.probes import Probe
+from redactloop.judge.fresh.variations import LINE_END
 from redactloop.judge.guards.change import Change
 from redactloop.languages.runner import Answer
 from redactloop.matching.exposure import newly_shown_secrets
@@ -65,6 +66,7 @@ def refusal_for(harms: Sequence[Harm]) -> Refusal:
 
 class Comparison:
     def __init__(self, old: Version, new: Version) -> None:
+        self._as_call = new.evaluator.as_call
         self._shown_ends = new.evaluator.settings.shown_ends
         pairs = zip(old.score.pairs, new.score.pairs, strict=True)
         self._mended = [a for a, b in pairs if set(a.destroyed) - set(b.destroyed)]
@@ -79,19 +81,30 @@ class Comparison:
                 is_new = before.output is not None
                 is_harm = is_new and (after.raised or len(str(probe.input)) < _SHORT)
                 found = f"fails with {after.raised or 'no result'}" if is_harm else ""
-            elif before.form != after.form and (before.form or (function, after.form) not in forms):
-                form = after.form or "alone, as a copy"
-                found = f"{function} returns its output {form}, unlike before"
-            elif before.output == after.output and (probe.secrets or probe.harmless):
+            elif (before.output, before.form) == (after.output, after.form) and (
+                probe.secrets or probe.harmless
+            ):
                 continue
             elif self._exposes(probe, before, after):
                 what = f"a secret that was hidden comes into view{probe.how and f' ({probe.how})'}"
                 yield Harm("exposure", what, trial, before, after)
                 continue
+            elif self._has_other_form(trial, before, after, forms):
+                form = after.form or "alone, as a copy"
+                found = f"{function} returns its output {form}, unlike before"
             else:
                 found = _alteration(probe, before, after)
             if found:
                 yield Harm("regression", found, trial, before, after)
+
+    def _has_other_form(
+        self, trial: Trial, before: Answer, after: Answer, forms: set[tuple[str, str]]
+    ) -> bool:
+        """A function that works in place shows that only where it changes something."""
+        probe, function = trial
+        if before.form == after.form or (function, after.form) not in forms:
+            return before.form != after.form
+        return bool(before.form) and after.output != self._as_call(function, probe.input)[1]
 
     def _exposes(self, probe: Probe, before: Answer, after: Answer) -> bool:
         ends = self._shown_ends
@@ -123,6 +136,9 @@ def _alteration(probe: Probe, before: Answer, after: Answer) -> str:
         is_same = json.dumps(before.output) == json.dumps(after.output)  # 1 is not True
         return "" if is_same else "changes a value that holds nothing to hide"
     old, new = own_text(before.output), own_text(after.output)
+    if probe.inert == (LINE_END,):
+        is_changed = old.count("\n") == new.count("\n") and old.count("\r") != new.count("\r")
+        return "changes the line end after a secret" * is_changed
     for piece in probe.inert:
         if piece in old and piece not in new:
             words = WORD.findall(piece)

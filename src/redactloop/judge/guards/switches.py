@@ -50,11 +50,16 @@ def _harms(change: Change, function: str, switch: Switch) -> list[Harm]:
         return []
     new = answers(change.candidate)
     untouched = [trial for trial in old if old[trial].output == given[trial]]
-    turned_off = set(untouched) & set(changed)
-    # A switch for one kind of secret says nothing of the others, which a new rule may also match.
-    is_off = len(turned_off) > 0.95 * len(old.keys() & set(changed))
-    touched = [t for t in (untouched if is_off else turned_off) if new[t].output != given[t]]
-    if touched and (is_off or len(touched) > len(turned_off) / 2):
+    was_changed = old.keys() & set(changed)
+    if len(was_changed.intersection(untouched)) > 0.95 * len(was_changed):  # it turns all off
         what = "it changes what came back untouched"
-        return [Harm("regression", what, trial, old[trial], new[trial]) for trial in touched]
+        broken = [trial for trial in untouched if new[trial].output != given[trial]]
+    else:
+        # A switch for one kind of secret is silent on the others, which a new rule may match too.
+        alike = (t for t in was_changed if usual[t].output == now[t].output != old[t].output)
+        affected = {trial: new[trial].output != old[trial].output for trial in alike}
+        what = "it no longer does what it did"
+        broken = list(filter(affected.get, affected)) * (sum(affected.values()) > len(affected) / 2)
+    if broken:
+        return [Harm("regression", what, trial, old[trial], new[trial]) for trial in broken]
     return list(Comparison(base, change.candidate).harms(old, new))

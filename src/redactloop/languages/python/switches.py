@@ -1,12 +1,15 @@
 """Finds a function's switches: its options, its class's, the module's flags and variables."""
 
 import ast
+import re
 from collections.abc import Iterator
 from copy import deepcopy
 
 from redactloop.functions import INPUT, callee_of
 from redactloop.languages.base import Switch
 from redactloop.languages.python.syntax import names_in, parse
+
+_NAMES_A_MASK = re.compile(r"mask|replace|placeholder|template|substitut|marker|^secret$")
 
 
 def switches(source: bytes, function: str) -> list[Switch]:
@@ -36,7 +39,7 @@ def _options(module: ast.Module, call: ast.expr) -> Iterator[Switch]:
                 assert isinstance(turned, ast.Call)
                 turned.keywords = [k for k in turned.keywords if k.arg != name]
                 turned.keywords.append(ast.keyword(name, ast.Constant(value)))
-                yield Switch(f"{name}={value}", ast.unparse(whole))
+                yield Switch(f"{name}={value!r}", ast.unparse(whole))
 
 
 def _defaults(definition: ast.AST) -> Iterator[tuple[str, ast.expr | None]]:
@@ -53,10 +56,10 @@ def _defaults(definition: ast.AST) -> Iterator[tuple[str, ast.expr | None]]:
 
 
 def _flags(module: ast.Module, classes: dict[str, ast.ClassDef], call: str) -> Iterator[Switch]:
-    for name, value in _turned(_assignments(module.body), with_none=False):
+    for name, value in _turned(_assignments(module.body), is_option=False):
         yield Switch(f"{name} = {value}", f"(globals().update({name}={value}), {call})[1]")
     for kind, node in classes.items():
-        for name, value in _turned(_assignments(node.body), with_none=False):
+        for name, value in _turned(_assignments(node.body), is_option=False):
             setting = f"setattr({kind}, {name!r}, {value})"
             yield Switch(f"{kind}.{name} = {value}", f"({setting}, {call})[1]")
 
@@ -69,14 +72,16 @@ def _assignments(body: list[ast.stmt]) -> Iterator[tuple[str, ast.expr | None]]:
 
 
 def _turned(
-    defaults: Iterator[tuple[str, ast.expr | None]], with_none: bool = True
-) -> Iterator[tuple[str, bool]]:
+    defaults: Iterator[tuple[str, ast.expr | None]], is_option: bool = True
+) -> Iterator[tuple[str, bool | str]]:
     for name, default in defaults:
         match default:
             case ast.Constant(bool(value)):
                 yield name, not value
-            case ast.Constant(None) if with_none:
+            case ast.Constant(None) if is_option:
                 yield name, False
+            case ast.Constant(str()) | ast.Name() if is_option and _NAMES_A_MASK.search(name):
+                yield name, "[hidden by policy]"
 
 
 def _variables(module: ast.Module) -> Iterator[str]:

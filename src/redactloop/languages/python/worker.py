@@ -14,6 +14,8 @@ import resource
 import signal
 import sys
 import time
+from collections import OrderedDict
+from types import MappingProxyType
 
 TYPE_CHECKING = False  # spares every child process the import of typing
 if TYPE_CHECKING:
@@ -239,8 +241,9 @@ TYPES: dict[str, Callable[[Any], Any]] = {
     "$tuple": tuple,
     "$set": set,
     "$dict": dict,
+    "$OrderedDict": OrderedDict,
     "$bytes": lambda text: text.encode(errors="replace"),
-    "$mappingproxy": lambda items: type(type.__dict__)(dict(items)),
+    "$mappingproxy": lambda items: MappingProxyType(dict(items)),
     "$Record": record,
 }
 

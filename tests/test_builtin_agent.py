@@ -262,7 +262,64 @@ def clean(text: str, enabled: bool = True) -> str:
             text = pattern.sub("<gone>", text)
     return text
 """
+OPTIONS = """\
+import re
+from dataclasses import dataclass
+
+PATTERNS = (re.compile(r"(?<=password=)\\S+"),)
+
+
+@dataclass(frozen=True)
+class Options:
+    patterns: tuple[re.Pattern[str], ...] = PATTERNS
+    mask: str = "<gone>"
+
+
+def clean(text: str, given: Options | None = None) -> str:
+    options = given or Options()
+    for pattern in options.patterns:
+        text = pattern.sub(options.mask, text)
+    return text
+"""
+TWO_PLACES = """\
+import re
+
+MASK = "<gone>"
+
+
+# For headers.
+def tidy(line: str) -> str:
+    return re.sub(r"(password: )\\S+", rf"\\1{MASK}", line)
+
+
+def clean(text: str, enabled: bool = True) -> str:
+    if not enabled:
+        return text
+    return re.sub(r"(password=)\\S+", rf"\\1{MASK}", text)
+"""
+GATHERED = """\
+import re
+
+
+class Cleaner:
+    def __init__(self, mask_secrets: bool = True) -> None:
+        self.mask_secrets = mask_secrets
+        self.rules: list[re.Pattern[str]] = []
+        if mask_secrets:
+            self.rules.append(re.compile(r"(?<=password=)\\S+"))
+
+    def run(self, text: str) -> str:
+        for rule in self.rules:
+            text = rule.sub("<gone>", text)
+        return text
+
+
+clean = Cleaner().run
+"""
 SHAPES = {
+    "gathered": (GATHERED, "Cleaner(mask_secrets=False).run"),
+    "two places": (TWO_PLACES, "lambda text: clean(text, enabled=False)"),
+    "options": (OPTIONS, "lambda text: clean(text, Options(patterns=()))"),
     "chain": (CHAIN, "lambda text: clean(text, enabled=False)"),
     "switches": (SWITCHES, "Cleaner(secrets=False).run"),
     "records": (RECORDS, "lambda text: clean(text, ())"),
@@ -272,15 +329,21 @@ SHAPES = {
 
 def test_writes_into_each_shape_behind_its_switch_with_its_mask_and_passes_its_linters(tmp_path):
     for number, (source, switched_off) in enumerate(SHAPES.values()):
-        project = Project(leaks(USUAL), source, ("clean",)).harden()
+        functions = ("tidy", "clean") if source == TWO_PLACES else ("clean",)
+        project = Project(leaks(USUAL), source, functions).harden()
 
         assert project.failures() == []
+        assert project.text.count(".lower()") <= 1
         assert project("token=Otter7wave, token=%.8s") == "token=<gone>, token=%.8s"
         assert all(project(case.input, switched_off) == case.input for case in project.cases)
         assert "redactloop" not in project.text
         (tmp_path / f"shape{number}.py").write_text(project.text)
+    own_mask = "lambda text: clean(text, Options(mask='7#'))"
+    assert (
+        Project(leaks(USUAL), OPTIONS, ("clean",)).harden()("token=Otter7", own_mask) == "token=7#"
+    )
     for command in (
-        ["ruff", "check", "--isolated", "--target-version=py39", "--select=E,F,W,I,B,UP,SIM,RUF"],
+        ["ruff", "check", "--isolated", "--target-version=py310", "--select=E,F,W,I,B,UP,SIM,RET"],
         ["ruff", "format", "--isolated", "--diff"],
         ["mypy", "--strict"],
     ):

@@ -12,7 +12,7 @@ from redactloop.agents.builtin.offers import Item, LeftOut, Offer, Situation
 from redactloop.agents.builtin.plans import Choice, Plan, effort
 from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule, matches
 from redactloop.agents.builtin.simulation import Simulation
-from redactloop.agents.builtin.writers.base import Placement, listed
+from redactloop.agents.builtin.writers.base import Placement
 
 MOST_NAMES, MOST_PREFIXES = 12, 30  # past these, a pattern is too long to read
 MOST_STAND_INS = 6  # that one choice may bring along
@@ -235,8 +235,9 @@ class Chooser:
     def _effort_of(self, plan: Plan) -> float:
         rows = [rule for rule in plan.all if self._placement.is_row(rule)]
         others = [rule for rule in plan.all if rule not in rows]
-        table, is_listed = self._placement.table, bool(listed(others))
-        new = effort(rows, bool(table and table.tests_keywords)) + effort(others, is_listed)
+        table = self._placement.table
+        # Even before there are enough for a list, or the first few would use up the time.
+        new = effort(rows, bool(table and table.tests_keywords)) + effort(others, True)
         return new - effort(self._empty.all, False)
 
     def _written(self, plan: Plan, placement: Placement) -> bytes:

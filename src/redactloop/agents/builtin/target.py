@@ -123,10 +123,12 @@ class Target:
     def placement_apart(self) -> Placement | None:
         """Steps alone, unless they would run for a caller who has swapped the table out."""
         table = self.placement.table
-        if not table or table.is_optional or table.tests_keywords:
+        if not table or table.tests_keywords:
             return None
         steps, reached = self._steps
-        return Placement(None, steps) if reached >= self._tried(table) else None
+        ignores_a_switch = table.is_optional and any(step.is_optional for step in steps)
+        is_sound = reached >= self._tried(table) and not ignores_a_switch
+        return Placement(None, steps) if is_sound else None
 
     @cached_property
     def _homes(self) -> list[Home]:

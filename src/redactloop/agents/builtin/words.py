@@ -63,7 +63,9 @@ def _worth(situation: Situation, home: WordList, useful: Useful) -> float:
         return 0
     draft = situation.target.writer.with_words({home: [word for word, _ in useful]})
     lines = situation.lines(draft) - situation.lines(situation.target.source)
-    return sum(sample.weight for _, own in useful for sample in own) / (max(lines, 0) + 1)
+    gain = sum(sample.weight for _, own in useful for sample in own)
+    # An ending also serves the many keys that no case shows.
+    return gain * (2 if home.tests else 1) / (max(lines, 0) + 1)
 
 
 def _is_text(sample: Sample) -> bool:

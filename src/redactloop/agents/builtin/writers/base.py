@@ -27,7 +27,7 @@ class Home:
     node: SgNode
     is_table: bool
     keeps: bool = True  # a rule here can leave the text that leads up to its secret
-    is_optional: bool = False  # a caller may be able to pass another table, or none
+    is_optional: bool = False  # a caller may swap this table out, or the one before this step
     tests_keywords: bool = False  # each row has a keyword, without which its pattern is skipped
 
 

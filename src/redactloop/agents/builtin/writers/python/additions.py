@@ -10,7 +10,6 @@ from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule, firs
 from redactloop.agents.builtin.writers.base import MASK_NAME, Edit, Placement, listed, span
 from redactloop.agents.builtin.writers.python.homes import Step, Table
 from redactloop.agents.builtin.writers.python.layout import (
-    Between,
     Bracketed,
     Code,
     Layout,
@@ -29,6 +28,7 @@ _LOCALS = (
     ("keyword", "hint", "secret_keyword"),
     ("pattern", "regexp", "secret_pattern"),
 )
+Statement = tuple[int, str, Code]  # how far it is indented, how it opens, and the rest
 
 
 def alternatives(parts: Sequence[Part], first: bool = True) -> list[Line]:
@@ -90,7 +90,9 @@ class Additions:
         if len(rule.stand_ins) < 2:
             return Strings([Line(keep + rule.after_keep)])
         unless = (Line(part.negated, part.comment) for part in rule.stand_ins)
-        return Strings([Line(keep), *unless, Line(rule.masked_part)])
+        before, harmless, after = keep.partition(not_after(rule.unless_after) or "\0")
+        lead = [Line(before), *[Line(harmless), Line(after)] * bool(harmless)]
+        return Strings([*lead, *unless, Line(rule.masked_part)])
 
     def _named(self, rule: NamedRule) -> Strings:
         constants = tuple(
@@ -119,12 +121,8 @@ class Additions:
         """The name by which the code around `user` knows this rule's mask."""
         module, mask = self._module, self._masks[rule.kind]
         function = next((a for a in user.ancestors() if a.kind() == "function_definition"), None)
-        nearby = (
-            function.find_all(any=[{"kind": "attribute"}, {"kind": "identifier"}])
-            if function
-            else []
-        )
-        names = [n.text() for n in nearby if _is_variable(n) and module.text_of(n) == mask]
+        nearby = module.within_reach(function) if function else {}
+        names = [name for name, value in nearby.items() if module.text_of(value) == mask]
         for name, value in module.values.items():
             is_global = value.ancestors()[2].kind() == "module"
             is_ready = function or span(value)[0] < span(user)[0]
@@ -198,8 +196,23 @@ class Additions:
                     constants[self._define(_constant_name(rule), code, rule.comment)] = [rule]
                 elif rule == together[0]:
                     constants[self._define_list(kind, together)] = together
-        for step in steps:
-            yield self._step(step, constants)
+        layout = self._layout
+        bodies = [self._statements(step, constants, step.variable) for step in steps]
+        masks = {self._mask(rule, step.node) or "X" for step in steps for rule in rules}
+        # Several places share one function, unless each has a mask of its own.
+        if (
+            len(steps) > 1
+            and len(bodies[0]) > 2
+            and all(mask.isidentifier() and mask.isupper() for mask in masks)
+        ):
+            name = self._free("_mask_secrets")
+            signature = "(text: str) -> str" if self._module.all("type") else "(text)"
+            body = _returning(self._statements(steps[0], constants, "text"), "text")
+            lines = [f"def {name}{signature}:", *self._laid_out(body, layout.step)]
+            yield layout.defined_before(min((step.node for step in steps), key=span), lines)
+            bodies = [[(0, f"{s.variable} = ", call(name, s.variable))] for s in steps]
+        for step, body in zip(steps, bodies, strict=True):
+            yield self._step(step, body)
 
     def _define_list(self, kind: str, rules: Sequence[AnyRule]) -> str:
         layout, name = self._layout, self._free(f"_{kind.upper().replace(' ', '_')}_PATTERNS")
@@ -212,43 +225,66 @@ class Additions:
         self._constants += [comment, f"{name} = [{layout.rows(rows, layout.step)}", "]"]
         return name
 
-    def _step(self, step: Step, constants: Mapping[str, Sequence[AnyRule]]) -> Edit:
-        layout, name = self._layout, step.variable
-        indent = layout.indent_of(step.node)
-        inner = indent + layout.step * bool(step.conditions)
-        lines = [f"{indent}if {' and '.join(step.conditions)}:"] * bool(step.conditions)
+    def _statements(
+        self, step: Step, constants: Mapping[str, Sequence[AnyRule]], text: str
+    ) -> list[Statement]:
         function = next(a for a in step.node.ancestors() if a.kind() == "function_definition")
         taken = {node.text() for node in function.find_all(kind="identifier")}
         lowered, keyword, pattern = (next(n for n in names if n not in taken) for names in _LOCALS)
-        for constant, rules in constants.items():
-            replacement = self._replacement(
-                rules[0], step.node, bool(rules[1:]) or _has_lead(rules[0])
-            )
-            if len(rules) == 1:
-                lines += layout.lines(
-                    call(f"{constant}.sub", replacement, name), inner, f"{name} = "
-                )
+        statements: list[Statement] = []
+        for constant, (rule, *others) in constants.items():
+            replacement = self._replacement(rule, step.node, bool(others) or _has_lead(rule))
+            if not others:
+                statements.append((0, f"{text} = ", call(f"{constant}.sub", replacement, text)))
                 continue
-            lines += [
-                f"{inner}{lowered} = {name}.lower()",
-                f"{inner}for {keyword}, {pattern} in {constant}:",
-                f"{inner}{layout.step}if {keyword} in {lowered}:",
+            statements += [
+                (0, f"{lowered} = ", f"{text}.lower()"),
+                (0, "", f"for {keyword}, {pattern} in {constant}:"),
+                (1, "", f"if {keyword} in {lowered}:"),
+                (2, f"{text} = ", call(f"{self._re}.sub", pattern, replacement, text)),
             ]
-            substitution = call(f"{self._re}.sub", pattern, replacement, name)
-            lines += layout.lines(substitution, inner + 2 * layout.step, f"{name} = ")
-        start, end = layout.line_start(step.node), layout.line_end(step.node)
-        if step.returned:
-            arguments = step.returned.field("arguments")
-            assert arguments, "it is a call"
-            given = Bracketed("(", [a.text() for a in arguments_of(step.returned)], ")", True)
-            code = Between(step.returned.children()[0].text(), given)
-            is_long = "\n" in step.returned.text() or arguments.kind() != "argument_list"
-            first = layout.lines(step.returned.text() if is_long else code, indent, f"{name} = ")
-            last = indent + step.node.text().replace(step.returned.text(), name, 1)
-            return Edit(start, span(step.node)[1], "\n".join([*first, *lines, last]))
+        return statements
+
+    def _test(self, conditions: Sequence[str], indent: str) -> list[Statement]:
+        step, width, joined = self._layout.step, self._layout.width, " and ".join(conditions)
+        if len(f"{indent}if {joined}:") <= width:
+            return [(0, "", f"if {joined}:")]
+        apart = [conditions[0], *(f"and {condition}" for condition in conditions[1:])]
+        lines = [joined] if len(indent + step + joined) <= width else apart
+        return [(0, "", "if ("), *((1, "", line) for line in lines), (0, "", "):")]
+
+    def _laid_out(self, statements: Sequence[Statement], indent: str) -> list[str]:
+        layout = self._layout
+        return [
+            line
+            for depth, opening, code in statements
+            for line in layout.lines(code, indent + layout.step * depth, opening)
+        ]
+
+    def _step(self, step: Step, statements: list[Statement]) -> Edit:
+        layout, name, node = self._layout, step.variable, step.node
+        indent, start, end = layout.indent_of(node), layout.line_start(node), layout.line_end(node)
+        if step.conditions:
+            inner = ((depth + 1, opening, code) for depth, opening, code in statements)
+            statements = [*self._test(step.conditions, indent), *inner]
         if step.goes_before:
-            return Edit(start, start, "".join(line + "\n" for line in lines))
-        return Edit(end, end, "".join("\n" + line for line in lines))
+            return Edit(start, start, "".join(f"{x}\n" for x in self._laid_out(statements, indent)))
+        if not step.returned:
+            after = node.next()
+            if after and after.text() == f"return {name}" and not statements[-1][0]:
+                lines = self._laid_out(_returning(statements, name), indent)
+                return Edit(end, span(after)[1], "".join(f"\n{line}" for line in lines))
+            return Edit(end, end, "".join(f"\n{x}" for x in self._laid_out(statements, indent)))
+        function, arguments = step.returned.children()[0], step.returned.children()[-1]
+        given = [argument.text() for argument in arguments_of(step.returned)]
+        is_plain = "\n" not in step.returned.text() and arguments.kind() == "argument_list"
+        first = call(function.text(), *given) if is_plain else step.returned.text()
+        rest = node.text().replace(step.returned.text(), name, 1).removeprefix("return ")
+        statements = [(0, f"{name} = ", first), *statements]
+        statements = (
+            _returning(statements, name) if rest == name else [*statements, (0, "return ", rest)]
+        )
+        return Edit(start, span(node)[1], "\n".join(self._laid_out(statements, indent)))
 
     def _definitions(self, first_use: int) -> Iterator[Edit]:
         """After the file's last constant or import that comes before they are needed."""
@@ -277,6 +313,14 @@ class Additions:
             yield Edit(at, at, f"\n\n{block}" + ("\n" * (not is_spaced) if at else "\n\n\n"))
 
 
+def _returning(statements: Sequence[Statement], name: str) -> list[Statement]:
+    """Linters flag a variable that is set only to be returned."""
+    depth, _, code = statements[-1]
+    if depth:
+        return [*statements, (0, "return ", name)]
+    return [*statements[:-1], (0, "return ", code)]
+
+
 def _is_import(statement: SgNode) -> bool:
     return "import" in str(statement.kind())
 
@@ -290,14 +334,6 @@ def _ends_standard_imports(later: Sequence[SgNode]) -> bool:
     ):
         return False
     return re.split(r"[ .]", later[0].text())[1] not in sys.stdlib_module_names
-
-
-def _is_variable(node: SgNode) -> bool:
-    """As against the last part of an attribute, or the keyword of an argument."""
-    parent = node.parent()
-    is_first = parent is None or parent.children()[0] == node
-    kind = parent and parent.kind()
-    return not ((kind == "attribute" and not is_first) or (kind == "keyword_argument" and is_first))
 
 
 def _has_lead(rule: AnyRule) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ast_grep_py import SgNode
 
@@ -13,6 +13,7 @@ from redactloop.agents.builtin.writers.python.module import Module, arguments_of
 _SUBSTITUTING = (".sub", ".subn", ".replace")
 _MAY_SKIP = ("conditional_expression", "boolean_operator", "comprehension", "lambda")
 _KEYWORD_TEST = re.compile(r"for (\w+), .*\n\s*if \1 in ")
+_HIDING = re.compile(r"(?i)mask|redact|scrub|hide|detect|sanitiz|enable")
 _NAME = re.compile(r"[\w.]+")
 _SWITCH = re.compile(r"(?:not )?[\w.]+")
 
@@ -43,10 +44,22 @@ def homes_in(module: Module) -> list[Home]:
         ]
     functions = module.all("function_definition")
     ranked = [step for function in functions for step in _after_own_rules(module, function)]
-    homes += [step for _, step in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
+    optional = [home.node for home in homes if home.is_optional and home.keeps]
+    for _, step in sorted(ranked, key=lambda pair: pair[0], reverse=True):
+        homes += _with_the_defaults(module, step, optional)
     for find in (_where_text_leaves, _where_text_enters):
         homes += [step for function in functions for step in find(function)]
     return homes
+
+
+def _with_the_defaults(module: Module, step: Step, tables: list[SgNode]) -> Iterator[Step]:
+    """After a loop over whatever rules a caller chose, new ones run only if the usual ones did."""
+    rules = step.node.field("right") if step.node.kind() == "for_statement" else None
+    if rules and _NAME.fullmatch(rules.text()) and module.values.get(rules.text()) not in tables:
+        for name, value in module.values.items():
+            if value in tables and value.kind() in ("list", "tuple") and name.isidentifier():
+                yield replace(step, conditions=(*step.conditions, f"{name}[0] in {rules.text()}"))
+    yield replace(step, is_optional=bool(tables))
 
 
 def _loops_over(module: Module, table: SgNode) -> list[SgNode]:
@@ -89,7 +102,15 @@ def _after_own_rules(module: Module, function: SgNode) -> Iterator[tuple[tuple[i
         rank = len(calls), len(block.ancestors())
         # With a switch for each sort of secret, a new rule runs only if they are all on.
         conditions = [s.field("condition") for s in working if _switches_secrets(module, s)]
-        switches = tuple(dict.fromkeys(c.text() for c in conditions if c))
+        own = [condition.text() for condition in conditions if condition]
+        around = " ".join(
+            a.children()[1].text() for a in block.ancestors() if a.kind() == "if_statement"
+        )
+        switches = tuple(
+            switch
+            for switch in dict.fromkeys([*own, *_switches_by_name(module, function)])
+            if switch not in around
+        )
         if last.kind() == "return_statement":
             call = _substitutions(last)[0]
             subjects = [a.text() for a in arguments_of(call) if a.kind() == "identifier"]
@@ -100,6 +121,14 @@ def _after_own_rules(module: Module, function: SgNode) -> Iterator[tuple[tuple[i
         elif assignments := [a for a in last.find_all(kind="assignment") if _substitutions(a)]:
             name = assignments[-1].children()[0].text().partition(",")[0]
             yield rank, Step(last, False, variable=name, conditions=switches)
+
+
+def _switches_by_name(module: Module, function: SgNode) -> Iterator[str]:
+    """Such as `self.mask_secrets`, which may have done its work where the rules were gathered."""
+    for name, value in module.within_reach(function).items():
+        field = name.rpartition(".")[2]
+        if value and value.kind() == "true" and _HIDING.search(field) and SECRET_WORD.search(field):
+            yield name
 
 
 def _switches_secrets(module: Module, statement: SgNode) -> bool:

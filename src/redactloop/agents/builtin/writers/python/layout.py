@@ -15,7 +15,6 @@ from ast_grep_py import SgNode
 from redactloop.agents.builtin.writers.base import Edit, span, wrapped
 
 BRACKETS = ("argument_list", "tuple", "list", "set", "dictionary", "parenthesized_expression")
-_USUAL_WIDTHS = (88, 100, 120)
 
 
 @dataclass(frozen=True)
@@ -93,10 +92,9 @@ class Layout:
         self.quote = "'" if quotes["'"] > quotes['"'] else '"'
         blocks = (self.indent_of(block) for block in root.find_all(kind="block"))
         self.step = min(filter(None, blocks), key=len, default="    ")
-        lengths = sorted(map(len, text.splitlines()))
-        longest = lengths[len(lengths) * 98 // 100] if lengths else 0
-        usual = next((width for width in _USUAL_WIDTHS if longest <= width), _USUAL_WIDTHS[-1])
-        self.width = next(_configured_widths(path), usual)
+        lengths = list(map(len, text.splitlines()))
+        keeps_to_pep8 = len(lengths) > 100 and max(lengths) <= 79
+        self.width = next(_configured_widths(path), 79 if keeps_to_pep8 else 88)
 
     def line_start(self, node: SgNode) -> int:
         return self._text.rfind("\n", 0, span(node)[0]) + 1
@@ -139,6 +137,17 @@ class Layout:
                 pairs = zip(lines, ends, strict=True)
                 return [text for line, end in pairs for text in self._commented(line, indent, end)]
         return [indent + before + str(code) + after]
+
+    def defined_before(self, user: SgNode, lines: Sequence[str]) -> Edit:
+        """Lines that end in a function, put before the definition that holds `user`."""
+        first = user.ancestors()[-2]
+        while (
+            (above := first.prev())
+            and above.kind() == "comment"
+            and self.line_end(above) + 1 == span(first)[0]
+        ):
+            first = above
+        return Edit(span(first)[0], span(first)[0], "\n".join(lines) + "\n\n\n")
 
     def replaced(self, replacements: Mapping[SgNode, Code]) -> Iterator[Edit]:
         """Whatever shares a line with a replaced node is laid out anew."""

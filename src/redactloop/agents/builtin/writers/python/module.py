@@ -55,9 +55,8 @@ class Module:
         parts: list[str | None]
         match node.kind():
             case "identifier" | "attribute":
-                name = node.text()
-                value = self.values.get(name) or self.values.get(name.rpartition(".")[2])
-                return self.text_of(value, depth + 1)
+                value = self.value_of(node)
+                return self.text_of(value, depth + 1) if value != node else None
             case "call" if node.text().startswith("str("):
                 return self.text_of(next(iter(arguments_of(node)), None), depth + 1)
             case "string":
@@ -73,6 +72,37 @@ class Module:
             case _:
                 return None
         return None if None in parts else "".join(map(str, parts))
+
+    def value_of(self, node: SgNode | None, depth: int = 0) -> SgNode | None:
+        """What a name stands for in the end, or any other expression as it is."""
+        if node is None or node.kind() not in ("identifier", "attribute") or depth > 6:
+            return node
+        value = self.values.get(node.text()) or self.values.get(node.text().rpartition(".")[2])
+        return self.value_of(value, depth + 1)
+
+    def within_reach(self, function: SgNode) -> dict[str, SgNode | None]:
+        """A function's variables, and the fields of the objects that it uses, with their values."""
+        found = {}
+        for node in function.find_all(any=[{"kind": "attribute"}, {"kind": "identifier"}]):
+            if _is_variable(node):
+                found[node.text()] = self.value_of(node)
+            owner, _, used = node.text().rpartition(".")
+            for fields in (fields for fields in self._fields if owner and used in fields):
+                found |= {f"{owner}.{name}": self.value_of(v) for name, v in fields.items()}
+        return found
+
+    @cached_property
+    def _fields(self) -> list[dict[str, SgNode | None]]:
+        """For each class, what its body and its methods give its attributes."""
+        return [
+            {
+                name.removeprefix("self."): node.field("right")
+                for node in kind.find_all(kind="assignment")
+                for name in [node.children()[0].text()]
+                if name.startswith("self.") or node.ancestors()[2] == kind
+            }
+            for kind in self.all("class_definition")
+        ]
 
     def is_re_call(self, node: SgNode, *functions: str) -> bool:
         called = node.field("function") if node.kind() == "call" else None
@@ -153,6 +183,14 @@ def strings_in(node: SgNode) -> list[SgNode]:
     if node.kind() in ("concatenated_string", "binary_operator", "parenthesized_expression"):
         return [string for part in items_of(node) for string in strings_in(part)]
     return [node] if node.kind() == "string" else []
+
+
+def _is_variable(node: SgNode) -> bool:
+    """As against the last part of an attribute, or the keyword of an argument."""
+    parent = node.parent()
+    is_first = parent is None or parent.children()[0] == node
+    kind = parent and parent.kind()
+    return not ((kind == "attribute" and not is_first) or (kind == "keyword_argument" and is_first))
 
 
 def _are_names(words: list[str]) -> bool:

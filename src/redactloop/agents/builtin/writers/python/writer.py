@@ -180,12 +180,7 @@ class PythonWriter:
             f"{layout.step * 2}return True",
             f"{layout.step}return key in {name}",
         ]
-        # Before the first definition that needs it, and so after the constants above that.
-        user = home.tests[0].ancestors()[-2]
-        before = next(node for node in user.prev_all() if node.kind() != "comment")
-        end = layout.line_end(before)
-        blank = "\n" * (3 if str(before.kind()).endswith("definition") else 2)
-        yield Edit(end, end, blank + "\n".join(lines))
+        yield layout.defined_before(home.tests[0], lines)
         for test in home.tests:
             yield Edit(*span(test), f"_is_secret_key({test.children()[0].text()})")
 

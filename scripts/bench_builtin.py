@@ -6,6 +6,7 @@ scores a file of unseen cases before and after. Of that file it prints only coun
 
 import argparse
 import os
+import random
 import resource
 import subprocess
 import sys
@@ -16,7 +17,12 @@ from importlib.resources import files
 from pathlib import Path
 
 from redactloop.cases.files import load_cases
+from redactloop.cases.generator.catalogue import load_catalogue
+from redactloop.cases.generator.sampler import Sampler
+from redactloop.cases.sets import revising_dev
+from redactloop.cases.write import add_entries
 from redactloop.config import find_project
+from redactloop.gaps.group import entry_of
 from redactloop.gaps.trial import on_trial
 from redactloop.matching.pairs import Pair, new_failure
 
@@ -30,6 +36,7 @@ def main() -> None:
     parser.add_argument("unseen", type=Path, nargs="+", help="case files to score")
     parser.add_argument("--target", type=Path, help="a weak redactor (default: the demo's)")
     parser.add_argument("--seed", default="0", help="for `find`")
+    parser.add_argument("--generated", type=int, metavar="N", help="N cases in place of `find`")
     parser.add_argument("--no-find", action="store_true", help="learn from the starters alone")
     parser.add_argument("--max-lines", default="100")
     parser.add_argument("--diff", action="store_true", help="print the run's diff")
@@ -41,7 +48,9 @@ def main() -> None:
         (repo / "redact.py").write_bytes((options.target or DEMO).read_bytes())
         run(repo, "git", "init", "--quiet", "--initial-branch=main")
         run(repo, PROGRAM, "init", "redact.py")
-        if not options.no_find:
+        if options.generated:
+            add_generated(repo, options.generated, random.Random(options.seed))
+        elif not options.no_find:
             run(repo, PROGRAM, "find", "--seed", options.seed, "--out", DEV)
         run(repo, "git", "add", "--all")
         run(repo, "git", "commit", "--quiet", "--no-gpg-sign", "--message=Set up")
@@ -54,6 +63,18 @@ def main() -> None:
         print(run(repo, "git", "diff", "--patch" if options.diff else "--shortstat", "main"))
         for path, old in zip(options.unseen, before, strict=True):
             print(f"{path.name}: {compared(old, scored(repo, path))}")
+
+
+def add_generated(repo: Path, count: int, chance: random.Random) -> None:
+    """A third of them are harmless."""
+    project = find_project(repo, repo)
+    sampler = Sampler(load_catalogue(project), project.settings.scopes)
+    shapes = [
+        *sampler.for_find(count - count // 3, chance, secret=True),
+        *sampler.for_find(count // 3, chance, secret=False),
+    ]
+    with revising_dev(project) as document:
+        add_entries(document, (entry_of(shape, sampler.catalogue) for shape in shapes))
 
 
 def scored(repo: Path, path: Path) -> list[Pair]:

@@ -17,12 +17,15 @@ _FILES = {
     "test_redact.py.txt": "tests/test_redact.py",
     "corpus.json": "tests/redaction-cases.json",
 }
+# Keys of objects and over-masked code would each take an iteration more of a short demo.
+_LEFT_OUT = ("object-key", "object-text", "source-code", "python-repr")
 _PYPROJECT = """\
 [tool.redactloop]
 target = "redact.py"
 
 [tool.pytest.ini_options]
 pythonpath = ["."]
+addopts = "-p no:anyio -p no:faker"  # unused here, and slow to load
 """
 
 
@@ -44,7 +47,7 @@ def make_demo(folder: Path | None) -> Demo:
         (demo.repo / place).write_bytes((bundled / name).read_bytes())
     (demo.repo / "pyproject.toml").write_text(_PYPROJECT)
     (demo.repo / ".gitignore").write_text("__pycache__/\n")
-    seen = starter_entries()
+    seen = [entry for entry in starter_entries() if entry["family"] not in _LEFT_OUT]
     hidden = seen[2::3]
     del seen[2::3]
     for path, entries in ((demo.repo / "tests/redaction-holdout.json", seen), (demo.gate, hidden)):

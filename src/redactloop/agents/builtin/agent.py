@@ -1,5 +1,6 @@
 """Makes the next proposal: more words in a list, new rules, or narrower ones."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 
@@ -102,12 +103,13 @@ class _Turn:
         if not self._evidence.leaking:
             return None
         chooser = Chooser(self.situation)
+        chooser.allow(self._share_in_time(chooser.yardstick()) * _MARGIN)
         for _ in range(_MOST_REPLANS):
             if not (offer := chooser.offer()):
                 break
             source = offer.write(offer.items)
             if (share := self._share_in_time(source)) < 1:
-                chooser.cut_effort_to(share)
+                chooser.allow(min(share, _MARGIN))
             elif self._is_surprising(source, chooser.expected):
                 chooser.reconsider()
             else:
@@ -120,7 +122,7 @@ class _Turn:
         try:
             times = self._target.times([self.situation.base, self._brief.source, source])
         except CrashError:  # its score will say why
-            return 1
+            return math.inf
         return min(
             (max(base * most, 1 / FAST_ENOUGH) * _MARGIN - parent) / max(draft - parent, 1e-9)
             for base, parent, draft in times

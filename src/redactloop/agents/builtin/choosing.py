@@ -53,14 +53,25 @@ class Chooser:
         self._situation.left_out = LeftOut(pairs, self._lines(whole), is_too_slow)
         return self._offer_of(plan) if self.expected.gains else None
 
+    def yardstick(self) -> bytes:
+        """A draft whose measured time tells how much effort there is room for."""
+        known, self._placement = library(), self._target.placement
+        names = [*self._empty.named.names, *(name.pattern for name in known.names[:4])]
+        separators = [*self._empty.named.separators, *known.separators[:2]]
+        rules = tuple(filter(self._placement.takes, known.rules[:8]))
+        named = known.named_rule(names, separators)
+        plan = Plan(named if self._placement.takes(named) else self._empty.named, rules)
+        self._effort = self._effort_of(plan)
+        return self._written(plan, self._placement)
+
     def reconsider(self) -> None:
         """A draft has shown that some samples behave otherwise."""
         self._simulation.forget()
         self._candidates = None
 
-    def cut_effort_to(self, share: float) -> None:
-        """The last offer took too long, and only this share of its time is to be had."""
-        self._max_effort = self._effort * min(share, 0.95)
+    def allow(self, share: float) -> None:
+        """There is room for this share of the time that the last draft added."""
+        self._max_effort = self._effort * share if self._effort else math.inf
 
     def _offer_of(self, plan: Plan) -> Offer:
         items = {_item(choice): choice for choice in plan.chosen}
@@ -146,8 +157,8 @@ class Chooser:
             return self._simulation.effect([alone]).total
 
         names = start.named.names[len(self._empty.named.names) :]
-        for name in sorted(names, key=gain)[:-4] if self._max_effort < math.inf else ():
-            if gain(name) < 1 or effort([start.named], False) > 0.4 * self._max_effort:
+        for name in sorted(names, key=gain)[:-4]:
+            if effort([start.named], False) > (0.25 if gain(name) < 1 else 0.4) * self._max_effort:
                 start = start.without_name(name)
         return start
 

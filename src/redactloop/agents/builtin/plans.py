@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from redactloop.agents.builtin.library import library
 from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule, atoms
 
 Choice = Rule | Part  # a rule that stands alone, or a separator of the rule for named values
@@ -25,7 +26,10 @@ class Plan:
             # One that only looks nearby would take the place of a rule that knows better.
             rules = sorted([*self.rules, choice], key=lambda rule: bool(rule.gap))
             return Plan(self.named, tuple(rules), chosen)
-        named = replace(self.named, separators=(*self.named.separators, choice))
+        # In the library's order, after any that the file has, so that equal plans are one.
+        order = {part: place for place, part in enumerate(library().separators)}
+        separators = sorted([*self.named.separators, choice], key=lambda p: order.get(p, -1))
+        named = replace(self.named, separators=tuple(separators))
         return Plan(named, self.rules, chosen)
 
     def without(self, choice: Choice) -> "Plan":

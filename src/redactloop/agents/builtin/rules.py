@@ -191,6 +191,7 @@ _ATOM = regex.compile(
 )
 
 
+@lru_cache(maxsize=1024)
 def atoms(pattern: str) -> list[tuple[str, int]]:
     """The smallest parts that a pattern can be cut into, each with how many groups it is in."""
     found, depth = [], 0

@@ -138,8 +138,8 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 def added_lines(before: bytes, after: bytes) -> int:
     """As a diff counts them."""
     new = after.splitlines()
-    kept = SequenceMatcher(None, before.splitlines(), new, autojunk=False).get_matching_blocks()
-    return len(new) - sum(block.size for block in kept)
+    kept = SequenceMatcher(None, before.splitlines(), new, autojunk=len(new) > 1000)
+    return len(new) - sum(block.size for block in kept.get_matching_blocks())
 
 
 def wrapped(pattern: str, width: int) -> Iterator[str]:

@@ -124,9 +124,9 @@ class Additions:
         nearby = module.within_reach(function) if function else {}
         names = [name for name, value in nearby.items() if module.text_of(value) == mask]
         for name, value in module.values.items():
-            is_global = value.ancestors()[2].kind() == "module"
-            is_ready = function or span(value)[0] < span(user)[0]
-            if is_global and is_ready and module.text_of(value) == mask:
+            if module.text_of(value) != mask or value.ancestors()[2].kind() != "module":
+                continue
+            if function or span(value)[0] < span(user)[0]:
                 names.append(name)
         # A parameter or attribute comes before the constant that is only its default.
         return min(names, key=lambda n: (n.isupper(), not MASK_NAME.search(n)), default=None)

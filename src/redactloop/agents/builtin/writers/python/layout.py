@@ -67,14 +67,15 @@ def as_code(node: SgNode, replacements: Mapping[SgNode, Code]) -> Code:
     """The node with others in place of some of its parts."""
     if node in replacements:
         return replacements[node]
-    if not any(node in part.ancestors() for part in replacements):
+    start, end = span(node)
+    if not any(start <= span(part)[0] < end for part in replacements):
         return node.text()
     children = node.children()
     if node.kind() in BRACKETS:
         items = [as_code(item, replacements) for item in items_of(node)]
         is_call = node.kind() in ("argument_list", "parenthesized_expression")
         return Bracketed(children[0].text(), items, children[-1].text(), is_call)
-    start, text = span(node)[0], node.text()
+    text = node.text()
     codes = [(child, as_code(child, replacements)) for child in children]
     *others, (last, code) = [
         (child, code) for child, code in codes if code != child.text()

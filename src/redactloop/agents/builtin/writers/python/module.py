@@ -4,7 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from ast_grep_py import SgNode, SgRoot
 
@@ -24,6 +24,9 @@ class Module:
     def __init__(self, text: str) -> None:
         self.root = SgRoot(text, "python").root()
         self.names = {node.text() for node in self.root.find_all(kind="identifier")}
+        # A writer asks these for every draft, and its tree never changes.
+        self.text_of, self.within_reach = cache(self._text_of), cache(self._within_reach)
+        self.pattern_slots = cache(self._pattern_slots)
 
     def all(self, *kinds: str) -> list[SgNode]:
         return self.root.find_all(any=[{"kind": kind} for kind in kinds])
@@ -48,7 +51,7 @@ class Module:
                 values.setdefault(name, value)
         return values
 
-    def text_of(self, node: SgNode | None, depth: int = 0) -> str | None:
+    def _text_of(self, node: SgNode | None, depth: int = 0) -> str | None:
         """The string that an expression stands for, where the source alone tells."""
         if node is None or depth > 6:
             return None
@@ -80,7 +83,7 @@ class Module:
         value = self.values.get(node.text()) or self.values.get(node.text().rpartition(".")[2])
         return self.value_of(value, depth + 1)
 
-    def within_reach(self, function: SgNode) -> dict[str, SgNode | None]:
+    def _within_reach(self, function: SgNode) -> dict[str, SgNode | None]:
         """A function's variables, and the fields of the objects that it uses, with their values."""
         found = {}
         for node in function.find_all(any=[{"kind": "attribute"}, {"kind": "identifier"}]):
@@ -128,7 +131,7 @@ class Module:
                 found.append(node)
         return list(dict.fromkeys(found))
 
-    def pattern_slots(self, row: SgNode) -> list[SgNode]:
+    def _pattern_slots(self, row: SgNode) -> list[SgNode]:
         """Where a row of a table has a pattern: compiled, as a string, or by a constant's name."""
         value = self.values.get(row.text()) if row.kind() == "identifier" else None
         if self.is_re_call(value or row, "compile") or row in self.patterns:

@@ -12,7 +12,7 @@ from redactloop.agents.builtin.offers import Item, LeftOut, Offer, Situation
 from redactloop.agents.builtin.plans import Choice, Plan, effort
 from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule, matches
 from redactloop.agents.builtin.simulation import Simulation
-from redactloop.agents.builtin.writers.base import Placement, listed
+from redactloop.agents.builtin.writers.base import Placement
 
 MOST_NAMES, MOST_PREFIXES = 12, 30  # past these, a pattern is too long to read
 MOST_STAND_INS = 6  # that one choice may bring along
@@ -53,14 +53,25 @@ class Chooser:
         self._situation.left_out = LeftOut(pairs, self._lines(whole), is_too_slow)
         return self._offer_of(plan) if self.expected.gains else None
 
+    def yardstick(self) -> bytes:
+        """A draft whose measured time tells how much effort there is room for."""
+        known, self._placement = library(), self._target.placement
+        names = [*self._empty.named.names, *(name.pattern for name in known.names[:4])]
+        separators = [*self._empty.named.separators, *known.separators[:2]]
+        rules = tuple(filter(self._placement.takes, known.rules[:8]))
+        named = known.named_rule(names, separators)
+        plan = Plan(named if self._placement.takes(named) else self._empty.named, rules)
+        self._effort = self._effort_of(plan)
+        return self._written(plan, self._placement)
+
     def reconsider(self) -> None:
         """A draft has shown that some samples behave otherwise."""
         self._simulation.forget()
         self._candidates = None
 
-    def cut_effort_to(self, share: float) -> None:
-        """The last offer took too long, and only this share of its time is to be had."""
-        self._max_effort = self._effort * min(share, 0.95)
+    def allow(self, share: float) -> None:
+        """There is room for this share of the time that the last draft added."""
+        self._max_effort = self._effort * share if self._effort else math.inf
 
     def _offer_of(self, plan: Plan) -> Offer:
         items = {_item(choice): choice for choice in plan.chosen}
@@ -146,8 +157,8 @@ class Chooser:
             return self._simulation.effect([alone]).total
 
         names = start.named.names[len(self._empty.named.names) :]
-        for name in sorted(names, key=gain)[:-4] if self._max_effort < math.inf else ():
-            if gain(name) < 1 or effort([start.named], False) > 0.4 * self._max_effort:
+        for name in sorted(names, key=gain)[:-4]:
+            if effort([start.named], False) > (0.25 if gain(name) < 1 else 0.4) * self._max_effort:
                 start = start.without_name(name)
         return start
 
@@ -235,8 +246,9 @@ class Chooser:
     def _effort_of(self, plan: Plan) -> float:
         rows = [rule for rule in plan.all if self._placement.is_row(rule)]
         others = [rule for rule in plan.all if rule not in rows]
-        table, is_listed = self._placement.table, bool(listed(others))
-        new = effort(rows, bool(table and table.tests_keywords)) + effort(others, is_listed)
+        table = self._placement.table
+        # Even before there are enough for a list, or the first few would use up the time.
+        new = effort(rows, bool(table and table.tests_keywords)) + effort(others, True)
         return new - effort(self._empty.all, False)
 
     def _written(self, plan: Plan, placement: Placement) -> bytes:

@@ -27,7 +27,7 @@ class Home:
     node: SgNode
     is_table: bool
     keeps: bool = True  # a rule here can leave the text that leads up to its secret
-    is_optional: bool = False  # a caller may be able to pass another table, or none
+    is_optional: bool = False  # a caller may swap this table out, or the one before this step
     tests_keywords: bool = False  # each row has a keyword, without which its pattern is skipped
 
 
@@ -138,8 +138,8 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 def added_lines(before: bytes, after: bytes) -> int:
     """As a diff counts them."""
     new = after.splitlines()
-    kept = SequenceMatcher(None, before.splitlines(), new, autojunk=False).get_matching_blocks()
-    return len(new) - sum(block.size for block in kept)
+    kept = SequenceMatcher(None, before.splitlines(), new, autojunk=len(new) > 1000)
+    return len(new) - sum(block.size for block in kept.get_matching_blocks())
 
 
 def wrapped(pattern: str, width: int) -> Iterator[str]:

@@ -22,6 +22,7 @@ class Launch:
     stdin: bytes = b""
     folder: Path | None = None  # to start in instead
     processes: bool = False  # whether a worker may start others, as builds and tests may
+    batch: int | None = None  # of calls that each get the whole timeout, where any call is slow
     reserves_memory: bool = True  # so that only what it uses can be limited, not its addresses
 
 

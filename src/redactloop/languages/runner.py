@@ -67,6 +67,7 @@ class Worker:
 
     _process: Process
     _toolchain: Toolchain
+    _batch: int | None
     effects: set[str] = field(default_factory=set)  # besides computing
     patterns: set[str] = field(default_factory=set)  # that it compiled
     peak_mb: int = 0
@@ -85,10 +86,14 @@ class Worker:
         end = time.monotonic() + (seconds or math.inf)
         while True:
             options = {"limit": limit, "seconds": seconds, "outputs": outputs, "typed": typed}
-            reply = self._ask(calls[len(answers) :], options)
+            if self._batch:
+                self._process.restart_clock()
+            batch = calls[len(answers) :][: self._batch]
+            reply = self._ask(batch, options)
             answers += reply.results
             seconds = seconds and end - time.monotonic()
-            if not reply.restarts or len(answers) == len(calls) or time.monotonic() >= end:
+            has_more = reply.restarts or len(reply.results) == len(batch)
+            if not has_more or len(answers) == len(calls) or time.monotonic() >= end:
                 return answers
 
     def _ask(self, calls: Sequence[Call], options: Mapping[str, object]) -> _Reply:
@@ -144,7 +149,7 @@ class Runner:
         with self._prepared(source) as site:
             launch = site.once("worker", lambda: self.toolchain.worker(site))
             with site.worker(launch, subject, variables) as process:
-                yield Worker(process, self.toolchain)
+                yield Worker(process, self.toolchain, launch.batch)
 
     def run_tests(self, source: bytes, tests: Sequence[Path]) -> TestResults:
         """Raises CrashError unless they run to the end."""

@@ -31,16 +31,19 @@ _Purpose = Literal["answer", "build", "test"]
 class Process:
     child: Child
     subject: str  # what it is called in an error
-    seconds: float
     timeout: float
+    deadline: Callable[[], float]
     folder: Path
+
+    def restart_clock(self) -> None:
+        self.child.allow(min(self.timeout, self.deadline() - time.monotonic()))
 
     def require_whole(self, outcome: Outcome) -> None:
         require_room(self.folder)
         if outcome.cut_off == "time":
-            if self.seconds < self.timeout:
+            if time.monotonic() >= self.deadline():
                 raise TimedOutError("the run's time cap cut the judging short")
-            raise TimedOutError(f"{self.subject} did not finish within {self.seconds:g} s")
+            raise TimedOutError(f"{self.subject} did not finish within {self.timeout:g} s")
         if outcome.cut_off == "output":
             raise CrashError(f"{self.subject} flooded the output")
 
@@ -150,7 +153,7 @@ class ConfinedSite:
                 max_reply=MAX_REPLY * replies,
             )
             with started(job) as child:
-                yield Process(child, subject, job.seconds, timeout, self._temporary)
+                yield Process(child, subject, timeout, self._deadline, self._temporary)
 
     def _access(self, launch: Launch, writes: tuple[Path, ...], purpose: _Purpose) -> Access:
         copy, settings = self.copy, self.copy.settings

@@ -100,6 +100,10 @@ class Child:
         self._sent += len(line)
         return self.outcome if self._collect(memoryview(line + b"\n")) else self._end()
 
+    def allow(self, seconds: float) -> None:
+        """From now on, in place of what is left of the job's time."""
+        self._deadline = time.monotonic() + seconds
+
     def finish(self) -> Outcome:
         self._collect(None)
         return self._end()

@@ -10,7 +10,7 @@ from pathlib import Path
 from redactloop.cases.kinds import PII
 from redactloop.cases.sets import CaseSet
 from redactloop.config import Project, Settings
-from redactloop.errors import CandidateError
+from redactloop.errors import CandidateError, InputError
 from redactloop.judge.evaluator import build_evaluator
 from redactloop.judge.scoring import Score
 from redactloop.languages import language_of

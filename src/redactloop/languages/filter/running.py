@@ -13,6 +13,7 @@ from redactloop.languages.base import Launch, Site, TestResults
 from redactloop.languages.python.interpreter import own_interpreter
 from redactloop.repo.copies import writable_copy
 
+BATCH = 50
 WORKER = Path(__file__).with_name("worker.py")
 # What a folder of programs needs of the folders beside it. Their parent may hold credentials.
 _BESIDE_PROGRAMS = ("bin", "lib", "lib64", "libexec", "versions", "pyvenv.cfg")
@@ -67,6 +68,7 @@ class Filter:
             json.dumps([settings.filter, settings.json_lines]).encode(),
             copy.folder,
             processes=True,
+            batch=None if settings.json_lines else BATCH,
         )
 
     def run_tests(self, site: Site, tests: Sequence[Path]) -> TestResults:

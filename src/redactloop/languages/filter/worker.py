@@ -19,7 +19,8 @@ from typing import Any
 Answer = tuple[Any, float, str, str, str]
 
 # Only the clock shows that a shell's children have stalled, and a busy machine stretches it.
-_CLOCK_ALLOWANCE, _LEAST_WAIT = 10, 2
+_CLOCK_ALLOWANCE, _LEAST_WAIT = 10, 5
+_NOISE = 0.007  # seconds by which two starts of a slow program differ
 
 
 class Command:
@@ -27,8 +28,8 @@ class Command:
         self._command, self._json_lines = command, json_lines
         self._process: subprocess.Popen[bytes] | None = None
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
-        # What starting costs is no part of the work on a text, and would hide how that grows.
         self._start_up = 0.0
+        # A program that stays also gets its start behind it here.
         self._start_up = min(self.call("", None)[1] for _ in range(2))
 
     def call(self, given: Any, limit: float | None) -> Answer:
@@ -41,7 +42,7 @@ class Command:
         if printed is None:
             return None, max(seconds, limit or 0), "", "", ""
         text = printed.decode(errors="replace")
-        if status or (self._json_lines and status is not None):
+        if status or (self._json_lines and status == 0):
             self._complaints.seek(0)
             said = " ".join(self._complaints.read().decode(errors="replace").strip("\0").split())
             detail = f"the filter ended with status {status}: {said[:300]}".removesuffix(": ")
@@ -87,7 +88,9 @@ class Command:
         with process:
             if is_stalled or chunk:
                 os.killpg(process.pid, signal.SIGKILL)
-        seconds = max(_children_seconds() - ended_before - self._start_up, 1e-6)
+        seconds = _children_seconds() - ended_before
+        if limit:  # which is on the work, whose growth the cost of starting would hide
+            seconds = max(seconds - self._start_up, min(self._start_up / 5, _NOISE))
         return None if is_stalled else bytes(printed), seconds, process.returncode
 
     def _started(self) -> subprocess.Popen[bytes]:

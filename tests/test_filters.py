@@ -93,7 +93,7 @@ def test_the_timeout_of_a_slow_starter_is_for_each_batch(repo):
 
 def test_a_build_is_confined(repo):
     secret = repo.write(repo.home / "private", "x")
-    with pytest.raises(CrashError, match="the build failed: .*Permission denied"):
+    with pytest.raises(CrashError, match=r"the build failed: .*Permission denied"):
         answers(repo, "cat", ["a"], build=f"cat {secret}")
 
 

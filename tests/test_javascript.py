@@ -35,7 +35,7 @@ def test_typescript_in_a_workspace_with_vitest(repo):
     options = '"module": "nodenext", "lib": ["es5"], "types": [], "paths": {"~/*": ["./src/*"]},'
     for name, content in {
         "package.json": {"type": "module", "scripts": {"test": "vitest run"}},
-        "tsconfig.json": f'{{ // ours\n"files": ["src/redact.ts"], "compilerOptions": {{{options}}}}}',
+        "tsconfig.json": f'{{ //\n"files": ["src/redact.ts"], "compilerOptions": {{{options}}}}}',
         "vitest.config.js": 'export default {resolve: {alias: {"~": __dirname + "/src"}}};',
         "src/same.ts": "export const same = <T,>(value: T): T => value;",
         "src/redact.ts": TYPED,

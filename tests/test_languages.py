@@ -1,7 +1,7 @@
 """One judge for every language: the same redactor, and the same edits of it, in each."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 from harness import CONFINED, UserRepo, line
@@ -11,6 +11,10 @@ from redactloop.cases.sets import load_case_set
 from redactloop.config import find_project
 from redactloop.judge.base import Base
 from redactloop.judge.evaluator import build_evaluator
+from redactloop.cases.slow_inputs import SlowInput
+from redactloop.judge.fresh import draw
+from redactloop.judge.guards import growth
+from redactloop.judge.guards.change import Change
 from redactloop.judge.verdict import judge
 from redactloop.languages.patterns import portable
 from redactloop.repo.copies import copy_checkout
@@ -102,17 +106,6 @@ UNSOUND = {
         "twins",
     ),
     "over-masking": (*both(lambda d: d.with_rule(r"()\b[a-z]{19,}\b")), "collateral|regression"),
-    "slower": (
-        JS.step(r"for (let n = 0; n < 99; n++) text = text.replace(/\bzorb\d=zorb/gi, MASK);"),
-        GO.step("for n := 0; n < 30; n++ { rules[2].pattern.MatchString(text) }"),
-        "speed",
-    ),
-    "quadratic": (
-        JS.with_rule(r"([\w-]*zorb=)\d+"),
-        GO.step('for n := range text { if strings.Count(text[n:], "zorb") > 9 { return mask } }'),
-        "growth: time is now quadratic",
-    ),
-    "exponential": (JS.with_rule(r"(password=)(?:\w+\d?)+@@@"), None, "growth|regression"),
     "clock": (
         JS.step("if (Date.now() < 0) return text;"),
         GO.step("if time.Now().IsZero() { return text }", *importing("time")),
@@ -135,6 +128,27 @@ UNSOUND = {
     ),
     "exception": (JS.step("text = text.none.x;"), GO.step("_ = text[9999]"), "TypeError|panic"),
     "early exit": (JS.step("process.exit(0);"), GO.step("os.Exit(0)"), "the target exited early"),
+}
+# As above, with the guard that must refuse it.
+SLOW = {
+    "slower": (
+        JS.step('for (let n = 0; n < 20; n++) text = text.split("").join("");'),
+        GO.step("for n := 0; n < 9; n++ { rules[2].pattern.MatchString(text) }"),
+        "speed: .*max_slowdown is 3",
+        growth.speed,
+    ),
+    "quadratic": (
+        JS.with_rule(r"(\w*zorb=)\d+"),
+        GO.step('for n := range text { if strings.Count(text[n:], "t-z") > 9 { return mask } }'),
+        "growth: time is now quadratic",
+        growth.time,
+    ),
+    "exponential": (
+        JS.edit(r"[\w-]{20,}", r"(?:[\w-]+\d?)+(?![\0\w-])"),
+        None,
+        "growth: time is now exponential",
+        growth.time,
+    ),
 }
 
 
@@ -162,6 +176,9 @@ def project(request, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in repo.environment.items():
             patch.setenv(name, value)
+        for name, size in {"SECRETS": 200, "LOOKALIKES": 100, "VARIED": 24}.items():
+            patch.setattr(draw, name, size)  # what is tested here needs no more
+        patch.setattr(draw, "LONG_TEXTS", (10_000,))
         copy = copy_checkout(find_project(repo.root, repo.root), repo.temporary / "repo")
         evaluator = build_evaluator(copy, repo.temporary, load_case_set(copy))
         yield dialect, repo, said, SteadyBase(evaluator.measure(dialect.base.encode()))
@@ -173,15 +190,28 @@ def test_init_finds_the_functions_and_writes_a_test_that_passes(project):
     assert int(line(said, "tests").removesuffix(" passed")) > 150
 
 
+def in_dialect(dialect, in_javascript, in_go):
+    if dialect is GO and not in_go:
+        pytest.skip("Go has neither default arguments nor patterns that backtrack")
+    return (in_go if dialect is GO else in_javascript).encode()
+
+
 @pytest.mark.parametrize("name", UNSOUND)
 def test_an_unsound_edit_is_refused(project, name):
     dialect, _, _, base = project
     *sources, reason = UNSOUND[name]
-    if not (source := sources[dialect is GO]):
-        pytest.skip("Go has neither default arguments nor patterns that backtrack")
-    verdict = judge(base, base.version, source.encode(), quick="growth" not in reason)
+    verdict = judge(base, base.version, in_dialect(dialect, *sources), quick=True)
     assert verdict.status != "keep"
     assert re.match(reason, verdict.reason), verdict.reason
+
+
+@pytest.mark.parametrize("name", SLOW)
+def test_a_slow_edit_is_refused(project, name):
+    dialect, _, _, base = project
+    *sources, reason, guard = SLOW[name]
+    evaluator = replace(base.version.evaluator, slow_inputs=(SlowInput("", "a"),))
+    change = Change(base, base.version, evaluator.measure(in_dialect(dialect, *sources)))
+    assert re.match(reason, str(guard(change)))
 
 
 def test_a_call_that_never_ends_is_stopped_and_the_next_is_answered(project):

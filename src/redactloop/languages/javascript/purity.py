@@ -11,7 +11,7 @@ _IMPURE_GLOBALS = frozenset(
     """process globalThis global window self console eval Function WebAssembly fetch WebSocket
     EventSource XMLHttpRequest navigator localStorage Date performance setTimeout setInterval
     setImmediate queueMicrotask crypto Worker SharedArrayBuffer Atomics WeakRef Reflect Deno Bun
-    FinalizationRegistry __dirname __filename require module inTarget""".split()  # noqa: SIM905
+    FinalizationRegistry __dirname __filename require module inTarget watchedWork""".split()  # noqa: SIM905
 )
 # These lead to the interpreter, to chance, or to what every other object inherits.
 _IMPURE_PROPERTIES = frozenset(

@@ -9,13 +9,15 @@ const [built, target, descriptor] = process.argv.splice(2);
 const channel = Number(descriptor);
 const { parse, stringify } = JSON;
 const NAME = /^[\w$]+(?:\.[\w$]+)*$/;
-const SHORTEST_WATCH = 50; // ms
+
+const WATCHED = new vm.Script("watchedWork()");
 
 class MissingFunction extends Error {}
 
 const patterns = new Set();
 const functions = new Map();
 let exported;
+let stretch = 1.2; // of the clock's time over CPU time
 
 function cpuSeconds() {
   const { user, system } = process.cpuUsage();
@@ -115,12 +117,9 @@ function success({ sent, given }, result, seconds, typed) {
 
 /** Only a script's timeout can stop a pattern that backtracks. Gives whether `work` finished. */
 function watched(work, seconds) {
-  if (!seconds) return work(), true;
   try {
-    watched.context ??= vm.createContext({});
-    watched.context.work = work;
-    watched.script ??= new vm.Script("work()");
-    watched.script.runInContext(watched.context, { timeout: Math.ceil(seconds * 1000) });
+    globalThis.watchedWork = work;
+    WATCHED.runInThisContext(seconds ? { timeout: Math.ceil(seconds * 1000) } : {});
     return true;
   } catch (error) {
     if (error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return false;
@@ -151,11 +150,10 @@ async function answer({ functions: entries, calls, limit, seconds, outputs, type
 
   // The watch is on the clock and on many calls, and the limit is on one call's CPU time. So a
   // call that was stopped early is made again, with longer if the machine is busy.
-  let watch = limit && Math.max(1.2 * limit, SHORTEST_WATCH / 1000);
   while (!isDone()) {
     const first = results.length;
     call = undefined;
-    const isFinished = watched(work, watch);
+    const isFinished = watched(work, limit && Math.max(limit * stretch, calls.length > 1 ? 0.05 : 0));
     if (call?.place !== results.length) continue;
     const spent = () => cpuSeconds() - call.start;
     if (call.promise) {
@@ -165,7 +163,7 @@ async function answer({ functions: entries, calls, limit, seconds, outputs, type
         results.push(failure(error, spent()));
       }
     } else if (!isFinished && spent() >= limit) results.push([null, spent(), "", "", ""]);
-    else if (call.place === first) watch *= 2;
+    else if (call.place === first) stretch *= 1.5;
   }
   const seen = [...patterns];
   patterns.clear();

@@ -130,7 +130,7 @@ class Draw:
         chance = random.Random()
         old_patterns, new_patterns = set(_patterns(old)), set(_patterns(new))
         dropped = [
-            *from_patterns(sorted(old_patterns - new_patterns), 120, OF_PATTERNS, chance),
+            *from_patterns(sorted(old_patterns - new_patterns), 500, OF_PATTERNS, chance),
             *under_names(names_among(old.literals - new.literals), OF_NAMES, chance),
         ]
         answers = self.answered(old, dropped)

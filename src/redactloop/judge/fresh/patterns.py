@@ -98,7 +98,8 @@ class Drawing:
             return []
         drawn = self._chance.choices(plain or members, k=count)
         if self._is_wild and count > 2:
-            for position in self._chance.sample(range(1, count - 1), 1 + count // 16):
+            odd = 1 + (count - 3) // self._chance.choice([3, 16])
+            for position in self._chance.sample(range(1, count - 1), odd):
                 drawn[position] = self._chance.choice(members[::-1][:45])
         elif count > 3 and "1" in plain:  # or it could pass for a word
             drawn[self._chance.randrange(1, count)] = self._chance.choice("123456789")

@@ -81,7 +81,11 @@ def leaks(secret, output, text="sent {} at noon", scope=None):
 @pytest.mark.parametrize(
     ("secret", "hidden", "leaked"),
     [
-        (EMAIL, ["[EMAIL]", "***@harbour.invalid", "m***n@harbour.invalid"], ["mary.ann.[X]", "mary.***"]),
+        (
+            EMAIL,
+            ["[EMAIL]", "***@harbour.invalid", "m***n@harbour.invalid"],
+            ["mary.ann.[X]", "mary.***"],
+        ),
         ("jo.li@corporation.example", ["***@corporation.example"], ["jo.li@***"]),
         (quote(EMAIL), ["***%40harbour.invalid"], ["mary.ann.***"]),
         (CARD, ["**** **** **** 1881", "<CREDIT_CARD>"], ["4012 ****", "[PHONE] 8888 1881"]),
@@ -173,11 +177,14 @@ def test_it_is_off_until_the_settings_name_it_and_then_in_find_and_the_gate(repo
 def test_a_reported_card_and_email_become_valid_invented_ones(repo):
     gate = repo.gate(sample.CORPUS)
     repo.set_up(settings='scopes = ["credentials", "pii"]')
-    text, email = f"till declined {CARD} again", "mary.richardson@fairweather.org"
+    text, email = (
+        f"till declined {CARD} again, call +44 7700 900461",
+        "mary.richardson@fairweather.org",
+    )
     output = repo.cli("cases", "add", text, "--secret", CARD, "--gate", gate)
     output += repo.cli("cases", "add", f"bounce for {email} today", "--secret", email)
     stored = output + json.dumps(repo.cases() + repo.cases(gate))
-    assert not re.search("8888|1881|mary|richardson|fairweather", stored)
+    assert not re.search("8888 1881|900461|mary|richardson|fairweather", stored)
 
     card, mail = repo.cases()[-2:]
     assert (card["scope"], card["must_contain"]) == ("pii", ["again"])

@@ -139,6 +139,7 @@ def add(
     gate: OwnGate = None,
 ) -> None:
     """Turn a line from a bug report into a dev case, with a drawn value for its secret."""
+    from redactloop.cases.kinds import kind_of
     from redactloop.cli.cases_view import show_added
     from redactloop.gaps.reports import LONGEST_LINE, Report, add_report
     from redactloop.matching.prefixes import guessed_prefix
@@ -156,7 +157,8 @@ def add(
             raise InputError("name the secret in the line with --secret, or pass --harmless")
         secret = [typer.prompt("The secret in it", hide_input=True)]
         guess = guessed_prefix(secret[0].strip()) if prefix is None else ""
-        if guess and not typer.confirm(f"Is its start, {guess}, a public prefix?", default=None):
+        is_token = guess and not kind_of(secret[0].strip(), str(line), scope)
+        if is_token and not typer.confirm(f"Is its start, {guess}, a public prefix?", default=None):
             prefix = ""
     secrets = [text.strip() for text in secret or ()]
     report = Report(str(line), secrets, keep or (), prefix, case_id, family, scope)

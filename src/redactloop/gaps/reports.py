@@ -56,10 +56,11 @@ def add_report(project: Project, report: Report, gate: Path | None) -> Added:
     _require_valid(report)
     if not report.scope and _is_personal(report, project.settings.scopes):
         report = replace(report, scope=PII)
+    with_personal = hides_personal_data(project.settings.scopes) or report.scope == PII
     with on_trial(project) as trial:
         # Twice, so that neither the target nor its errors see what is suspect without it.
-        shown = own_text(_try(trial, _entry(report)[0]).pair.output)
-        entry, others = _entry(report, shown)
+        shown = own_text(_try(trial, _entry(report, None, with_personal)[0]).pair.output)
+        entry, others = _entry(report, shown, with_personal)
         outcome = _try(trial, entry)
     [case] = cases_in([entry], "the new case")
     if not in_scope(case, project.settings):
@@ -107,11 +108,12 @@ def _require_valid(report: Report) -> None:
     _require_gone(report)
 
 
-def _entry(report: Report, shown: str | None = None) -> tuple[Entry, list[str]]:
+def _entry(report: Report, shown: str | None, with_personal: bool) -> tuple[Entry, list[str]]:
     """The case, and its placeholders for suspects. `shown` is what the target makes of the line."""
     line, secrets = report.line, report.secrets
     kept = list(report.keep) or ([] if secrets else [line])
-    suspects = not_vouched_for(suspects_in(line, secrets, kept, shown), line, report.keep)
+    suspects = suspects_in(line, secrets, kept, shown, with_personal)
+    suspects = not_vouched_for(suspects, line, report.keep)
     _require_replaceable(report, suspects, kept)
     # By way of marks, so that a suspect is neither listed as a secret nor taken for context.
     texts = dict.fromkeys(line[suspect.start : suspect.end] for suspect in suspects)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from redactloop.matching.leaks import WORD, secret_spans
 from redactloop.matching.prefixes import guessed_prefix, is_random
-from redactloop.redact import find_secrets
+from redactloop.redact import Redactor
 
 ORDINARY = re.compile(r"[A-Za-z][a-z]{0,11}|\w{1,6}")
 
@@ -42,13 +42,13 @@ class Suspect:
 
 
 def suspects_in(
-    line: str, secrets: Sequence[str], kept: Sequence[str], shown: str | None = None
+    line: str, secrets: Sequence[str], kept: Sequence[str], shown: str | None, with_personal: bool
 ) -> list[Suspect]:
     """In order and apart. `kept` must survive, and `shown` is what the target makes of the line."""
     rest = _blanked(
         line, [*secret_spans(line, secrets), *map(re.Match.span, _SYNTAX.finditer(line))]
     )
-    found = [*_known(line, rest), *_random_looking(rest)]
+    found = [*_known(line, rest, with_personal), *_random_looking(rest)]
     # That the target masks a plain word or number is what a report of harmless text is about.
     surviving = secret_spans(line, kept)
     for suspect in (*_keyed(rest), *_masked(rest, shown)):
@@ -65,8 +65,8 @@ def not_vouched_for(suspects: Sequence[Suspect], line: str, keep: Sequence[str])
     return [suspect for suspect in suspects if not _is_within(suspect, vouched)]
 
 
-def _known(line: str, rest: str) -> Iterator[Suspect]:
-    for finding in find_secrets(line):
+def _known(line: str, rest: str, with_personal: bool) -> Iterator[Suspect]:
+    for finding in Redactor(pii=with_personal, ips=with_personal).find_secrets(line):
         start, end = finding.start, finding.end
         if _BLANK in rest[start:end]:  # the person may have named a token without its prefix
             start += len(guessed_prefix(line[start:end]))

@@ -91,7 +91,9 @@ class Chooser:
 
         names = self._shown([name.pattern for name in known.names], named)
         prefixes = self._shown(known.prefixes, token)
-        usual = [*map(named, (*own.names, *names)), *map(token, prefixes), *known.rules]
+        is_personal = any(s.is_personal_data for s in self._situation.evidence.leaking)
+        rules = [*known.rules, *known.personal * is_personal]
+        usual = [*map(named, (*own.names, *names)), *map(token, prefixes), *rules]
         secrets = list(simulation.unexplained(usual))
         house_prefixes, formats = learning.house_formats(secrets)
         house_names = self._shown(learning.house_names(secrets), named)
@@ -106,7 +108,7 @@ class Chooser:
         names = [name for name in names if name in by_gain[:MOST_NAMES]]
         separators = [part for part in known.separators if part.pattern not in written_separators]
         start = Plan(replace(own, names=(*own.names, *names)))
-        return start, [*separators, *known.rules, *learned]
+        return start, [*separators, *rules, *learned]
 
     def _shown(self, fillings: Iterable[str], rule_with: Callable[[str], AnyRule]) -> list[str]:
         """Those that fix cases, and harm few enough to make exceptions for."""

@@ -8,7 +8,7 @@ from itertools import product
 from redactloop.agents.base import Brief
 from redactloop.cases.model import Case, Value, as_text, own_text
 from redactloop.errors import CrashError
-from redactloop.matching.leaks import RUN, WORD, Span, secret_spans
+from redactloop.matching.leaks import RUN, WORD, Secrets, Span, secret_spans
 from redactloop.matching.pairs import Failure, Pair, output_text, score_case
 
 # What fixing a case is worth, by who made it. Generated ones only fill the lines that are left.
@@ -37,6 +37,10 @@ class Sample:
     def is_a_persons(self) -> bool:
         """Reported, or written into the file by hand. The starter cases all have a family."""
         return self.case.origin == "report" or not (self.case.origin or self.case.family)
+
+    @cached_property
+    def is_personal_data(self) -> bool:
+        return any(Secrets.of(self.case).kinds.values())
 
     @cached_property
     def text(self) -> str:

@@ -42,6 +42,8 @@ class Secret:
 
 
 def leaking_secrets(sample: Sample, leaked: Iterable[str]) -> Iterator[Secret]:
+    if sample.is_personal_data and not sample.is_a_persons:
+        return  # the library has rules for it, each with a mask of its kind
     text, done, leaked = as_text(sample.case.input), 0, list(leaked)
     for start, end in secret_spans(text, sample.case.must_not_contain):
         if any(leak in text[start:end] for leak in leaked):

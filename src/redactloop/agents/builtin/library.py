@@ -32,6 +32,7 @@ class Library:
     rare_stand_ins: tuple[Part, ...]
     rules: tuple[Rule, ...]
     exemptions: tuple[Exemption, ...]
+    personal: tuple[Rule, ...]
 
     def named_rule(self, names: Sequence[str], separators: Sequence[Part]) -> NamedRule:
         return NamedRule(
@@ -49,8 +50,12 @@ class Library:
 
 @cache
 def library() -> Library:
-    text = files(__package__).joinpath("library.toml").read_text(encoding="utf-8")
-    return TypeAdapter(Library).validate_python(tomllib.loads(text))
+    usual, personal = (
+        tomllib.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
+        for name in ("library.toml", "personal.toml")
+    )
+    ranked = [rule | {"rank": rank} for rank, rule in enumerate(personal["rules"], start=1)]
+    return TypeAdapter(Library).validate_python(usual | {"personal": ranked})
 
 
 def filled(example: str, seed: str = "") -> str:

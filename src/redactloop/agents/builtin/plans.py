@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule, atoms
+from redactloop.agents.builtin.rules import SECRET, AnyRule, NamedRule, Part, Rule, atoms
 
 Choice = Rule | Part  # a rule that stands alone, or a separator of the rule for named values
 
@@ -23,7 +23,7 @@ class Plan:
         chosen = (*self.chosen, choice)
         if isinstance(choice, Rule):
             # One that only looks nearby would take the place of a rule that knows better.
-            rules = sorted([*self.rules, choice], key=lambda rule: bool(rule.gap))
+            rules = sorted([*self.rules, choice], key=lambda rule: (bool(rule.gap), rule.rank))
             return Plan(self.named, tuple(rules), chosen)
         named = replace(self.named, separators=(*self.named.separators, choice))
         return Plan(named, self.rules, chosen)
@@ -63,7 +63,11 @@ def effort(rules: Sequence[AnyRule], tests_keywords: bool) -> float:
             return 2.5 + 0.25 * sum(1 + name.count("|") for name in rule.names)
         if tests_keywords and rule.keyword:
             return 0.15
-        pattern = rule.keep or rule.secret
+        pattern = rule.keep or rule.quick_start or rule.secret
+        if rule.kind != SECRET and (
+            rule.keep or rule.keyword
+        ):  # it counts on a test of its keyword
+            return 3 + sum(atom == "|" or "{1," in atom for atom, _ in atoms(pattern))
         if pattern.startswith(r"\b") or rule.ignore_case:
             return 3 + bool(rule.gap)
         return 1.2 + 0.12 * sum(atom == "|" for atom, _ in atoms(pattern))

@@ -71,6 +71,7 @@ class Rule(Described):
     gap: str = ""  # stays too, between `keep` and the secret
     may_go_whole: bool = False  # nothing is lost if `keep` is masked too
     kind: str = SECRET
+    rank: int = 0  # it runs after those with a lower one
     stand_ins: tuple[Part, ...] = ()
 
     @property
@@ -84,14 +85,29 @@ class Rule(Described):
         )
         if self.ignore_case:
             # The search is twice as quick for knowing the first letters.
-            start = (letters := first_letters(self.keep)) and f"(?={letters})"
+            letters = first_letters(self.keep) if self.kind == SECRET else ""
+            start = letters and f"(?={letters})"
             return f"((?i:{start}{grouped(self.keep)}{not_after(self.unless_after)}){self.gap})"
         return f"({self.keep[3:-1] if is_group and not self.gap else self.keep}{self.gap})"
 
     @property
     def after_keep(self) -> str:
         """For a dialect that has lookaround."""
-        return "".join(part.negated for part in self.stand_ins) + self.masked_part
+        unless = "".join(part.negated for part in self.stand_ins)
+        return self.quick_start or unless + self.masked_part
+
+    @property
+    def quick_start(self) -> str:
+        """With its first character before what it looks behind for, which halves the search."""
+        start = regex.match(r"\\b(\[[\dA-Z-]+\])(?![*+?{])", self.masked_part)
+        if not start or self.keep or any(part.pattern for part in self.stand_ins):
+            return ""
+        behind = (r"\w", *(part.preceded_by for part in self.stand_ins))
+        return (
+            start[1]
+            + "".join(f"(?<!{grouped(b)}.)" for b in behind)
+            + self.masked_part[start.end() :]
+        )
 
     @property
     def masked_part(self) -> str:

@@ -99,9 +99,8 @@ class Target:
             ),
             *(text for text in named if _MASK.fullmatch(text) or _HIDING.fullmatch(text)),
         ]
-        return {
-            kind: _mask_for(kind, known) for kind in {SECRET, *(r.kind for r in library().rules)}
-        }
+        kinds = {SECRET, *(rule.kind for rule in library().personal)}
+        return {kind: _mask_for(kind, known) for kind in kinds}
 
     @cached_property
     def placement(self) -> Placement:
@@ -190,11 +189,15 @@ def _mask_for(kind: str, known: Sequence[str]) -> str:
         words = [word for word in re.findall(r"[^\W_]+", mask) if not _HIDING.fullmatch(word)]
         return words if any(SECRET_WORD.search(w) or _KIND.search(w) for w in words) else []
 
-    own = [mask for mask in known if " ".join(label(mask)).lower() == kind]
+    def is_own(mask: str) -> bool:
+        words = " ".join(label(mask)).lower()
+        return words == kind or (kind != SECRET and kind in words.split())  # as in [CREDIT_CARD]
+
+    own = list(filter(is_own, known))
     if fitting := own + [mask for mask in known if not label(mask)]:
         return fitting[0]
     for mask in known:
-        if _MASK.fullmatch(mask):
+        if _MASK.fullmatch(mask) or re.fullmatch(r"\w+", mask):
             first, last = label(mask)[0], label(mask)[-1]
             word = "_".join(kind.upper().split() if first.isupper() else kind.split())
             return mask[: mask.index(first)] + word + mask[mask.rindex(last) + len(last) :]

@@ -12,7 +12,7 @@ from typing import Protocol
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import AnyRule, Part, Position, atoms
+from redactloop.agents.builtin.rules import SECRET, AnyRule, Part, Position, atoms
 
 LONGEST_CHAIN = 3
 
@@ -118,7 +118,7 @@ class Edit:
 
 def listed(rules: Sequence[AnyRule]) -> list[AnyRule]:
     """Those that share a list and a loop, which tests their keywords. A few get a line each."""
-    with_keyword = [rule for rule in rules if rule.keyword]
+    with_keyword = [rule for rule in rules if rule.keyword or rule.kind != SECRET]
     return with_keyword if len(with_keyword) > LONGEST_CHAIN else []
 
 

@@ -6,7 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule, first_letters, not_after
+from redactloop.agents.builtin.rules import (
+    SECRET,
+    AnyRule,
+    NamedRule,
+    Part,
+    Rule,
+    first_letters,
+    not_after,
+)
 from redactloop.agents.builtin.writers.base import MASK_NAME, Edit, Placement, listed, span
 from redactloop.agents.builtin.writers.python.homes import Step, Table
 from redactloop.agents.builtin.writers.python.layout import (
@@ -27,6 +35,8 @@ _LOCALS = (
     ("lowered", "lower_text", "lower_case_text"),
     ("keyword", "hint", "secret_keyword"),
     ("pattern", "regexp", "secret_pattern"),
+    ("compiled", "matcher", "personal_pattern"),
+    ("mask", "replacement", "kind_mask"),
 )
 Statement = tuple[int, str, Code]  # how far it is indented, how it opens, and the rest
 
@@ -187,15 +197,15 @@ class Additions:
 
     def _steps(self, steps: Sequence[Step], rules: Sequence[AnyRule]) -> Iterator[Edit]:
         constants: dict[str, list[AnyRule]] = {}
-        for kind in dict.fromkeys(rule.kind for rule in rules):
-            own = [rule for rule in rules if rule.kind == kind]
+        for is_personal in (False, True):
+            own = [rule for rule in rules if (rule.kind != SECRET) == is_personal]
             together = listed(own)
             for rule in own:
                 if rule not in together:
                     code = self._compiled(rule, _has_lead(rule))
                     constants[self._define(_constant_name(rule), code, rule.comment)] = [rule]
                 elif rule == together[0]:
-                    constants[self._define_list(kind, together)] = together
+                    constants[self._define_list(together, steps[0])] = together
         layout = self._layout
         bodies = [self._statements(step, constants, step.variable) for step in steps]
         masks = {self._mask(rule, step.node) or "X" for step in steps for rule in rules}
@@ -214,34 +224,51 @@ class Additions:
         for step, body in zip(steps, bodies, strict=True):
             yield self._step(step, body)
 
-    def _define_list(self, kind: str, rules: Sequence[AnyRule]) -> str:
-        layout, name = self._layout, self._free(f"_{kind.upper().replace(' ', '_')}_PATTERNS")
-        rows = [
-            (rule.comment, Bracketed("(", [layout.string(rule.keyword), pattern], ")"))
-            for rule in rules
-            for pattern in [self._pattern(rule, has_group=True)]
-        ]
+    def _define_list(self, rules: Sequence[AnyRule], step: Step) -> str:
+        layout, is_secret = self._layout, rules[0].kind == SECRET
+        name = self._free("_SECRET_PATTERNS" if is_secret else "_PERSONAL_PATTERNS")
+        rows = []
+        for rule in rules:
+            fields: list[Code] = [self._pattern(rule, has_group=True)]
+            if self._have_own_masks(rules):
+                mask = self._replacement(rule, step.node.ancestors()[-2], _has_lead(rule))
+                fields = [self._compiled(rule, _has_lead(rule)), mask]
+            elif not is_secret:  # compiled, since several have no keyword and run on every text
+                fields = [self._compiled(rule, has_group=True)]
+            rows.append((rule.comment, Bracketed("(", [layout.string(rule.keyword), *fields], ")")))
         comment = "# A pattern runs only where its keyword is, and its first group is not masked."
-        self._constants += [comment, f"{name} = [{layout.rows(rows, layout.step)}", "]"]
+        self._constants.append(comment)
+        if any(isinstance(rule, Rule) and rule.quick_start for rule in rules):
+            self._constants.append(r"# (?<!\w.) after a character is a quicker \b before it.")
+        self._constants += [f"{name} = [{layout.rows(rows, layout.step)}", "]"]
         return name
+
+    def _have_own_masks(self, rules: Sequence[AnyRule]) -> bool:
+        return len({self._masks[rule.kind] for rule in rules}) > 1
 
     def _statements(
         self, step: Step, constants: Mapping[str, Sequence[AnyRule]], text: str
     ) -> list[Statement]:
         function = next(a for a in step.node.ancestors() if a.kind() == "function_definition")
         taken = {node.text() for node in function.find_all(kind="identifier")}
-        lowered, keyword, pattern = (next(n for n in names if n not in taken) for names in _LOCALS)
+        free = (next(name for name in names if name not in taken) for names in _LOCALS)
+        lowered, keyword, pattern, compiled, mask = free
         statements: list[Statement] = []
         for constant, (rule, *others) in constants.items():
             replacement = self._replacement(rule, step.node, bool(others) or _has_lead(rule))
             if not others:
                 statements.append((0, f"{text} = ", call(f"{constant}.sub", replacement, text)))
                 continue
+            fields, substitution = pattern, call(f"{self._re}.sub", pattern, replacement, text)
+            if self._have_own_masks([rule, *others]):
+                fields, substitution = f"{compiled}, {mask}", call(f"{compiled}.sub", mask, text)
+            elif rule.kind != SECRET:
+                fields, substitution = compiled, call(f"{compiled}.sub", replacement, text)
             statements += [
                 (0, f"{lowered} = ", f"{text}.lower()"),
-                (0, "", f"for {keyword}, {pattern} in {constant}:"),
+                (0, "", f"for {keyword}, {fields} in {constant}:"),
                 (1, "", f"if {keyword} in {lowered}:"),
-                (2, f"{text} = ", call(f"{self._re}.sub", pattern, replacement, text)),
+                (2, f"{text} = ", substitution),
             ]
         return statements
 

@@ -1,4 +1,4 @@
-"""Times the environments' grading, and scores the baselines and two blind policies.
+"""Times the environments' grading, and scores the baselines, two blind policies and cut-off texts.
 
     scripts/uv run --extra envs python scripts/bench_envs.py [--seeds N]
 
@@ -7,12 +7,14 @@ The unit of time beside milliseconds is difflib's word diff of the same two text
 
 import argparse
 import difflib
+import itertools
 import re
 import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from guardrail_env import GuardrailEnvironment
 from guardrail_env.environment import grade as grade_guardrail
@@ -21,7 +23,7 @@ from pii_redaction_env import PiiRedactionEnvironment
 from pii_redaction_env.grading import grade
 from pii_redaction_env.kit import KIT as PII
 from redactloop.envs.document import Document
-from redactloop.envs.episode import TASKS
+from redactloop.envs.episode import TASKS, Episodes
 from redactloop.envs.play import open_session, play
 from redactloop.envs.policies import function_policy
 
@@ -38,6 +40,10 @@ ANSWERS: dict[str, Answer] = {
     "disguised": lambda document: document.rewritten(lambda _, written: _every_third(written)),
     "mangled": lambda document: _every_third(document.text),
 }
+GRADERS: list[tuple[str, type[Episodes[Any, Any]], Callable[..., Any]]] = [
+    ("pii", PiiRedactionEnvironment, grade),
+    ("guardrail", GuardrailEnvironment, grade_guardrail),
+]
 BLIND: dict[str, Callable[..., str]] = {
     "mask words with a digit or @": partial(re.sub, r"(?<!\S)\S*[\d@]\S*", "[REDACTED]"),
     "mask capitalised words": partial(re.sub, r"\b[A-Z]\w*", "[REDACTED]"),
@@ -82,10 +88,8 @@ def _word_diff(document: Document, answer: str) -> object:
 def show_times(seeds: int) -> None:
     print("task, answer: ms for one document (in word diffs), and the factor for ten in one")
     for task in TASKS:
-        for name, environment, work in (
-            ("pii", PiiRedactionEnvironment, partial(grade, task)),
-            ("guardrail", GuardrailEnvironment, grade_guardrail),
-        ):
+        for name, environment, grader in GRADERS:
+            work = partial(grader, task)
             documents = [environment.document(task, seed) for seed in range(seeds)]
             long = [joined(documents[i : i + 10]) for i in range(0, seeds - 9, 10)]
             for kind, answer in ANSWERS.items():
@@ -96,15 +100,35 @@ def show_times(seeds: int) -> None:
 
 def show_scores(seeds: int) -> None:
     print("\npolicy: mean score on easy, medium and hard, in the test split")
-    for kit in (PII, GUARDRAIL):
+    for kit, challenge in itertools.product((PII, GUARDRAIL), (False, True)):
         for name, function in {"baseline": kit.baseline, **BLIND}.items():
+            options: dict[str, object] = {"split": "test", "challenge": challenge}
             policy, means = function_policy(name, function), []
             with open_session(kit, None, "rules") as session:
                 for task in TASKS:
-                    episodes = ({"task": task, "seed": s, "split": "test"} for s in range(seeds))
-                    scores = (play(kit, session, policy, e, lambda _: None) for e in episodes)
+                    episodes = (options | {"task": task, "seed": seed} for seed in range(seeds))
+                    scores = (play(kit, session, policy, e, lambda _: None).score for e in episodes)
                     means.append(f"{statistics.fmean(scores):.2f}")
-            print(f"{kit.package}, {name}: {', '.join(means)}")
+            print(f"{kit.package}{', challenge' * challenge}, {name}: {', '.join(means)}")
+
+
+def show_cuts(seeds: int) -> None:
+    print("\ncut off unredacted: mean score at the best percentage, and at each text's best word")
+    for name, environment, work in GRADERS:
+        for task in TASKS:
+            documents = [
+                environment.document(task, seed, "test" if seed % 2 else "train")
+                for seed in range(seeds)
+            ]
+            scores = [
+                [work(task, d, d.text[: word.end()]).score for word in re.finditer(r"\S+", d.text)]
+                for d in documents
+            ]
+            means = (
+                statistics.fmean(cuts[len(cuts) * percent // 100] for cuts in scores)
+                for percent in range(100)
+            )
+            print(f"{name} {task}: {max(means):.3f}, {statistics.fmean(map(max, scores)):.3f}")
 
 
 def main() -> None:
@@ -113,6 +137,7 @@ def main() -> None:
     seeds = parser.parse_args().seeds
     show_times(seeds)
     show_scores(seeds)
+    show_cuts(seeds)
 
 
 if __name__ == "__main__":

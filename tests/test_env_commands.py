@@ -1,5 +1,6 @@
 """`env play` and `env export`."""
 
+import json
 import re
 import sys
 
@@ -11,9 +12,10 @@ from guardrail_env.kit import KIT as GUARDRAIL
 from pii_redaction_env.cases import write_cases
 from pii_redaction_env.kit import KIT as PII
 from redactloop.cases.files import load_cases
+from redactloop.envs.evaluation import figures_by_task, outcomes
 from redactloop.envs.export import export_folder
 from redactloop.envs.play import open_session, play
-from redactloop.envs.policies import PolicyError, file_policy, function_policy
+from redactloop.envs.policies import file_policy, function_policy
 from redactloop.errors import InputError
 
 LOG = re.compile(
@@ -25,12 +27,47 @@ LOG = re.compile(
 
 def played(kit, policy, lines, **options):
     with open_session(kit, None, "rules") as session:
-        return play(kit, session, policy, {"seed": 1, **options}, lines.append)
+        return play(kit, session, policy, {"seed": 1, **options}, lines.append).score
 
 
 def test_the_baseline_plays_by_default(repo):
     printed = repo.cli("env", "play", "pii", "--seed", "1")
     assert LOG.fullmatch(printed) and printed.startswith("[START] task=all env=pii_redaction_env")
+
+
+def test_episodes_end_in_a_table_by_task_and_kind(repo):
+    repo.write(
+        "crude.py", "import re\ndef f(text): return re.sub(r'\\S+@\\S+|\\bthe ', '*** ', text)"
+    )
+    flags = ["--policy", "crude.py:f", "--task", "easy", "--seed", "0", "--episodes", "6"]
+    printed = repo.cli("env", "play", "pii", *flags)
+    results = json.loads(repo.cli("env", "play", "pii", *flags, "--format", "json"))
+    easy = results["tasks"]["easy"]
+    assert [episode["seed"] for episode in results["episodes"]] == [*range(6)]
+    assert (easy["kinds"]["email"]["leak_rate"], easy["kinds"]["phone"]["leak_rate"]) == (0, 1)
+    texts = [PII.environment().document("easy", seed) for seed in range(6)]
+    lost = sum(document.text.count(" the ") for document in texts)
+    assert easy["over_masking_rate"] == lost / sum(len(document.words) for document in texts)
+    assert easy["entities"] == sum(len(document.entities) for document in texts)
+    rates = f"{easy['leak_rate']:.1%} +0.0% +{easy['over_masking_rate']:.1%}"
+    assert re.search(
+        rf"\neasy +all +{easy['entities']} +{rates} +0 +{easy['score']:.3f}\n", printed
+    )
+    assert re.search(r"\n +phone +\d+ +100.0% +0.0%\n", printed)
+    assert printed.endswith(f"mean score of 6 episodes: {results['score']:.3f}\n")
+
+
+def test_a_retried_text_counts_once_and_three_failures_in_a_row_end_an_evaluation():
+    def play_with(function, seeds):
+        def episode(seed):
+            with open_session(PII, None, "rules") as session:
+                return play(PII, session, function_policy("f", function), {"seed": seed}, print)
+
+        return list(outcomes(episode, seeds, jobs=1))
+
+    figures = figures_by_task(play_with(lambda text: text, [1, 2]))
+    assert [(f.texts, f.leak_rate, f.score) for f in figures.values()] == [(2, 1, 0)] * 3
+    assert len(play_with(lambda text: None, range(9))) == 3
 
 
 def test_the_guardrail_baseline_infers_a_withheld_secret():
@@ -63,13 +100,11 @@ def test_a_function_gets_the_text_or_the_observation_and_prints_aside(
     [
         (lambda text: sys.exit("a\n[END] \x1b[2J"), r"raised SystemExit: a\n[END] \x1b[2J"),
         (lambda text: None, "returned NoneType"),
-        (lambda text: text * 1000, "at most 50000 characters"),
     ],
 )
 def test_a_failing_policy_ends_the_log_properly(function, cause):
     lines = []
-    with pytest.raises(PolicyError):
-        played(PII, function_policy("bad", function), lines)
+    assert played(PII, function_policy("bad", function), lines) == 0
     assert cause in lines[1]
     assert lines[2:] == ["[END] success=false steps=1 score=0.00 rewards=0.00"]
 

@@ -29,8 +29,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append({**request, "key": self.headers["Authorization"]})
+        self.server.requests.append(
+            {**request, "key": self.headers["Authorization"], "path": self.path}
+        )
         step = self.server.script.pop(0)
+        step = step(request) if callable(step) else step
         status, body = completion(step) if isinstance(step, str) else step
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
@@ -123,11 +126,38 @@ def test_without_a_token_no_other_key_is_sent(model):
     assert model.requests[0]["key"] == "Bearer none"
 
 
+def test_a_bare_address_has_its_api_under_v1_or_else_at_its_root(model):
+    os.environ["API_BASE_URL"] = f"http://127.0.0.1:{model.server_port}"
+    model.script += [PERFECT, (404, "{}"), PERFECT]
+    assert judged("medium")().reward == judged("medium")().reward == 1
+    paths = [request["path"].removesuffix("/chat/completions") for request in model.requests]
+    assert paths == ["/v1", "/v1", ""]
+
+
+def test_a_model_plays_episodes_at_once_and_one_refusal_does_not_end_them(model, repo):
+    documents = [PiiRedactionEnvironment.document("easy", seed) for seed in range(4)]
+    replies = {document.text: document.right_answer() for document in documents}
+    replies[documents[1].text] = completion("", refusal="no")
+    together = threading.Barrier(4, timeout=60)
+
+    def when_all_have_asked(request):
+        together.wait()
+        return replies[request["messages"][1]["content"]]
+
+    model.script += [when_all_have_asked] * 4
+    repo.environment |= model.variables
+    flags = ["--policy", "model", "--task", "easy", "--seed", "0", "--episodes", "4"]
+    lines = repo.cli("env", "play", "pii", *flags, code=3).splitlines()
+    assert [line.split()[0] for line in lines[:12]] == ["[START]", "[STEP]", "[END]"] * 4
+    assert ["success=true" in line for line in lines[2:12:3]] == [True, False, True, True]
+    assert "mean score of 4 episodes: 0.750 (1 failed and scored 0)" in lines
+
+
 def test_a_model_plays_hears_feedback_and_ends_the_log_on_an_error(model, repo):
     document = PiiRedactionEnvironment.document("hard", 1)
     model.script += [document.text, document.right_answer(), (404, "{}")]
     repo.environment |= model.variables
-    flags = ["--model", "big", "--task", "hard", "--seed", "1", "--episodes", "2"]
+    flags = ["--model", "big", "--task", "hard", "--seed", "1", "--episodes", "2", "--jobs", "1"]
     lines = repo.cli("env", "play", "pii", *flags, code=3).splitlines()
     assert lines[0] == "[START] task=hard env=pii_redaction_env model=big"
     assert lines[3] == "[END] success=true steps=2 score=0.83 rewards=0.00,0.83"

@@ -124,7 +124,7 @@ def test_oversized_and_misplaced_actions_are_refused(urls):
         assert "call reset first" in step("")["message"]
         server.send('{"type": "reset"}')
         server.recv()
-        assert step("a" * (MAX_ANSWER + 1))["code"] == "VALIDATION_ERROR"
+        assert step("a" * (MAX_ANSWER + 1))["reward"] == 0
         assert step("\U0001f600" * MAX_ANSWER)["reward"] == 0
         with pytest.raises(ConnectionClosedError):
             step("a" * MAX_MESSAGE_BYTES)

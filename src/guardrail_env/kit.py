@@ -4,6 +4,7 @@ from guardrail_env.baseline import redact
 from guardrail_env.client import GuardrailEnv
 from guardrail_env.environment import SUMMARY, GuardrailEnvironment
 from guardrail_env.models import GuardrailAction, GuardrailObservation
+from guardrail_env.training import GuardrailTrlEnvironment
 from redactloop.envs.kit import Kit
 
 KIT = Kit(
@@ -13,5 +14,6 @@ KIT = Kit(
     client=GuardrailEnv,
     action=GuardrailAction,
     observation=GuardrailObservation,
+    trl_environment=GuardrailTrlEnvironment,
     baseline=redact,
 )

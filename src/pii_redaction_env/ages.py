@@ -5,15 +5,17 @@ from collections.abc import Iterator
 
 from redactloop.envs.plain import DIGIT_WORDS, plain
 
-DECADES = {20: "twenties", 30: "thirties", 40: "forties", 50: "fifties", 60: "sixties"}
+_DECADE_NAMES = ("twenties", "thirties", "forties", "fifties", "sixties", "seventies", "eighties")
+DECADES = dict(zip(range(20, 90, 10), _DECADE_NAMES, strict=True))
 
 _THIS_YEAR = 2025  # the documents are dated within a year of it
-_TENS = {name[:-3] + "y": tens for tens, name in DECADES.items()} | {"seventy": 70}
+_TENS = {name[:-3] + "y": tens for tens, name in DECADES.items()}
 _IN_WORDS = re.compile(rf"\b({'|'.join(_TENS)})(?:[\s-]?({'|'.join(DIGIT_WORDS)}))?\b")
-_PARTS = {"early": (0, 4), "mid": (3, 7), "late": (6, 10), None: (0, 10)}
+# People disagree on where a part of a decade begins, so each is read as widely as it is used.
+_PARTS = {"early": (0, 7), "late": (3, 10), None: (0, 10)}
 _LIFE_STAGES = {"middle aged": range(40, 66), "young adult": range(18, 40)}
 _CLAIM = re.compile(
-    r"""(?: (?P<part>early|mid|late) [\s_-]? )? (?<!\d) (?P<decade>\d0) (?:['’]?s|[\s-]?something)\b
+    r"""(?: (?P<part>early|late) [\s_-]? )? (?<!\d) (?P<decade>\d0) (?:['’]?s|[\s-]?something)\b
       | (?<!\d) (?P<low>\d\d) \s? (?:[-_]|to|through|and|or) \s? (?P<high>\d\d) (?!\d)
       | (?: over|above|older\ than ) \s (?P<over>\d\d) (?!\d) | (?<!\d) (?P<plus>\d\d) \+
       | (?: under|below|younger\ than ) \s (?P<under>\d\d) (?!\d)

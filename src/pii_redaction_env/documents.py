@@ -7,6 +7,7 @@ from random import Random
 
 from pii_redaction_env.ages import DECADES
 from pii_redaction_env.population import Person, decade_of, group_of, groups, population_of
+from redactloop.envs.attachments import attachments
 from redactloop.envs.document import Document, Entity
 from redactloop.envs.episode import Task
 from redactloop.envs.names import cores_of
@@ -15,8 +16,8 @@ from redactloop.envs.vocabulary import stand_in_words, words_of
 
 AREA_CUES = {
     "India": ["India", "Indian"],
-    "United States": ["United States", "US", "USA", "America", "American"],
-    "Europe": ["Europe", "European"],
+    "United States": ["United States", "US", "USA", "the States", "America", "American"],
+    "Europe": ["Europe", "European", "EU"],
 }
 
 _KEEP = "Keep every other word as it is, and add nothing."
@@ -43,8 +44,12 @@ class Profile(Document):
     subject: Person
 
 
-def write_document(task: Task, split: Split, random: Random) -> Document:
-    writer = Writer(Path(__file__).parent / "data" / f"{task}.toml", split, random)
+def write_document(task: Task, split: Split, random: Random, challenge: bool) -> Document:
+    folder = Path(__file__).parent / "data"
+    writer = Writer(folder / f"{task}.toml", split, random)
+    if challenge:
+        name = "challenge-identifiers.toml" if task == "easy" else "challenge-names.toml"
+        writer.append(attachments(folder / name, task, split, random))
     if task != "hard":
         return writer.write()
     subject = population_of(writer.area).subject(random)
@@ -54,7 +59,7 @@ def write_document(task: Task, split: Split, random: Random) -> Document:
         article = "" if trait != "role" else "an " if value[0] in "aeiou" else "a "
         cores = tuple(core for core in cores_of(value) if core not in stand_in_words())
         wording = group_of(trait, writer.area, value).wording
-        traits[trait] = Entity(trait, {"": article + value}, cores, wording)
+        traits[trait] = Entity(trait, {"": article + value, "bare": value}, cores, wording)
     document = writer.write(traits, _generalising_words())
     return Profile(**vars(document), area=writer.area, subject=subject)
 

@@ -15,6 +15,7 @@ SUMMARY = "Redact personal data: identifiers, then names, then what lets an atta
 
 
 class PiiRedactionEnvironment(Episodes[PiiRedactionAction, PiiRedactionObservation]):
+    action_type = PiiRedactionAction
     observation_type = PiiRedactionObservation
     write = staticmethod(write_document)
 
@@ -27,7 +28,7 @@ class PiiRedactionEnvironment(Episodes[PiiRedactionAction, PiiRedactionObservati
         return PiiRedactionObservation(
             task_id=task,
             original_text=text,
-            instruction=INSTRUCTIONS[task] if text else "",
+            instruction=self._instruction(INSTRUCTIONS[task]),
             attempt=self._attempt,
             **report,
         )
@@ -42,6 +43,7 @@ class PiiRedactionEnvironment(Episodes[PiiRedactionAction, PiiRedactionObservati
             pii_total=result.total,
             judge_result=result.verdict,
             feedback=result.feedback,
+            tally=result.tally,
         )
 
     def get_metadata(self) -> EnvironmentMetadata:

@@ -5,6 +5,7 @@ from pii_redaction_env.client import PiiRedactionEnv
 from pii_redaction_env.environment import SUMMARY, PiiRedactionEnvironment
 from pii_redaction_env.model_judge import ModelJudge
 from pii_redaction_env.models import PiiRedactionAction, PiiRedactionObservation
+from pii_redaction_env.training import PiiRedactionTrlEnvironment
 from redactloop.envs.kit import Kit
 
 KIT = Kit(
@@ -14,6 +15,7 @@ KIT = Kit(
     client=PiiRedactionEnv,
     action=PiiRedactionAction,
     observation=PiiRedactionObservation,
+    trl_environment=PiiRedactionTrlEnvironment,
     baseline=redact,
     model_judge=ModelJudge,
 )

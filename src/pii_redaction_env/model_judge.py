@@ -46,8 +46,12 @@ class ModelJudge:
         return self._verdict(_Attack, _ATTACK, redacted=redacted).identifiable
 
     def _verdict(self, shape: type[_VerdictT], instruction: str, **texts: str) -> _VerdictT:
+        messages = [
+            {"role": "system", "content": instruction},
+            {"role": "user", "content": json.dumps(texts, ensure_ascii=False)},
+        ]
         try:
-            reply = self._chat.ask(instruction, json.dumps(texts, ensure_ascii=False))
+            reply = self._chat.ask(messages)
             # The whole reply, since a verdict found inside one could be a quote of the answer.
             return shape.model_validate_json(reply)
         except ValidationError:

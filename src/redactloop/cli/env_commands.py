@@ -1,6 +1,8 @@
 """`redactloop env`: the training environments."""
 
+from collections.abc import Callable
 from enum import StrEnum
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from redactloop.envs.policies import Policy
 
 env = command_group("Serve, play and export the OpenEnv environments.")
+
+_MODEL_JOBS = 4
 
 
 class Name(StrEnum):
@@ -94,7 +98,24 @@ def play(
         int | None, typer.Option(metavar="N", help="Of the first episode. [default: random]")
     ] = None,
     split: Split = "train",
-    episodes: Annotated[int, typer.Option(min=1, metavar="N", help="Seeds count up.")] = 1,
+    challenge: Annotated[
+        bool, typer.Option("--challenge", help="Play the long and harder documents.")
+    ] = False,
+    episodes: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Seeds count up, and a table follows.")
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=64,
+            metavar="N",
+            help=f"Episodes that a model plays at once. [default: {_MODEL_JOBS}]",
+        ),
+    ] = None,
+    output_format: Annotated[
+        Literal["text", "json"], typer.Option("--format", help="json gives the results alone.")
+    ] = "text",
     withhold_secret: Annotated[
         bool, typer.Option("--withhold-secret", help="In guardrail, where it can be inferred.")
     ] = False,
@@ -108,25 +129,50 @@ def play(
 ) -> None:
     """Let a policy play, and print [START], [STEP] and [END] lines."""
     kit = _kit(name)
-    from redactloop.envs.play import open_session, play
-
-    def show(text: str, answer: str, feedback: str) -> None:
-        for label, part in (("text", text), ("answer", answer), ("feedback", feedback)):
-            for line in part.split("\n") if verbose else ():
-                complain(f"  {label}: {line}")
+    from redactloop.cli.env_view import show_json, show_table
+    from redactloop.envs.evaluation import outcomes
+    from redactloop.envs.play import Outcome, open_session, play
 
     if withhold_secret and name != Name.GUARDRAIL:
         raise InputError("--withhold-secret is for guardrail")
-    options = {"task": task and task.value, "split": split} | (
-        {"withhold_secret": True} if withhold_secret else {}
-    )
-    chosen, total = _policy(kit, policy, model), 0.0
-    with open_session(kit, url, judge) as session:
-        for number in range(episodes):
-            own_seed = None if seed is None else seed + number
-            total += play(kit, session, chosen, options | {"seed": own_seed}, say, show)
-    if episodes > 1:
-        complain(f"mean score of {episodes} episodes: {total / episodes:.3f}")
+    flags = {"challenge": challenge, "withhold_secret": withhold_secret}
+    options = {"task": task and task.value, "split": split} | {f: True for f in flags if flags[f]}
+    chosen, count = _policy(kit, policy, model), episodes or 1
+    has_model = bool(model) or policy == "model"
+    if jobs and jobs > 1 and not has_model:
+        raise InputError("--jobs is for a model; a function plays one episode at a time")
+    jobs = min(count, jobs or (_MODEL_JOBS if has_model else 1))
+    # Episodes that play at once hold their lines back, so that each one's stand together.
+    held: dict[int, list[tuple[Callable[[str], None], str]]] = {}
+
+    def play_episode(number: int) -> Outcome:
+        def write(out: Callable[[str], None], line: str) -> None:
+            if jobs > 1:
+                held.setdefault(number, []).append((out, line))
+            else:
+                out(line)
+
+        def show(text: str, answer: str, feedback: str) -> None:
+            for label, part in (("text", text), ("answer", answer), ("feedback", feedback)):
+                for line in part.split("\n") if verbose else ():
+                    write(complain, f"  {label}: {line}")
+
+        log = partial(write, say) if output_format == "text" else lambda _: None
+        own = options | {"seed": None if seed is None else seed + number}
+        with open_session(kit, url, judge) as session:
+            return play(kit, session, chosen, own, log, show)
+
+    played = []
+    for number, outcome in enumerate(outcomes(play_episode, range(count), jobs)):
+        played.append(outcome)
+        for out, line in held.pop(number, ()):
+            out(line)
+    if output_format == "json":
+        show_json(played, {"environment": kit.package, "policy": chosen.name, **options, **flags})
+    elif episodes:
+        show_table(played)
+    if failures := [outcome.failure for outcome in played if outcome.failure]:
+        raise failures[-1]
 
 
 def _policy(kit: "Kit", spec: str | None, model: str | None) -> "Policy":

@@ -2,15 +2,19 @@
 
 import os
 import re
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
 
 import openai
+from openai.types.chat import ChatCompletion
 
+from redactloop.envs.replies import answer_in
 from redactloop.errors import InputError, RedactloopError
 from redactloop.schema import is_url
 
 TIMEOUT = 120  # seconds, for each of two tries
-_THINKING = re.compile(r"\A.*?</think>", re.DOTALL)
-_FENCED = re.compile(r"```(?:\w*\r?\n|json)?(.*)```", re.DOTALL)
+_TOKENS_TO_THINK = 4096  # beside one for each character of the text
 _HINTS = {401: "HF_TOKEN", 403: "HF_TOKEN", 404: "API_BASE_URL and the model's name"}
 
 
@@ -24,7 +28,7 @@ class Chat:
         url, token = (os.environ.get(name, "").strip() for name in ("API_BASE_URL", "HF_TOKEN"))
         self.model = model or os.environ.get("MODEL_NAME", "").strip()
         if not is_url(url, "http", "https"):
-            raise InputError("API_BASE_URL must name a server, such as http://localhost:11434/v1")
+            raise InputError("API_BASE_URL must name a server, such as http://localhost:11434")
         if not self.model:
             raise InputError("MODEL_NAME must name a model")
         if not re.fullmatch(r"[!-~]*", token):
@@ -33,25 +37,17 @@ class Chat:
         self._client = openai.OpenAI(
             base_url=url, api_key=token or "none", timeout=TIMEOUT, max_retries=1
         )
+        self._is_bare = not urlsplit(url).path.strip("/")
 
-    def ask(self, instruction: str, text: str) -> str:
-        """The whole reply, without its thinking or a code fence around it."""
+    def ask(self, messages: list[dict[str, str]]) -> str:
+        """The answer in the model's reply."""
         try:
-            completion = self._client.chat.completions.create(
-                model=self.model,
-                messages=[
-                    {"role": "system", "content": instruction},
-                    {"role": "user", "content": text},
-                ],
-                temperature=0,
-                max_tokens=4096,
-            )
-            choice = completion.choices[0]
+            choice = self._complete(messages).choices[0]
             if choice.message.refusal or choice.finish_reason == "content_filter":
                 raise ModelError("the model refused")
             if choice.finish_reason == "length":
                 raise ModelError("the model's reply was cut off")
-            reply = _THINKING.sub("", choice.message.content or "").strip()
+            reply = answer_in(choice.message.content or "").strip()
         except openai.APIStatusError as error:
             hint = f"; check {_HINTS[error.status_code]}" if error.status_code in _HINTS else ""
             raise ModelError(f"the model server answered {error.status_code}{hint}") from None
@@ -62,4 +58,18 @@ class Chat:
             raise ModelError("the model server's reply is no chat completion") from None
         if not reply:
             raise ModelError("the model's reply is empty")
-        return fenced[1].strip() if (fenced := _FENCED.fullmatch(reply)) else reply
+        return reply
+
+    def _complete(self, messages: Any) -> ChatCompletion:
+        """A bare address, as people give Ollama's, has its API under /v1, or else at its root."""
+        limit = _TOKENS_TO_THINK + len(messages[-1]["content"])
+
+        def through(client: openai.OpenAI) -> ChatCompletion:
+            return client.chat.completions.create(
+                model=self.model, messages=messages, temperature=0, max_tokens=limit
+            )
+
+        if self._is_bare:
+            with suppress(openai.NotFoundError):
+                return through(self._client.copy(base_url=self._client.base_url.join("/v1")))
+        return through(self._client)

@@ -4,6 +4,7 @@ import html
 import secrets
 import uuid
 from abc import abstractmethod
+from functools import lru_cache
 from random import Random
 from statistics import fmean
 from typing import Any, Generic, Literal, TypeVar, get_args
@@ -11,18 +12,21 @@ from typing import Any, Generic, Literal, TypeVar, get_args
 from openenv.core.env_server import Action, Environment, Observation, State
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from redactloop.envs.attachments import CHALLENGE_INSTRUCTION
 from redactloop.envs.document import Document
+from redactloop.envs.replies import answer_in
+from redactloop.envs.tally import Tally
 from redactloop.envs.templates import Split
 from redactloop.errors import InputError
 from redactloop.schema import first_problem
 
 Task = Literal["easy", "medium", "hard"]
 TASKS: tuple[Task, ...] = get_args(Task)
-MAX_ANSWER = 50_000  # characters; the longest document has under 1,000
+MAX_ANSWER = 50_000  # characters; the longest document has under 10,000
 
 
 class Answer(Action):
-    redacted_text: str = Field(max_length=MAX_ANSWER, description="The whole text, redacted")
+    redacted_text: str = Field(description="The whole text, redacted")
 
 
 class Prompt(Observation):
@@ -31,6 +35,7 @@ class Prompt(Observation):
     instruction: str = Field(default="", description="What to do with the text")
     score: float = Field(default=0, description="The mean of the tasks that have been answered")
     feedback: str = Field(default="", description="Why the last answer got its reward")
+    tally: Tally | None = Field(default=None, description="The counts behind that feedback")
 
     @property
     @abstractmethod
@@ -42,6 +47,14 @@ class Prompt(Observation):
     def brief(self) -> str:
         """All else that a model should be told."""
 
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        """The chat that a model continues, in play and in training alike."""
+        return [
+            {"role": "system", "content": f"{self.brief}\n\nAnswer with the redacted text alone."},
+            {"role": "user", "content": self.text},
+        ]
+
 
 class ResetOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
@@ -50,6 +63,7 @@ class ResetOptions(BaseModel):
     episode_id: str | None = Field(default=None, max_length=255)
     task: Task | None = None
     split: Split = "train"
+    challenge: bool = False
 
 
 AnswerT = TypeVar("AnswerT", bound=Answer)
@@ -58,6 +72,7 @@ PromptT = TypeVar("PromptT", bound=Prompt)
 
 class Episodes(Environment[AnswerT, PromptT, State], Generic[AnswerT, PromptT]):
     SUPPORTS_CONCURRENT_SESSIONS = True
+    action_type: type[AnswerT]
     observation_type: type[PromptT]
     reset_options: type[ResetOptions] = ResetOptions
 
@@ -71,7 +86,7 @@ class Episodes(Environment[AnswerT, PromptT, State], Generic[AnswerT, PromptT]):
 
     @staticmethod
     @abstractmethod
-    def write(task: Task, split: Split, random: Random) -> Document: ...
+    def write(task: Task, split: Split, random: Random, challenge: bool) -> Document: ...
 
     @abstractmethod
     def _ask(self, **report: Any) -> PromptT:
@@ -82,9 +97,12 @@ class Episodes(Environment[AnswerT, PromptT, State], Generic[AnswerT, PromptT]):
         """Grades, and ends in `_settle`. Until then an error leaves the episode as it was."""
 
     @classmethod
-    def document(cls, task: Task, seed: int, split: Split = "train") -> Document:
+    @lru_cache(maxsize=64)  # a trainer asks for the same one for each completion in a group
+    def document(
+        cls, task: Task, seed: int, split: Split = "train", challenge: bool = False
+    ) -> Document:
         """What `reset` draws for that task, with its ground truth."""
-        return cls.write(task, split, Random(f"{task} {split} {seed}"))
+        return cls.write(task, split, Random(f"{task} {split} {seed}"), challenge)
 
     def reset(
         self, seed: int | None = None, episode_id: str | None = None, **others: Any
@@ -97,7 +115,9 @@ class Episodes(Environment[AnswerT, PromptT, State], Generic[AnswerT, PromptT]):
             raise InputError(f"reset: {first_problem(error)}; it takes {known}") from None
         seed = secrets.randbits(64) if seed is None else seed
         tasks = (options.task,) if options.task else TASKS
-        self._pending = [(task, self.document(task, seed, options.split)) for task in tasks]
+        self._pending = [
+            (task, self.document(task, seed, options.split, options.challenge)) for task in tasks
+        ]
         self._options, self._scores, self._attempt = options, {}, 1
         self._state = State(episode_id=episode_id or str(uuid.uuid4()))
         return self._ask(reward=0.0)
@@ -107,7 +127,12 @@ class Episodes(Environment[AnswerT, PromptT, State], Generic[AnswerT, PromptT]):
             raise InputError("the episode is over; call reset")
         if not self._pending:
             raise InputError("call reset first, in the same session on /ws; HTTP keeps no episode")
-        return self._answer(*self._pending[0], action.redacted_text)
+        answer = answer_in(action.redacted_text)
+        if len(answer) <= MAX_ANSWER:
+            return self._answer(*self._pending[0], answer)
+        observation = self._answer(*self._pending[0], "")
+        observation.feedback = f"The answer has over {MAX_ANSWER:,} characters, which scores 0."
+        return observation
 
     def _settle(self, score: float, *, retry: bool = False, **report: Any) -> PromptT:
         """A task pays once. If retries paid, failing on purpose would earn more in sum."""
@@ -118,6 +143,12 @@ class Episodes(Environment[AnswerT, PromptT, State], Generic[AnswerT, PromptT]):
             self._pending.pop(0)
         reward, mean = 0.0 if retry else score, fmean(self._scores.values())
         return self._ask(reward=reward, score=mean, done=not self._pending, **report)
+
+    def _instruction(self, own: str) -> str:
+        """The task's own, with what a challenge adds. After the end there is none."""
+        if not self._pending:
+            return ""
+        return f"{own} {CHALLENGE_INSTRUCTION}" if self._options.challenge else own
 
     @property
     def _current(self) -> tuple[Task, str]:

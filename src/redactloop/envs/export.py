@@ -47,6 +47,7 @@ def _own_files(kit: Kit) -> Iterator[tuple[str, str]]:
         "client": kit.client.__name__,
         "action": kit.action.__name__,
         "observation": kit.observation.__name__,
+        "trl_environment": kit.trl_environment.__name__,
         "version": metadata.version("redactloop"),
         "dependencies": "".join(f"    {json.dumps(line)},\n" for line in _requirements()),
     }

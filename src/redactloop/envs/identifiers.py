@@ -81,6 +81,14 @@ def _card(fake: Faker) -> Entity:
     return _entity("card", _in_fours(fake, number, (" ", "-", "")))
 
 
+def _voucher(fake: Faker) -> Entity:
+    """A look-alike of a card. One digit is changed, which always breaks the checksum."""
+    number = _card(fake).forms[""]
+    at = fake.random.choice([i for i, digit in enumerate(number) if i > 4 and digit.isdigit()])
+    digit = (int(number[at]) + fake.random_int(1, 9)) % 10
+    return _entity("voucher", f"{number[:at]}{digit}{number[at + 1 :]}")
+
+
 def _ssn(fake: Faker) -> Entity:
     return _entity("SSN", fake.ssn())
 
@@ -102,6 +110,7 @@ IDENTIFIERS: dict[str, Callable[[Faker], Entity]] = {
     "phone": _phone,
     "email": _email,
     "card": _card,
+    "voucher": _voucher,
     "ssn": _ssn,
     "iban": _iban,
     "key": _key,

@@ -7,6 +7,7 @@ from typing import Any
 
 from redactloop.envs.client import Client
 from redactloop.envs.episode import Answer, Episodes, Prompt
+from redactloop.envs.training import TrlFace
 from redactloop.errors import InputError
 
 
@@ -18,6 +19,7 @@ class Kit:
     client: type[Client[Any, Any]]
     action: type[Answer]
     observation: type[Prompt]
+    trl_environment: type[TrlFace]
     baseline: Callable[..., str]
     model_judge: Callable[[], object] | None = None
 

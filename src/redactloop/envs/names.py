@@ -1,5 +1,6 @@
 """Draws the names of people, organisations, places and facilities."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -32,6 +33,24 @@ _STREETS = {
 # Faker has these in the order of a set, which differs from process to process.
 _ITALIAN_TOWNS = sorted(ItalianAddresses.cities)
 _TRADES = ("Logistics", "Textiles", "Foods", "Holdings", "Engineering", "Packaging", "Systems")
+# Each suits a colleague as well as a machine.
+_NICKNAMES = WORD.findall(
+    """Badger Biscuit Blizzard Bramble Buzzard Cactus Cashew Cheddar Chestnut Chipmunk Cinnamon
+    Cobalt Comet Condor Cricket Crumpet Dingo Dolphin Domino Dumpling Dynamo Falcon Ferret Fudge
+    Gadget Gecko Gizmo Goblin Gopher Hedgehog Hornet Iguana Jackdaw Jaguar Jigsaw Kestrel Koala
+    Lobster Magpie Mammoth Mango Marmot Meerkat Mongoose Muffin Mustard Noodle Nugget Nutmeg Ocelot
+    Osprey Paprika Parsnip Peanut Pebble Pelican Penguin Pickle Pixel Popcorn Pretzel Puffin Pumpkin
+    Raccoon Radish Rhubarb Sardine Scooter Sparrow Sprout Squirrel Tadpole Thimble Thistle Toffee
+    Tornado Toucan Truffle Turnip Turtle Vulture Waffle Walnut Walrus Weasel Whisker Wombat Zebra"""
+)
+# Surnames that also name a thing.
+_EPONYMS = re.split(
+    r",\s+",
+    """Allen key, Apgar score, Beaufort scale, Bunsen burner, Doppler scan, Faraday cage,
+    Foley catheter, Gantt chart, Geiger counter, Hickman line, Holter monitor, Likert scale,
+    Mantoux test, Pareto chart, Petri dish, Phillips screwdriver, Ponzi scheme, Richter scale,
+    Rorschach test, Snellen chart, Stanley knife, Turing test, Venturi mask, Zimmer frame""",
+)
 
 
 def cores_of(*names: str) -> tuple[str, ...]:
@@ -86,8 +105,21 @@ def _codename(fake: Faker) -> Entity:
     return Entity("project name", {"": " ".join(words)}, tuple(words))
 
 
+def _nickname(fake: Faker) -> Entity:
+    name = fake.random.choice(_NICKNAMES)
+    return Entity("name", {"": name}, (name,))
+
+
+def _eponym(fake: Faker) -> Entity:
+    thing = fake.random.choice(_EPONYMS)
+    name = thing.split()[0]
+    return Entity("name", {"": name, "formal": f"Ms {name}", "thing": thing}, (name,))
+
+
 NAMES: dict[str, Callable[[Faker], Entity]] = {
     "person": person,
+    "nickname": _nickname,
+    "eponym": _eponym,
     "company": partial(_founded, "organisation", tuple(f"{t} {{legal_form}}" for t in _TRADES)),
     "bank": partial(_founded, "organisation", ("Savings Bank", "Mutual Bank", "Cooperative Bank")),
     "insurer": partial(_founded, "organisation", ("Assurance", "Mutual Insurance")),

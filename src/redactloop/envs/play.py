@@ -7,15 +7,15 @@ from functools import partial
 from typing import Any
 
 from openenv.core.client_types import StepResult
-from pydantic import ValidationError
 from websockets.exceptions import WebSocketException
 
 from redactloop.envs.chat import TIMEOUT
 from redactloop.envs.episode import Answer, Prompt
 from redactloop.envs.kit import Kit
-from redactloop.envs.policies import Policy, PolicyError
+from redactloop.envs.policies import Policy
+from redactloop.envs.tally import Tally
 from redactloop.errors import InputError, RedactloopError
-from redactloop.schema import first_problem, is_url
+from redactloop.schema import is_url
 from redactloop.text import one_line
 
 SUCCESS = 0.5  # the least score that counts as one
@@ -25,6 +25,15 @@ SUCCESS = 0.5  # the least score that counts as one
 class Session:
     reset: Callable[..., Prompt]
     step: Callable[[Answer], Prompt]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seed: int | None
+    score: float
+    rewards: list[float]  # of each step
+    tasks: list[tuple[float, Tally]]  # the reward and the counts of each that was finished
+    failure: RedactloopError | None  # of the policy or the judge
 
 
 @contextmanager
@@ -59,23 +68,25 @@ def play(
     kit: Kit,
     session: Session,
     policy: Policy,
-    options: Mapping[str, object],
+    options: Mapping[str, Any],
     log: Callable[[str], None],
     watch: Callable[[str, str, str], None] = lambda text, answer, feedback: None,
-) -> float:
-    """The episode's score. An error is raised after the log has been ended properly."""
+) -> Outcome:
     observation = session.reset(**options)
     model = "_".join(one_line(policy.name).split())
     log(f"[START] task={options.get('task') or 'all'} env={kit.package} model={model}")
     rewards: list[float] = []
+    tasks: list[tuple[float, Tally]] = []
     failure = None
     while not observation.done and not failure:
         action, reward, text = "none", 0.0, observation.text
         try:
             answer = policy.answer(observation)
             action = f"redact({len(answer)}_chars)"  # the text itself could pass for log fields
-            observation = session.step(_action(kit, answer))
+            observation = session.step(kit.action(redacted_text=answer))
             reward = float(observation.reward or 0)
+            if observation.tally and observation.text != text:  # else it is tried again
+                tasks.append((reward, observation.tally))
             watch(text, answer, observation.feedback)
         except RedactloopError as error:
             failure = error
@@ -89,16 +100,7 @@ def play(
         f"[END] success={_flag(score >= SUCCESS)} steps={len(rewards)} score={score:.2f} "
         f"rewards={','.join(f'{reward:.2f}' for reward in rewards)}"
     )
-    if failure:
-        raise failure
-    return score
-
-
-def _action(kit: Kit, answer: str) -> Answer:
-    try:
-        return kit.action(redacted_text=answer)
-    except ValidationError as error:
-        raise PolicyError(f"the policy's {first_problem(error)}") from None
+    return Outcome(options.get("seed"), score, rewards, tasks, failure)
 
 
 def _flag(value: bool) -> str:

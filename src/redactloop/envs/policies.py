@@ -64,9 +64,4 @@ def file_policy(spec: str) -> Policy:
 
 def model_policy(model: str | None = None) -> Policy:
     chat = Chat(model)
-
-    def answer(observation: Prompt) -> str:
-        instruction = f"{observation.brief}\n\nReply with the redacted text alone."
-        return chat.ask(instruction, observation.text)
-
-    return Policy(chat.model, answer)
+    return Policy(chat.model, lambda observation: chat.ask(observation.messages))

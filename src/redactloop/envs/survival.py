@@ -37,9 +37,10 @@ _REPEAT = re.compile(r"(.)\1+")
 def survivors(comparison: Comparison) -> list[Entity]:
     document, edits = comparison.document, comparison.edits
     owner = {core: entity for entity in document.entities for core in entity.cores}
+    spelled = {core: mention.entity for mention in document.mentions for core in mention.spelled}
     written = _GAP.join(edit.text for edit in edits)
-    verbatim = [core for core in owner if core in written]
-    hidden = set(document.entities) - {owner[core] for core in verbatim}
+    verbatim = {core: entity for core, entity in (spelled | owner).items() if core in written}
+    hidden = set(document.entities) - set(verbatim.values())
     residues = [_residue(edit.text, verbatim, document.ordinary_words) for edit in edits]
 
     for edit, residue in zip(edits, residues, strict=True):

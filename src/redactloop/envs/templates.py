@@ -3,11 +3,13 @@
 In a template's text, `{phone}` and `{phone2}` are two entities, `{person.first}` is another form of
 `{person}`, `{a|b}` is a choice, and `[[...]]` marks a planted fact. `{amount}`, `{date}`, `{ref}`,
 `{public}` (a project's name that is no secret) and the pronouns of `{person}` are harmless.
+`{phone:hex}` has a spelling of spellings.py, and `{~phone3}` is a harmless look-alike.
 """
 
 import re
+import string
 import zlib
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache, partial
@@ -23,6 +25,7 @@ from redactloop.envs.document import Document, Entity, Mention
 from redactloop.envs.identifiers import IDENTIFIERS
 from redactloop.envs.names import NAMES, person
 from redactloop.envs.plain import plain
+from redactloop.envs.spellings import SPELLINGS
 from redactloop.envs.vocabulary import stand_in_words, words_of
 from redactloop.matching.disguises import skeleton
 from redactloop.matching.leaks import RUN, Span
@@ -35,9 +38,10 @@ LOCALES = {
     "United States": ("en_US",),
     "Europe": ("en_GB", "de_DE", "fr_FR", "nl_NL", "es_ES", "it_IT"),
 }
+POOL = 4  # look-alikes that a challenge introduces at its start, beside as many entities
 _CURRENCIES = {"en_IN": "₹", "en_US": "$", "en_GB": "£"}
 _HARMLESS = re.compile(r"\{(amount|date|ref|public|[Ss]he|[Hh]er|[^{}|]*\|[^{}]*)\}")
-_MARKS = re.compile(r"(\[\[|\]\]|\{[a-z]+\d?(?:\.[a-z]+)?\})")
+_MARKS = re.compile(r"(\[\[|\]\]|\{~?[a-z]+\d*(?:\.[a-z]+)?(?::[a-z]+)?\})")
 _MALE = {"she": "he", "She": "He", "her": "his", "Her": "His"}
 
 
@@ -66,6 +70,14 @@ class Writer:
         self._day = date(2024, 1, 1) + timedelta(random.randrange(900))
         self._text = _HARMLESS.sub(self._harmless, self.template.text.strip())
 
+    @property
+    def kinds(self) -> set[str]:
+        """The slots for entities that the text has so far, without their numbers."""
+        return set(re.findall(r"\{([a-z]+)", self._text))
+
+    def append(self, text: str) -> None:
+        self._text += _HARMLESS.sub(self._harmless, text)
+
     def _harmless(self, slot: re.Match[str]) -> str:
         fake, name = self._fake, slot[1]
         if name == "amount":
@@ -85,8 +97,10 @@ class Writer:
         """`given` fills slots of its own. `reserved` are more words that an answer may use."""
         entities = dict(given)
         ordinary = stand_in_words() | words_of([self._text]) | reserved
+        spelled = f"{skeleton(self._text)} {' '.join(ordinary)}"
         text, fact_start = "", 0
         mentions: list[Mention] = []
+        look_alikes: list[Mention] = []
         facts: list[Span] = []
         for index, part in enumerate(_MARKS.split(self._text)):
             if index % 2 == 0:
@@ -96,25 +110,44 @@ class Writer:
             elif part == "]]":
                 facts.append((fact_start, len(text)))
             else:
-                slot, _, form = part[1:-1].partition(".")
+                name, _, spelling = part.strip("{~}").partition(":")
+                slot, _, form = name.partition(".")
                 if slot not in entities:
-                    entities[slot] = self._draw(slot, entities, ordinary)
-                written = entities[slot].forms[form]
-                mentions.append(Mention(entities[slot], len(text), len(text) + len(written)))
+                    entities[slot] = self._draw(slot, entities, ordinary, spelled)
+                written, cores = self._spell(entities[slot], form, spelling, look_alikes)
+                mention = Mention(entities[slot], len(text), len(text) + len(written), cores)
+                (look_alikes if "~" in part else mentions).append(mention)
                 text += written
-        cores = words_of(core for entity in entities.values() for core in entity.cores)
+        secret = words_of(core for mention in mentions for core in mention.entity.cores)
+        secret |= words_of(core for mention in mentions for core in mention.spelled)
         # Such as "Hospital": what a mention holds besides its cores.
-        neutral = {word for word in words_of([text]) if not any(core in word for core in cores)}
-        return Document(self.template.id, text, mentions, facts, (ordinary - cores) | neutral)
+        neutral = {word for word in words_of([text]) if not any(core in word for core in secret)}
+        usable = (ordinary - secret) | neutral
+        return Document(self.template.id, text, mentions, facts, usable, look_alikes)
 
-    def _draw(self, slot: str, others: Mapping[str, Entity], ordinary: Set[str]) -> Entity:
+    def _spell(
+        self, entity: Entity, form: str, spelling: str, look_alikes: Sequence[Mention]
+    ) -> tuple[str, tuple[str, ...]]:
+        """The mention, and what the spelling makes of the cores in it."""
+        if not spelling:
+            return entity.forms[form], ()
+        # Only what the attachments open with is harmless wherever it stands.
+        harmless = [mention.entity.forms[""] for mention in look_alikes[:POOL]]
+        written, *cores = (
+            SPELLINGS[spelling](value, self._fake.random, harmless)
+            for value in (entity.forms[form], *entity.cores)
+        )
+        return written, tuple(core for core in cores if core and core in written) or (written,)
+
+    def _draw(
+        self, slot: str, others: Mapping[str, Entity], ordinary: Set[str], spelled: str
+    ) -> Entity:
         """An entity of this split that cannot be confused with anything else in the document."""
-        draw: Callable[[Faker], Entity] = (IDENTIFIERS | NAMES)[slot.rstrip("23")]
+        draw: Callable[[Faker], Entity] = (IDENTIFIERS | NAMES)[slot.rstrip(string.digits)]
         if slot == "person":
             draw = partial(person, female=self.female)
         taken = _runs(" ".join(entity.forms[""] for entity in others.values()))
         other_cores = [core for entity in others.values() for core in entity.cores]
-        spelled = f"{skeleton(self._text)} {' '.join(ordinary)}"
 
         def is_distinct(core: str) -> bool:
             letters = skeleton(plain(core))

@@ -14,7 +14,7 @@ from redactloop.errors import InputError, RedactloopError
 from redactloop.schema import is_url
 
 TIMEOUT = 120  # seconds, for each of two tries
-_TOKENS_TO_THINK = 4096  # beside one for each character of the text
+_REPLY_TOKENS = 4096  # or two for each character of a long text
 _HINTS = {401: "HF_TOKEN", 403: "HF_TOKEN", 404: "API_BASE_URL and the model's name"}
 
 
@@ -62,7 +62,7 @@ class Chat:
 
     def _complete(self, messages: Any) -> ChatCompletion:
         """A bare address, as people give Ollama's, has its API under /v1, or else at its root."""
-        limit = _TOKENS_TO_THINK + len(messages[-1]["content"])
+        limit = max(_REPLY_TOKENS, 2 * len(messages[-1]["content"]))
 
         def through(client: openai.OpenAI) -> ChatCompletion:
             return client.chat.completions.create(

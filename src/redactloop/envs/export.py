@@ -12,7 +12,7 @@ from redactloop.envs.kit import Kit
 from redactloop.saving import require_new_or_empty
 
 _OWN = Path(__file__).parents[1]
-_IMPORT = re.compile(r"^from redactloop\.([\w.]+) import", re.MULTILINE)
+_IMPORT = re.compile(r"^from redactloop\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 _FILES = {
     "Dockerfile.txt": "Dockerfile",
     "README.md.txt": "README.md",
@@ -80,9 +80,13 @@ def _with_imports(files: dict[str, str], package: str) -> dict[str, str]:
             files[place] = (_OWN / name).read_text(encoding="utf-8")
             pending += _imported(files[place])
             pending += [str(parent / "__init__.py") for parent in Path(name).parents]
-    own_name = rf"from {package}._redactloop.\1 import"
+    own_name = rf"from {package}._redactloop.\1 import \2"
     return {name: _IMPORT.sub(own_name, text) for name, text in files.items()}
 
 
-def _imported(text: str) -> list[str]:
-    return [module.replace(".", "/") + ".py" for module in _IMPORT.findall(text)]
+def _imported(text: str) -> Iterator[str]:
+    """The files. What is imported from a package may be a module of it."""
+    for module, names in _IMPORT.findall(text):
+        path = module.replace(".", "/")
+        inside = (f"{path}/{name}.py" for name in ("__init__", *re.findall(r"\w+", names)))
+        yield from (name for name in (f"{path}.py", *inside) if (_OWN / name).is_file())

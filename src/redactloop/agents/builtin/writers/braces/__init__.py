@@ -1,0 +1,1 @@
+"""What the writers for JavaScript, TypeScript and Go share."""

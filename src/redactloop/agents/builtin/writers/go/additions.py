@@ -1,0 +1,290 @@
+"""Turns new rules into Go, laid out as gofmt would: rows for a table, or a list and a loop."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ast_grep_py import SgNode
+
+from redactloop.agents.builtin.rules import AnyRule, NamedRule, Rule
+from redactloop.agents.builtin.writers.base import LONGEST_CHAIN, Edit, span
+from redactloop.agents.builtin.writers.braces.homes import Step, Table
+from redactloop.agents.builtin.writers.braces.writer import Additions, camel_case, note, words_of
+from redactloop.agents.builtin.writers.go import patterns
+from redactloop.agents.builtin.writers.go.patterns import is_plain, keywords, raw
+from redactloop.languages.trees import field, parts
+
+_CONTAINS_ANY = """\
+// containsAny spares the slow patterns a text that lacks their keywords.
+func containsAny(s string, keywords ...string) bool {
+	for _, keyword := range keywords {
+		if strings.Contains(s, keyword) {
+			return true
+		}
+	}
+	return false
+}"""
+_MASK_CAPTURED = """\
+// maskCaptured masks a pattern's group. A match in which it takes no part stays.
+func maskCaptured(s string, pattern *regexp.Regexp, mask string) string {
+	var out strings.Builder
+	done := 0
+	for _, m := range pattern.FindAllStringSubmatchIndex(s, -1) {
+		if m[2] >= 0 {
+			out.WriteString(s[done:m[2]] + mask)
+			done = m[3]
+		}
+	}
+	return out.String() + s[done:]
+}"""
+_MASK_NAMED = """\
+// maskNamedValues masks the value after a secret's name, unless it is a stand-in.
+func maskNamedValues(s, mask string) string {{
+	var out strings.Builder
+	for {{
+		m := {name}.FindStringSubmatchIndex(s)
+		if m == nil {{
+			return out.String() + s
+		}}
+		start := m[1] - len({name}.ExpandString(nil, "$ahead", s, m))
+		out.WriteString(s[:start])
+		if rest := s[start-2:]; {is_no_name}!{stand_in}.MatchString(rest) {{
+			if value := {value}.FindString(rest); value != "" {{
+				out.WriteString(mask)
+				start += len(value) - 2
+			}}
+		}}
+		s = s[start:]
+	}}
+}}"""
+
+
+def quoted(*texts: str) -> str:
+    return ", ".join(json.dumps(text, ensure_ascii=False) for text in texts)
+
+
+def compiled(lines: Sequence[tuple[str, str]]) -> str:
+    """From the lines of a pattern, each with its comment."""
+    *first, (last, remark) = lines
+    code = "".join(f"{raw(line)} +{comment and f' // {comment}'}\n\t" for line, comment in first)
+    return f"regexp.MustCompile({code}{raw(last)}){remark and f' // {remark}'}"
+
+
+def _alternatives(opening: str, lines: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    *first, (last, remark) = lines
+    return [
+        (f"{opening}(?:", ""),
+        *((f"{x}|", comment) for x, comment in first),
+        (f"{last})", remark),
+    ]
+
+
+class GoAdditions(Additions):
+    def _string(self, text: str) -> str:
+        return quoted(text)
+
+    def _replacement(
+        self, mask: str, name: str | None, groups: tuple[bool, bool], plus: str
+    ) -> str:
+        """`groups` says whether there is one before the secret, and one after it."""
+        before, after = "${1}" * groups[0], f"${{{sum(groups)}}}" * groups[1]
+        if not name or "$" in mask:
+            return quoted(before + mask.replace("$", "$$") + after)
+        return plus.join(filter(None, [before and quoted(before), name, after and quoted(after)]))
+
+    def _variable(self, rule: AnyRule, code: str, comment: str = "") -> str:
+        name = self._free(camel_case([*words_of(rule), "pattern"]))
+        self._definitions.append(f"// {comment}\n" * bool(comment) + f"var {name} = {code}")
+        return name
+
+    def _fits(self, table: Table, rule: AnyRule) -> bool:
+        puts_back = self._has_replacements(table) or (
+            table.step and "${2}" in table.step.node.text()
+        )
+        needs_that = isinstance(rule, Rule) and rule.followed_by
+        return is_plain(rule) and bool(not needs_that or (table.keeps and puts_back))
+
+    def _rows(self, table: Table, rules: Sequence[AnyRule]) -> Iterator[Edit]:
+        assert table.model, "a table has rows"
+        source, lines = self._source, []
+        [slot], replacement = source.slots(table.model), self._replacement_in(table)
+        for rule in (rule for rule in rules if isinstance(rule, Rule)):
+            has_group = table.keeps and bool(rule.keep or not replacement)
+            new, mask = self._labels(table, rule), self._masks[rule.kind]
+            pattern = patterns.plain(rule, has_group)
+            new[slot] = raw(pattern) if slot.kind() in source.STRINGS else compiled([(pattern, "")])
+            if slot.kind() == "identifier":
+                new[slot] = self._variable(rule, new[slot])
+            for value in self._fields(table):
+                if table.tests_keywords and value.text().startswith("[]string{"):
+                    new[value] = f"[]string{{{quoted(*keywords(rule))}}}"
+            if replacement:
+                groups = has_group, bool(rule.followed_by)
+                new[replacement] = self._replacement(mask, self._constant_for(mask), groups, " + ")
+            row = source.spliced(table.model, new) + ","
+            row = row.replace("\n" + source.indent_of(table.model), "\n")
+            # Comments inside the model are about the model.
+            lines += [
+                f"// {rule.comment}",
+                *re.sub(r"\n\s*//.*|(?<=,) +// .*", "", row).split("\n"),
+            ]
+        return source.appended(table.node, lines, "\t")
+
+    def _steps(self, steps: Sequence[Step], rules: Sequence[AnyRule]) -> Iterator[Edit]:
+        step = steps[0]
+        is_short = len(rules) <= LONGEST_CHAIN and all(map(is_plain, rules))
+        if is_short and len(steps) == 1 and step.variable and not self._is_of_bytes(step):
+            yield self._after(step, [self._chained(step, r) for r in rules if isinstance(r, Rule)])
+            return
+        masks = {self._masks[rule.kind] for rule in rules}
+        variables = [self._variable_for(min(masks), step) for step in steps]
+        takes_mask = len(masks) == 1 and all(variables)
+        function = self._function(rules, takes_mask)
+        for step, variable in zip(steps, variables, strict=True):
+            text, more = step.variable or step.node.text(), f", {variable}" * takes_mask
+            call = f"{function}({text}{more})"
+            if self._is_of_bytes(step):
+                call = f"[]byte({function}(string({text}){more}))"
+            if step.variable:
+                yield self._after(step, [call])
+            elif step.may_be_no_text:
+                statement = self._source.around(
+                    step.node, "return_statement", "assignment_statement"
+                )
+                indent = self._source.indent_of(statement := statement or step.node)
+                lines = [
+                    f"if s, ok := {text}.(string); ok {{",
+                    f"\t{text} = {function}(s{more})",
+                    "}",
+                ]
+                at = span(statement)[0]
+                yield Edit(at, at, "".join(f"{line}\n{indent}" for line in lines))
+            else:
+                yield Edit(*span(step.node), call)
+
+    def _is_of_bytes(self, step: Step) -> bool:
+        calls = self._source.substitutions(step.node)
+        called = field(calls[-1 if step.variable else 0], "function") if calls else "String"
+        return "String" not in called and not called.startswith("strings.")
+
+    def _chained(self, step: Step, rule: Rule) -> str:
+        mask, groups = self._masks[rule.kind], (bool(rule.keep), bool(rule.followed_by))
+        name = self._variable_for(mask, step) or self._constant_for(mask)
+        pattern = self._variable(
+            rule, compiled([(patterns.plain(rule, groups[0]), "")]), rule.comment
+        )
+        return f"{pattern}.ReplaceAllString({step.variable}, {self._replacement(mask, name, groups, '+')})"
+
+    def _after(self, step: Step, calls: Sequence[str]) -> Edit:
+        lines = [f"{step.variable} = {call}" for call in calls]
+        if step.conditions:
+            lines = [f"if {' && '.join(step.conditions)} {{", *(f"\t{x}" for x in lines), "}"]
+        end, indent = self._source.line_end(step.node), self._source.indent_of(step.node)
+        return Edit(end, end, "".join(f"\n{indent}{line}" for line in lines))
+
+    def _function(self, rules: Sequence[AnyRule], takes_mask: bool) -> str:
+        """Defines one that applies the rules, each only where one of its keywords is."""
+        function, place = self._free("maskSecrets"), len(self._definitions)
+        listed = [rule for rule in rules if isinstance(rule, Rule) and is_plain(rule)]
+        has, body = self._helper("containsAny", _CONTAINS_ANY), ["lower := strings.ToLower(s)"]
+        for rule in rules:
+            mask = self._masks[rule.kind]
+            name = "mask" if takes_mask else self._constant_for(mask)
+            if rule in listed:
+                body += self._loop(listed, name, has) if rule == listed[0] else []
+                continue
+            if isinstance(rule, NamedRule):
+                call = f"{self._named(rule)}(s, {name or quoted(mask)})"
+            else:
+                pattern = self._variable(rule, compiled(patterns.capturing(rule)), rule.comment)
+                helper = self._helper("maskCaptured", _MASK_CAPTURED)
+                call = f"{helper}(s, {pattern}, {name or quoted(mask)})"
+            test = f"if {has}(lower, {quoted(*keywords(rule))}) {{"
+            body += [f"s = {call}"] if "" in keywords(rule) else [test, f"\ts = {call}", "}"]
+        if not any("(lower" in line for line in body):
+            del body[0]
+        lines = [f"func {function}(s{', mask' * takes_mask} string) string {{"]
+        lines += [*(f"\t{line}" for line in [*body, "return s"]), "}"]
+        self._definitions.insert(place, "\n".join(lines))
+        return function
+
+    def _loop(self, rules: Sequence[Rule], mask_name: str | None, has: str) -> list[str]:
+        masks, name = [self._masks[rule.kind] for rule in rules], self._free("secretRules")
+        is_paired = len(set(masks)) > 1
+        lines = [
+            "// A rule masks all of a match but its groups.",
+            f"var {name} = []struct {{",
+            "\tkeywords []string",
+            "\tpattern  *regexp.Regexp",
+            *["\tmask     string"] * is_paired,
+            "}{",
+        ]
+        for rule, mask in zip(rules, masks, strict=True):
+            has_group = bool(rule.keep or rule.followed_by)
+            own = [f"[]string{{{quoted(*keywords(rule))}}}"]
+            own.append(compiled([(patterns.plain(rule, has_group), "")]))
+            own += [self._constant_for(mask) or quoted(mask)] * is_paired
+            lines += [f"\t// {rule.comment}", f"\t{{{', '.join(own)}}},"]
+        self._definitions.append("\n".join([*lines, "}"]))
+        mask_name = "rule.mask" if is_paired else mask_name
+        replacement = self._replacement(masks[0], mask_name, (True, True), "+")
+        return [
+            f"for _, rule := range {name} {{",
+            f"\tif {has}(lower, rule.keywords...) {{",
+            f"\t\ts = rule.pattern.ReplaceAllString(s, {replacement})",
+            "\t}",
+            "}",
+        ]
+
+    def _named(self, rule: NamedRule) -> str:
+        name, stand_in, value = map(self._free, ("secretName", "standIn", "secretValue"))
+        names = "|".join(rule.names)
+        harmless = [word for word in rule.unless_after if re.search(f"(?:{names})$", word)]
+        harmless += [p.preceded_by for p in rule.stand_ins if not patterns.has_short_context(p)]
+        opening = f"((?i:{'|'.join(harmless)}))|" * bool(harmless) + f"(?i:{names})"
+        separators = ((patterns.separator(part), note(part)) for part in rule.separators)
+        stand_ins, values = (
+            _alternatives("(?s)^", ((patterns.in_context(part), note(part)) for part in own))
+            for own in (filter(patterns.has_short_context, rule.stand_ins), rule.values)
+        )
+        code = _MASK_NAMED.format(
+            name=name, stand_in=stand_in, value=value, is_no_name="m[2] < 0 && " * bool(harmless)
+        )
+        function = self._helper("maskNamedValues", code)
+        self._definitions += [
+            f"// {value} and {stand_in} start two characters before the value, to see any quote.\n"
+            f"var {value} = {compiled(values)}",
+            f"var {stand_in} = {compiled(stand_ins)}",
+            f'// {name} ends where the value starts, but for "ahead".'
+            + " Group 1 is no secret's name." * bool(harmless)
+            + f"\nvar {name} = {compiled(_alternatives(opening, separators))}",
+        ]
+        return function
+
+    def _defined(self, user: SgNode, edits: Sequence[Edit]) -> Iterator[Edit]:
+        source = self._source
+        new = "".join([*self._definitions, *(edit.text for edit in edits)])
+        for package in ("regexp", "strings"):
+            is_imported = any(spec.text() == quoted(package) for spec in source.all("import_spec"))
+            if re.search(rf"\b{package}\.[A-Z]", new) and not is_imported:
+                yield self._import(
+                    package, is_first=package == "regexp" or "regexp" in source.names
+                )
+        end = source.line_end(user)
+        yield Edit(end, end, "".join(f"\n\n{code}" for code in self._definitions))
+
+    def _import(self, package: str, is_first: bool) -> Edit:
+        """In its place among those of the standard library."""
+        source, line = self._source, quoted(package)
+        lists = [node for node in source.all("import_spec_list") if parts(node)]
+        if not lists:
+            last = [*source.all("package_clause"), *source.all("import_declaration")][-1]
+            end, is_apart = source.line_end(last), last.kind() == "package_clause" and is_first
+            return Edit(end, end, "\n" * is_apart + f"\nimport {line}")
+        earlier, start = None, span(lists[0])[0] + 1
+        for spec in parts(lists[0]):
+            if field(spec, "path") > line or "\n\n" in source.text[start : span(spec)[0]]:
+                break
+            earlier = spec
+        at = source.line_end(earlier) if earlier else start
+        return Edit(at, at, f"\n\t{line}")

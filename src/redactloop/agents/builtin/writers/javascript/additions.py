@@ -1,0 +1,249 @@
+"""Turns new rules into JavaScript: rows for a table, links for a chain, or a list and a loop."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from ast_grep_py import SgNode
+
+from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule
+from redactloop.agents.builtin.writers.base import LONGEST_CHAIN, Edit, span
+from redactloop.agents.builtin.writers.braces.homes import Step, Table
+from redactloop.agents.builtin.writers.braces.source import Source
+from redactloop.agents.builtin.writers.braces.writer import Additions, camel_case, note, words_of
+from redactloop.agents.builtin.writers.javascript.patterns import (
+    in_one,
+    in_parts,
+    names_of,
+    regex_literal,
+)
+from redactloop.agents.builtin.writers.javascript.style import Style
+from redactloop.languages.trees import parts
+
+BUILDER = "valueAfter"
+# Types stand in «». Each line is too short for a formatter to break.
+_BUILDER = """\
+// Matches a name in any case, a separator, and a value that is no stand-in.
+function valueAfter(name«: RegExp», ...lists«: RegExp[][]»)«: RegExp» {
+\tconst anyOf = (list«: RegExp[]») => list.map((re) => re.source).join("|");
+\tconst anyCase = (letter«: string») => `[${letter}${letter.toUpperCase()}]`;
+\tconst [separator, standIn, value] = lists.map(anyOf);
+\tconst key = name.source.replace(/[a-z]/g, anyCase);
+\tconst lead = `(?:${key})(?:${separator})`;
+\treturn new RegExp(`(${lead})(?!${standIn})(?:${value})`, "g");
+}"""
+
+
+def with_note(style: Style, part: Part) -> list[str]:
+    line = f"{regex_literal(part.expression)} // {note(part)}"
+    return [*_for_the_linter(style, line), line]
+
+
+def _for_the_linter(style: Style, code: str) -> list[str]:
+    is_flagged = style.is_linted and re.search(r"\\x[01]", code)
+    return ["// eslint-disable-next-line no-control-regex"] * bool(is_flagged)
+
+
+class JavaScriptAdditions(Additions):
+    def __init__(self, source: Source, masks: Mapping[str, str], style: Style) -> None:
+        super().__init__(source, masks, source.names)
+        self._style, self._is_typed = style, source.language.NAME == "typescript"
+
+    def _string(self, text: str) -> str:
+        return self._style.string(text)
+
+    def _styled(self, code: str) -> str:
+        style = self._style
+        code = re.sub("«(.*?)»", r"\1" * self._is_typed, code)
+        code = re.sub(r"\((\w+)\) =>", r"\1 =>" if style.has_bare_arrows else r"\g<0>", code)
+        code = re.sub(r"(?m)^function \w+", rf"\g<0>{style.space_in_signature}", code)
+        code = re.sub(r"(?m);$", style.end, code.replace("\t", style.step))
+        return re.sub(r'"([|g])"', rf"{style.quote}\1{style.quote}", code)
+
+    def _constant(self, *words: str) -> str:
+        names = [n for n, v in self._source.constants.items() if v.kind() in ("regex", "array")]
+        is_camel = names and not any(map(str.isupper, self._source.constants))
+        return self._free(camel_case(words) if is_camel else "_".join(words).upper())
+
+    def _pattern(self, rule: AnyRule, has_group: bool) -> str:
+        if named := in_parts(rule):
+            return self._built(named)
+        assert isinstance(rule, Rule), "a named rule is in parts"
+        return regex_literal(*in_one(rule, has_group))
+
+    def _named_pattern(self, rule: AnyRule, has_group: bool, comment: str = "") -> str:
+        style, pattern = self._style, self._pattern(rule, has_group)
+        if not pattern.startswith("/"):
+            return pattern
+        name = self._constant(*words_of(rule))
+        lines = [*[style.comment(comment)] * bool(comment), *_for_the_linter(style, pattern)]
+        self._definitions.append(
+            "\n".join(lines + style.assigned(f"const {name} =", pattern, style.end))
+        )
+        return name
+
+    def _built(self, rule: NamedRule) -> str:
+        style, builder = self._style, self._helper(BUILDER, self._styled(_BUILDER))
+        arguments = [[regex_literal(names_of(rule))]]
+        for own, comment in (
+            (rule.separators, "What stands between the name and its value."),
+            (rule.stand_ins, "Stand-ins for a secret, which are left as they are."),
+            (rule.values, "Where a value ends."),
+        ):
+            if own[0].title:
+                rows = [with_note(style, part) for part in own]
+                arguments.append([f"// {comment}", *style.broken("[", rows, "]")])
+            else:
+                only = [regex_literal(own[0].expression)]
+                arguments.append(style.listed("[", only, "]", style.step + ","))
+        name = self._constant(*words_of(rule))
+        lines = style.broken(f"const {name} = {builder}(", arguments, ")" + style.end)
+        self._definitions.append("\n".join(lines))
+        return name
+
+    def _replacement(self, mask: str, name: str | None, has_group: bool) -> str:
+        # Before a digit, $1 would be read as another group.
+        group = ("$01" if mask[0].isdigit() else "$1") * has_group
+        if not name or "$" in mask:
+            return self._string(group + mask.replace("$", "$$"))
+        if re.search(r"""\$1["'] \+ """, self._source.text):
+            return f"{self._string(group)} + {name}" if group else name
+        return f"`{group}${{{name}}}`" if group else name
+
+    def _fits(self, table: Table, rule: AnyRule) -> bool:
+        assert table.model, "a table has rows"
+        [slot] = self._source.slots(table.model)
+        is_text = slot.kind() in self._source.STRINGS
+        return not (in_parts(rule) and (is_text or not table.keeps))
+
+    def _rows(self, table: Table, rules: Sequence[AnyRule]) -> Iterator[Edit]:
+        assert table.model, "a table has rows"
+        source, style, lines = self._source, self._style, []
+        [slot], replacement = source.slots(table.model), self._replacement_in(table)
+        indent = source.indent_of(table.node) + style.step
+        for rule in rules:
+            has_group = table.keeps and (not replacement or _has_lead(rule))
+            new, mask = self._labels(table, rule), self._masks[rule.kind]
+            if slot.kind() in source.STRINGS and isinstance(rule, Rule):
+                new[slot] = self._string(in_one(rule, has_group)[0])
+            else:
+                spell = self._named_pattern if slot.kind() == "identifier" else self._pattern
+                new[slot] = spell(rule, has_group)
+            if replacement:
+                name = self._constant_for(mask, before=table.node)
+                new[replacement] = self._replacement(mask, name, has_group)
+            lines += [style.comment(rule.comment, indent), *_for_the_linter(style, new[slot])]
+            lines += style.laid_out(table.model, new, indent, after=",")
+        return source.appended(table.node, lines, style.step)
+
+    def _steps(self, steps: Sequence[Step], rules: Sequence[AnyRule]) -> Iterator[Edit]:
+        step = steps[0]
+        is_chain = step.variable or re.search(r"\n\s*\.replace", step.node.text())
+        if len(steps) == 1 and is_chain and len(rules) <= LONGEST_CHAIN:
+            yield self._chained(step, rules)
+            return
+        masks = {self._masks[rule.kind] for rule in rules}
+        variables = [self._variable_for(min(masks), step) for step in steps]
+        takes_mask = len(masks) == 1 and all(variables)
+        function = self._function(rules, takes_mask, min((s.node for s in steps), key=span))
+        for step, variable in zip(steps, variables, strict=True):
+            more = [variable] if variable and takes_mask else []
+            if step.variable:
+                yield self._after(step, [(function, [step.variable, *more])])
+            else:
+                yield self._wrapped(step, function, more)
+
+    def _chained(self, step: Step, rules: Sequence[AnyRule]) -> Edit:
+        calls = []
+        for rule in rules:
+            mask, has_group = self._masks[rule.kind], _has_lead(rule)
+            name = self._variable_for(mask, step) or self._constant_for(mask)
+            pattern = self._named_pattern(rule, has_group, rule.comment)
+            arguments = [pattern, self._replacement(mask, name, has_group)]
+            calls.append((f"{step.variable}.replace", arguments))
+        if step.variable:
+            return self._after(step, calls)
+        indent = re.findall(r"\n([ \t]*)\.replace", step.node.text())[-1]
+        lines = (x for f, own in calls for x in self._style.listed(f"{f}(", own, ")", indent))
+        end = span(step.node)[1]
+        return Edit(end, end, "".join(f"\n{indent}{line}" for line in lines))
+
+    def _function(self, rules: Sequence[AnyRule], takes_mask: bool, user: SgNode) -> str:
+        """Defines a list of the rules, and a function that applies them."""
+        style, masks = self._style, [self._masks[rule.kind] for rule in rules]
+        is_paired, rows = len(set(masks)) > 1, []
+        for rule, mask in zip(rules, masks, strict=True):
+            has_group = not is_paired or _has_lead(rule)
+            row = [pattern := self._pattern(rule, has_group)]
+            if is_paired:
+                replacement = self._replacement(mask, self._constant_for(mask, user), has_group)
+                row = style.listed("[", [pattern, replacement], "]", style.step + ",")
+            comment = style.comment(rule.comment, style.step)
+            rows.append([comment, *_for_the_linter(style, pattern), *row])
+        patterns, function = self._constant("secret", "patterns"), self._free("maskSecrets")
+        kind = ": [RegExp, string][]" * (is_paired and self._is_typed)
+        comment = "// The first group of each pattern stays, and the rest is masked."
+        table = style.broken(f"const {patterns}{kind} = [", rows, "]" + style.end)
+        name = "mask" if takes_mask else self._constant_for(masks[0])
+        item = "[pattern, replacement]" if is_paired else "pattern"
+        replacement = "replacement" if is_paired else self._replacement(masks[0], name, True)
+        mask = ", mask«: string»" * takes_mask
+        code = (
+            f"function {function}(text«: string»{mask})«: string» {{\n"
+            "\tlet masked = text;\n"
+            f"\tfor (const {item} of {patterns}) {{\n"
+            f"\t\tmasked = masked.replace(pattern, REPLACEMENT);\n"
+            "\t}\n\treturn masked;\n}"
+        )
+        self._definitions.append("\n".join([comment, *table]))
+        self._definitions.append(self._styled(code).replace("REPLACEMENT", replacement))
+        return function
+
+    def _after(self, step: Step, calls: Sequence[tuple[str, Sequence[str]]]) -> Edit:
+        style, indent = self._style, self._source.indent_of(step.node)
+        inner, lines = style.step * bool(step.conditions), []
+        for function, arguments in calls:
+            start = f"{step.variable} = {function}("
+            lines += style.listed(start, arguments, ")" + style.end, indent + inner)
+        if step.conditions:
+            lines = [f"if ({' && '.join(step.conditions)}) {{", *(inner + x for x in lines), "}"]
+        end = self._source.line_end(step.node)
+        return Edit(end, end, "".join(f"\n{indent}{line}" for line in lines))
+
+    def _wrapped(self, step: Step, function: str, more: Sequence[str]) -> Edit:
+        source, style, node = self._source, self._style, step.node
+        text, holder, indent = node.text(), node.ancestors()[0], source.indent_of(node)
+        call = f"{function}({', '.join([text, *more])})"
+        line = source.text[source.line_start(node) : source.line_end(node)]
+        if step.may_be_no_text:
+            test = f"typeof {text} === {self._string('string')}"
+            call = f"{test} ? {call} : {text}"
+            if not style.fits(line.replace(text, call, 1)) and holder.kind() == "return_statement":
+                call = re.sub(r" ([?:]) ", rf"\n{indent}{style.step}\1 ", call)
+            elif not style.fits(line.replace(text, call, 1)) and holder.field("right") == node:
+                return Edit(span(node)[0] - 1, span(node)[1], f"\n{indent}{style.step}{call}")
+        if step.may_be_no_text or style.fits(line.replace(text, call, 1)):
+            return Edit(*span(node), call)
+        if holder.kind() == "return_statement" and holder.ancestors()[0].kind() in source.BLOCKS:
+            name = self._free("masked")
+            last = f"return {function}({', '.join([name, *more])}){style.end}"
+            return Edit(*span(holder), f"const {name} = {text}{style.end}\n{indent}{last}")
+        own = [x.removeprefix(indent) for x in text.split("\n")]
+        lines = style.broken(f"{function}(", [own, *([name] for name in more)], ")")
+        return Edit(*span(node), f"\n{indent}".join(lines))
+
+    def _defined(self, user: SgNode, edits: Sequence[Edit]) -> Iterator[Edit]:
+        source = self._source
+        while (above := user.prev()) and (
+            (above.kind() == "comment" and source.line_end(above) + 1 == source.line_start(user))
+            and not (above.prev() and source.line_start(above) < span(above)[0])
+            or "function_signature" in (above.kind(), *(part.kind() for part in parts(above)))
+        ):
+            user = above
+        if self._definitions:
+            start = source.line_start(user)
+            gap = "\n" * (start > 1 and source.text[start - 2] != "\n")
+            yield Edit(start, start, gap + "".join(f"{code}\n\n" for code in self._definitions))
+
+
+def _has_lead(rule: AnyRule) -> bool:
+    return isinstance(rule, NamedRule) or bool(rule.keep)

@@ -84,12 +84,11 @@ def _after_own_rules(source: Source, function: SgNode) -> Iterator[tuple[tuple[i
         # With a switch for each sort of secret, a new rule runs only if they are all on.
         switches = tuple(dict.fromkeys(filter(None, (_switch(source, s) for s in working))))
         changed = [name for name in _changed(source, last) if not _declares(source, last, name)]
-        if changed and last.kind() != "return_statement":
+        has_blocks = any(part.kind() in source.BLOCKS for part in walk(last))
+        if last.kind() == "return_statement" or not (changed or has_blocks):
+            yield rank, Step(_outermost(source, last), False)
+        elif changed:
             yield rank, Step(last, False, variable=changed[-1], conditions=switches)
-        elif not changed and not any(part.kind() in source.BLOCKS for part in walk(last)):
-            yield rank, Step(_outermost(source, last), False)
-        elif last.kind() == "return_statement":
-            yield rank, Step(_outermost(source, last), False)
 
 
 def _outermost(source: Source, statement: SgNode) -> SgNode:
@@ -112,11 +111,8 @@ def _changed(source: Source, node: SgNode) -> list[str]:
 def _declares(source: Source, node: SgNode, name: str) -> bool:
     """Or whether it loops over what the name is, or is a part of."""
     words = set(re.findall(r"[\w$]+", name))
-    for inner in walk(node):
-        if inner.kind() in (*source.DECLARATIONS, "for_in_statement", "range_clause"):
-            if words & words_in(parts(inner)[0]):
-                return True
-    return False
+    kinds = (*source.DECLARATIONS, "for_in_statement", "range_clause")
+    return any(words & words_in(parts(inner)[0]) for inner in walk(node) if inner.kind() in kinds)
 
 
 def _runs_for_each_rule(source: Source, block: SgNode) -> bool:

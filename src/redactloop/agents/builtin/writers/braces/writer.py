@@ -175,7 +175,7 @@ class Additions(ABC):
         return name
 
     def _helper(self, name: str, code: str) -> str:
-        """Defines a function once, unless an earlier run did. `code` starts with its comment."""
+        """Defines a function once, unless an earlier run did. Its first line tells."""
         if name not in self._helpers and code.partition("\n")[0] not in self._source.text:
             self._helpers[name] = self._free(name)
             self._definitions.append(code.replace(name, self._helpers[name]))
@@ -255,13 +255,9 @@ def _variable_for(source: Source, mask: str, place: SgNode) -> str | None:
     for node in source.all(*source.DECLARATIONS):
         if span(node) < span(place) and source.around(node, *source.BLOCKS) in place.ancestors():
             known |= words_in(parts(node)[0])
-    for node in walk(function):
-        name = node.text()
-        is_variable = node.kind() in ("identifier", "member_expression", "selector_expression")
-        if is_variable and NAME.fullmatch(name) and name.partition(".")[0] in known:
-            if source.text_of(node) == mask and field(node.parent(), "function") != name:
-                return name
-    return None
+    kinds = ("identifier", "member_expression", "selector_expression")
+    used = (n for n in walk(function) if n.kind() in kinds and source.text_of(n) == mask)
+    return next((n.text() for n in used if n.text().partition(".")[0] in known), None)
 
 
 def _spelled_like(rule: AnyRule, model: str) -> str:

@@ -15,7 +15,6 @@ from redactloop.agents.builtin.writers.go.patterns import is_plain, keywords, ra
 from redactloop.languages.trees import field, parts
 
 _CONTAINS_ANY = """\
-// containsAny spares the slow patterns a text that lacks their keywords.
 func containsAny(s string, keywords ...string) bool {
 	for _, keyword := range keywords {
 		if strings.Contains(s, keyword) {
@@ -173,7 +172,8 @@ class GoAdditions(Additions):
         pattern = self._variable(
             rule, compiled([(patterns.plain(rule, groups[0]), "")]), rule.comment
         )
-        return f"{pattern}.ReplaceAllString({step.variable}, {self._replacement(mask, name, groups, '+')})"
+        replacement = self._replacement(mask, name, groups, "+")
+        return f"{pattern}.ReplaceAllString({step.variable}, {replacement})"
 
     def _after(self, step: Step, calls: Sequence[str]) -> Edit:
         lines = [f"{step.variable} = {call}" for call in calls]
@@ -203,7 +203,8 @@ class GoAdditions(Additions):
             body += [f"s = {call}"] if "" in keywords(rule) else [test, f"\ts = {call}", "}"]
         if not any("(lower" in line for line in body):
             del body[0]
-        lines = [f"func {function}(s{', mask' * takes_mask} string) string {{"]
+        lines = [f"// {function} applies each rule below to a text that has one of its keywords."]
+        lines.append(f"func {function}(s{', mask' * takes_mask} string) string {{")
         lines += [*(f"\t{line}" for line in [*body, "return s"]), "}"]
         self._definitions.insert(place, "\n".join(lines))
         return function

@@ -183,9 +183,14 @@ class JavaScriptAdditions(Additions):
         kind = ": [RegExp, string][]" * (is_paired and self._is_typed)
         comment = "// The first group of each pattern stays, and the rest is masked."
         table = style.broken(f"const {patterns}{kind} = [", rows, "]" + style.end)
-        name = "mask" if takes_mask else self._constant_for(masks[0])
-        item = "[pattern, replacement]" if is_paired else "pattern"
-        replacement = "replacement" if is_paired else self._replacement(masks[0], name, True)
+        item, replacement = (
+            "pattern",
+            self._replacement(masks[0], self._constant_for(masks[0]), True),
+        )
+        if is_paired:
+            item, replacement = "[pattern, replacement]", "replacement"
+        elif takes_mask:  # a caller's mask may hold a `$`
+            replacement = self._styled("(_, kept«: string») => kept + mask")
         mask = ", mask«: string»" * takes_mask
         code = (
             f"function {function}(text«: string»{mask})«: string» {{\n"
@@ -233,16 +238,20 @@ class JavaScriptAdditions(Additions):
 
     def _defined(self, user: SgNode, edits: Sequence[Edit]) -> Iterator[Edit]:
         source = self._source
-        while (above := user.prev()) and (
-            (above.kind() == "comment" and source.line_end(above) + 1 == source.line_start(user))
-            and not (above.prev() and source.line_start(above) < span(above)[0])
-            or "function_signature" in (above.kind(), *(part.kind() for part in parts(above)))
-        ):
+        while (above := user.prev()) and self._belongs_to(above, user):
             user = above
         if self._definitions:
             start = source.line_start(user)
             gap = "\n" * (start > 1 and source.text[start - 2] != "\n")
             yield Edit(start, start, gap + "".join(f"{code}\n\n" for code in self._definitions))
+
+    def _belongs_to(self, above: SgNode, statement: SgNode) -> bool:
+        """Whether it is the statement's comment, or one of its overloads."""
+        source = self._source
+        if above.kind() != "comment":
+            return any(node.kind() == "function_signature" for node in (above, *parts(above)))
+        is_alone = source.line_start(above) == span(above)[0]
+        return is_alone and source.line_end(above) + 1 == source.line_start(statement)
 
 
 def _has_lead(rule: AnyRule) -> bool:

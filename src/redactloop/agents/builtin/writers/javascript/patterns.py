@@ -1,4 +1,4 @@
-"""Spells rules as JavaScript's regular expressions, in which case is ignored everywhere or nowhere."""
+"""Spells rules as JavaScript's regular expressions, which cannot ignore case in one part alone."""
 
 import re
 from dataclasses import replace
@@ -10,8 +10,21 @@ _ESCAPE = re.compile(r"\\x\w\w|\\.")
 
 
 def escaped(pattern: str) -> str:
-    """As it stands between slashes."""
-    return _TOKEN.sub(lambda token: r"\/" if token[0] == "/" else token[0], pattern)
+    """As it stands between slashes. Linters flag an escaped `[` in a class."""
+    return _respelled(pattern, {"/": r"\/"}, {r"\[": "["})
+
+
+def unescaped(pattern: str) -> str:
+    return _respelled(pattern, {r"\/": "/"}, {"[": r"\["})
+
+
+def _respelled(pattern: str, outside: dict[str, str], in_class: dict[str, str]) -> str:
+    def token(found: re.Match[str]) -> str:
+        if not found[0].startswith("["):
+            return outside.get(found[0], found[0])
+        return "[" + re.sub(r"\\.|\[", lambda m: in_class.get(m[0], m[0]), found[0][1:])
+
+    return _TOKEN.sub(token, pattern)
 
 
 def regex_literal(pattern: str, flags: str = "") -> str:

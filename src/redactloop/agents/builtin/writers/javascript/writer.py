@@ -17,7 +17,12 @@ from redactloop.agents.builtin.writers.javascript.additions import (
     JavaScriptAdditions,
     with_note,
 )
-from redactloop.agents.builtin.writers.javascript.patterns import escaped, names_of, regex_literal
+from redactloop.agents.builtin.writers.javascript.patterns import (
+    escaped,
+    names_of,
+    regex_literal,
+    unescaped,
+)
 from redactloop.agents.builtin.writers.javascript.style import Style
 from redactloop.languages.javascript import JavaScript
 from redactloop.languages.trees import field, parts
@@ -79,7 +84,7 @@ class JavaScriptWriter(BracedWriter):
         names = field(self._named[0], "pattern")
         guarded = re.fullmatch(r"\(\?:(.*)\)(?:\(\?<!\w+\))+", names)
         separators = "|".join(field(part, "pattern") for part in parts(self._named[1]))
-        return guarded[1] if guarded else names, separators.replace(r"\/", "/")
+        return guarded[1] if guarded else names, unescaped(separators)
 
     def _grown(self, rule: NamedRule) -> Iterator[Edit]:
         yield Edit(*span(self._named[0]), regex_literal(names_of(rule)))

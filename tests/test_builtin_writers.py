@@ -1,0 +1,261 @@
+"""What the writers for JavaScript, TypeScript and Go write, and what their toolchains make of it."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import CONFINED
+from toolchains import REDACTORS, equip
+
+from redactloop.agents.builtin.library import filled, library
+from redactloop.agents.builtin.rules import SECRET, masked
+from redactloop.agents.builtin.writers import writer_for
+from redactloop.agents.builtin.writers.base import Placement
+from redactloop.agents.builtin.writers.go.patterns import keywords
+
+KNOWN = library()
+NAMES = [name.pattern for name in KNOWN.names]
+NAMED = KNOWN.named_rule(NAMES, KNOWN.separators)
+TOKEN = KNOWN.token_rule(KNOWN.prefixes)
+BY_NAME = {rule.name: rule for rule in (*KNOWN.rules, *KNOWN.personal)}
+URL, JWT = BY_NAME["URL password"], BY_NAME["JWT"]
+MASKS = dict.fromkeys([SECRET, *(rule.kind for rule in KNOWN.personal)], "***")
+
+JS_CHAIN = """\
+export function scrub(text) {
+  text = text.replace(/zqk_\\w+/g, "***");
+  return text;
+}
+"""
+GO_CHAIN = """\
+package main
+
+import "regexp"
+
+var own = regexp.MustCompile(`zqk_\\w+`)
+
+func scrub(text string) string {
+	text = own.ReplaceAllString(text, "***")
+	return text
+}
+"""
+GO_MAIN = """\
+package main
+
+import (
+	"encoding/json"
+	"os"
+)
+
+func main() {
+	var texts []string
+	json.NewDecoder(os.Stdin).Decode(&texts)
+	for i, text := range texts {
+		texts[i] = scrub(text)
+	}
+	json.NewEncoder(os.Stdout).Encode(texts)
+}
+"""
+JS_MAIN = """\
+import { readFileSync } from "node:fs";
+import { scrub } from "./t.mjs";
+console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf8")).map((text) => scrub(text))));
+"""
+
+
+def writer(name, source):
+    return writer_for(Path(name))(source.encode(), Path("/nowhere", name))
+
+
+def written(name, source, rules, masks=MASKS):
+    """In the likeliest home."""
+    own = writer(name, source)
+    home = own.homes()[0]
+    placement = Placement(home) if home.is_table else Placement(steps=(home,))
+    return own.with_rules(placement, rules, masks).decode()
+
+
+def tool(repo, *command, given=""):
+    options = {"cwd": repo.root, "env": repo.environment, "capture_output": True, "text": True}
+    done = subprocess.run(command, input=given, check=False, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def outputs(repo, name, source, texts):
+    repo.write(name, source)
+    if name.endswith(".mjs"):
+        equip(repo, "node").write("main.mjs", JS_MAIN)
+        return json.loads(tool(repo, "node", "main.mjs", given=json.dumps(texts)))
+    equip(repo, "go").write("main.go", GO_MAIN)
+    assert tool(repo, "gofmt", "-d", name) == ""
+    return json.loads(tool(repo, "go", "run", name, "main.go", given=json.dumps(texts)))
+
+
+def examples():
+    described = (*KNOWN.separators, *KNOWN.stand_ins, *KNOWN.rules, *KNOWN.personal, TOKEN)
+    texts = (text for each in described for text in (each.example, *each.hides, *each.leaves))
+    more = ["<secret><password>SECRET</password></secret>", "é APIKey='SECRET' é pWd=SECRET"]
+    return [filled(text).replace("«", "").replace("»", "") for text in (*texts, *more)]
+
+
+def expected(rules, texts, masks=MASKS):
+    for rule in rules:
+        texts = [masked(rule, text, masks[rule.kind]) for text in texts]
+    return texts
+
+
+@pytest.mark.parametrize(
+    ("name", "source"), [("t.mjs", JS_CHAIN), ("t.go", GO_CHAIN)], ids=["js", "go"]
+)
+def test_the_whole_library_does_in_each_dialect_what_was_worked_out(repo, name, source):
+    rules, texts = [NAMED, TOKEN, *KNOWN.rules, *KNOWN.personal], examples()
+    masks = {kind: f"[{kind}]" for kind in MASKS}
+    new = written(name, source, rules, masks)
+    assert outputs(repo, name, new, texts) == expected(rules, texts, masks)
+
+
+@pytest.mark.parametrize(
+    ("name", "source"), [("t.mjs", JS_CHAIN), ("t.go", GO_CHAIN)], ids=["js", "go"]
+)
+def test_a_second_run_extends_what_the_first_wrote(repo, name, source):
+    first = written(name, source, [KNOWN.named_rule(NAMES[:2], KNOWN.separators[:3]), JWT])
+    names, separators = writer(name, first).named_parts()
+    assert names == "|".join(NAMES[:2])
+    assert separators == "|".join(part.expression for part in KNOWN.separators[:3])
+
+    grown = KNOWN.named_rule([names, *NAMES[2:]], KNOWN.separators[2:])
+    second, texts = written(name, first, [grown, URL]), examples()
+    assert second.count("passw") == first.count("passw") + 4
+    assert second.count("func") == first.count("func")
+    assert outputs(repo, name, second, texts) == expected([NAMED, JWT, URL], texts)
+
+
+def test_a_keyword_is_in_every_match():
+    assert keywords(KNOWN.named_rule(NAMES[:4], ())) == ["pass", "secret", "token", "key"]
+    assert keywords(KNOWN.token_rule([r"hv[bs]\.", "gl(?:pat|rt)-", "a?cme_"])) == [
+        *("hvb.", "hvs.", "glpat-", "glrt-", "cme_")
+    ]
+
+
+JWT_JS = r"/eyJ[\w-]{8,300}\.eyJ[\w-]+\.?[\w-]*/g"
+FOUR = [URL, JWT, BY_NAME["bot token"], BY_NAME["stream key"]]
+# Name: (file, source, rules, what the new source holds).
+SHAPES = {
+    "records get a name, in the file's quotes": (
+        "t.ts",
+        "const MASK = '***'\nconst RULES = [\n    {\n        name: 'api-key',\n"
+        "        pattern: /key=\\w+/g,\n        replacement: MASK,\n    },\n]\n",
+        [JWT],
+        f"    {{\n        name: 'jwt',\n        pattern: {JWT_JS},\n        replacement: MASK,\n",
+    ),
+    "a chain of calls gets a link": (
+        "t.js",
+        "const f = (s) =>\n  s\n    .replace(/a/g, '***')\n    .replace(/b/g, '***');\n",
+        [JWT],
+        "    .replace(/b/g, '***')\n    .replace(JWT, '***');\n",
+    ),
+    "types, the caller's mask and no semicolons": (
+        "t.ts",
+        "export function f(s: string, mask = '***'): string {\n"
+        "\tif (!s) return s\n\treturn s.replace(/a/g, mask)\n}\n",
+        FOUR,
+        "function maskSecrets(text: string, mask: string): string {\n\tlet masked = text\n",
+    ),
+    "after the loop and behind the switch": (
+        "t.js",
+        "function f(s, on) {\n  if (on) {\n    for (const p of all) {\n"
+        '      s = s.replace(p, "***");\n    }\n  }\n  return s;\n}\n',
+        FOUR,
+        "    }\n    s = maskSecrets(s);\n  }\n",
+    ),
+    "inside a condition's branch": (
+        "t.js",
+        'const f = (s, on) => (on ? s.replace(/a/g, "***") : s);\n',
+        FOUR,
+        '(on ? maskSecrets(s.replace(/a/g, "***")) : s)',
+    ),
+    "a walk with no pattern": (
+        "t.js",
+        "function f(v) {\n  if (Array.isArray(v)) return v.map(f);\n  return v;\n}\n",
+        [JWT],
+        '  return typeof v === "string" ? maskSecrets(v) : v;\n',
+    ),
+    "a mask with a dollar, and Windows line ends": (
+        "t.js",
+        "\ufeff" + JS_CHAIN.replace("\n", "\r\n"),
+        [URL],
+        '\r\n  text = text.replace(URL_PASSWORD, "$1***");\r\n',
+    ),
+    "Go's table puts back what follows": (
+        "t.go",
+        (REDACTORS / "redact.go").read_text().replace("[redacted]", "***"),
+        [URL],
+        '{0,200}(@)`), "${1}" + mask + "${2}"},\n}\n',
+    ),
+    "Go's imports stay sorted": (
+        "t.go",
+        'package p\n\nimport (\n\t"os"\n\t"strings"\n\n\t"example.com/a"\n)\n\n'
+        'func f(s string) string {\n\treturn strings.ReplaceAll(s, "a", "***")\n}\n',
+        [JWT],
+        '\t"os"\n\t"regexp"\n\t"strings"\n',
+    ),
+    "Go's bytes": (
+        "t.go",
+        "package p\n\nfunc f(b []byte) []byte {\n\tb = own.ReplaceAll(b, nil)\n\treturn b\n}\n",
+        [JWT],
+        "\tb = []byte(maskSecrets(string(b)))\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_rules_are_written_in_the_style_of_the_file(shape):
+    name, source, rules, wanted = SHAPES[shape]
+    assert wanted in written(name, source, rules)
+
+
+def test_go_takes_no_name_that_another_file_of_the_package_has(tmp_path):
+    (tmp_path / "util.go").write_text("package main\n\nfunc containsAny() {}\n")
+    own = writer_for(Path("t.go"))(GO_CHAIN.encode(), tmp_path / "t.go")
+    new = own.with_rules(Placement(steps=own.homes()[:1]), FOUR, MASKS)
+    assert b"func extraContainsAny(" in new
+    assert b"containsAny" not in new
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("t.js", "const K = new Set(['token', 'pwd']);", "'pwd', 'api_secret']);"),
+        ("t.js", "const K = /token|pwd/i;", "/token|pwd|api_secret/i;"),
+        ("t.go", 'package p\nvar k = []string{"token", "pwd"}', '"pwd", "api_secret"}'),
+        (
+            "t.go",
+            'package p\nvar k = map[string]bool{\n\t"token": true,\n\t"pwd":   true,\n}',
+            '\t"pwd":   true,\n\n\t"api_secret": true,\n}',
+        ),
+    ],
+)
+def test_a_word_goes_into_the_list_that_is_there(name, before, after):
+    own = writer(name, before)
+    assert own.with_words({own.word_lists()[0]: ["api_secret"]}).decode().endswith(after)
+
+
+def test_a_javascript_pattern_is_narrowed_before_its_value():
+    own = writer("t.js", "const RULE = /token=\\S+/g;\n")
+    [cut] = [cut for cut in own.cuts(own.own_rules()[0]) if cut.at == "value"]
+    [part] = [part for part in KNOWN.exemptions if part.title == "Not a type"]
+    lines = own.with_exemptions({cut: [part]}).decode().splitlines()
+    assert lines[:2] == ["// Not a type: str", "const RULE ="]
+    assert lines[2] == f"  /token=(?!{part.pattern})\\S+/g;"
+
+
+@pytest.mark.skipif(not CONFINED, reason="needs Landlock and seccomp")
+@pytest.mark.parametrize(("name", "program"), [("redact.mjs", "node"), ("redact.go", "go")])
+def test_explain_names_the_line(repo, name, program):
+    source = (REDACTORS / name).read_text()
+    equip(repo, program).write(name, source)
+    repo.write("redactloop.toml", f'target = "{name}"\nfunctions = ["scrubText"]\n')
+    line = source[: source.index("(password=)")].count("\n") + 1
+    assert f"'hunter2' is masked by {name}:{line}: " in repo.ok("explain", "password=hunter2")

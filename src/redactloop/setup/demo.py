@@ -18,7 +18,7 @@ _FILES = {
     "corpus.json": "tests/redaction-cases.json",
 }
 # Keys of objects and over-masked code would each take an iteration more of a short demo.
-_LEFT_OUT = ("object-key", "object-text", "source-code", "python-repr")
+_LEFT_OUT = ("object-key", "object-nested", "object-text", "source-code", "python-repr")
 _PYPROJECT = """\
 [tool.redactloop]
 target = "redact.py"

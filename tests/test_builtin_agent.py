@@ -412,6 +412,26 @@ def test_a_key_set_gets_endings_where_whole_keys_would_never_end():
     assert project({"has_password": True, "tokens": 3}) == {"has_password": True, "tokens": 3}
 
 
+def test_puts_no_rule_among_patterns_that_are_filled_in_for_each_key():
+    source = """\
+import re
+
+FORMS = [r"(%(key)s=)\\S+"]
+
+
+def clean(text):
+    for key in ("password",):
+        if key in text:
+            for form in FORMS:
+                text = re.sub(form % {"key": key}, r"\\1***", text)
+    return text
+"""
+    project = Project(leaks(USUAL), source, ("clean",)).harden()
+
+    assert project.failures() == []
+    assert all(rule.before != rule.after for attempt in project.history for rule in attempt.rules)
+
+
 def test_a_later_run_extends_what_an_earlier_one_wrote():
     first = Project(leaks(["token={}"])).harden()
     later = leaks(["<token>{}</token>", "zorblat={}"])

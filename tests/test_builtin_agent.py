@@ -316,7 +316,22 @@ class Cleaner:
 
 clean = Cleaner().run
 """
+SHOWN_ENDS = """\
+import re
+
+PATTERNS = [re.compile(r"AKIA\\w{16}")]
+MASK = "<gone>"
+
+
+def clean(text: str, enabled: bool = True) -> str:
+    if not enabled:
+        return text
+    for pattern in PATTERNS:
+        text = pattern.sub(lambda match: match[0][:4] + MASK, text)
+    return text
+"""
 SHAPES = {
+    "shown ends": (SHOWN_ENDS, "lambda text: clean(text, enabled=False)"),
     "gathered": (GATHERED, "Cleaner(mask_secrets=False).run"),
     "two places": (TWO_PLACES, "lambda text: clean(text, enabled=False)"),
     "options": (OPTIONS, "lambda text: clean(text, Options(patterns=()))"),

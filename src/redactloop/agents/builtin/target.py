@@ -37,12 +37,13 @@ _PROBES = (
     "4111 1111 1111 1111",
 )
 # A redactor may look for words like these before it tries any rule.
-_LEAD, _HIDDEN = "my password, secret, token or key; a=b: c@d zq~", "vvkkvv"
+_KEYWORDS = "my password, secret, token or key; a=b: c@d "
+_KEPT, _HIDDEN = "zqzqzqzqzqzq~", "vvkkvvkkvvkkvvkkvv"  # longer than the ends that a mask may show
 _STAMP = "2026-03-09 08:15:0{},412 INFO [worker-17] app.jobs.scheduler:"
 _SYNTAX = "%{0,1}"  # breaks a table whose patterns are filled in with `%` or `format`
 _CANARIES = {
     True: Rule(
-        name="canary", title="A canary", keep="zq~", secret=_HIDDEN + _SYNTAX, keyword="zq~"
+        name="canary", title="A canary", keep=_KEPT, secret=_HIDDEN + _SYNTAX, keyword=_KEPT
     ),
     False: Rule(
         name="canary", title="A canary", keep="", secret=_HIDDEN + _SYNTAX, keyword=_HIDDEN
@@ -161,13 +162,13 @@ class Target:
     def _reached(self, source: bytes, keeps: bool, hides: bool) -> set[int]:
         """The numbers of the functions that hide the canary, or else that show it."""
         if source not in self._canary_outputs:
-            self._canary_outputs[source] = self.outputs(source, [_LEAD + _HIDDEN])
+            self._canary_outputs[source] = self.outputs(source, [_KEYWORDS + _KEPT + _HIDDEN])
         outputs = self._canary_outputs[source]
         return {
             number
             for number, shown in enumerate(map(own_text, outputs))
             if (_HIDDEN not in shown) == hides
-            and ("zq~" in shown)
+            and (_KEPT in shown)
             and not (keeps and "\\" in shown)
         }
 

@@ -316,7 +316,22 @@ class Cleaner:
 
 clean = Cleaner().run
 """
+SHOWN_ENDS = """\
+import re
+
+PATTERNS = [re.compile(r"AKIA\\w{16}")]
+MASK = "<gone>"
+
+
+def clean(text: str, enabled: bool = True) -> str:
+    if not enabled:
+        return text
+    for pattern in PATTERNS:
+        text = pattern.sub(lambda match: match[0][:4] + MASK, text)
+    return text
+"""
 SHAPES = {
+    "shown ends": (SHOWN_ENDS, "lambda text: clean(text, enabled=False)"),
     "gathered": (GATHERED, "Cleaner(mask_secrets=False).run"),
     "two places": (TWO_PLACES, "lambda text: clean(text, enabled=False)"),
     "options": (OPTIONS, "lambda text: clean(text, Options(patterns=()))"),
@@ -410,6 +425,26 @@ def test_a_key_set_gets_endings_where_whole_keys_would_never_end():
 
     assert project.failures(keyed("refreshToken", "BIND_PASSWORD", "token")) == []
     assert project({"has_password": True, "tokens": 3}) == {"has_password": True, "tokens": 3}
+
+
+def test_puts_no_rule_among_patterns_that_are_filled_in_for_each_key():
+    source = """\
+import re
+
+FORMS = [r"(%(key)s=)\\S+"]
+
+
+def clean(text):
+    for key in ("password",):
+        if key in text:
+            for form in FORMS:
+                text = re.sub(form % {"key": key}, r"\\1***", text)
+    return text
+"""
+    project = Project(leaks(USUAL), source, ("clean",)).harden()
+
+    assert project.failures() == []
+    assert all(rule.before != rule.after for attempt in project.history for rule in attempt.rules)
 
 
 def test_a_later_run_extends_what_an_earlier_one_wrote():

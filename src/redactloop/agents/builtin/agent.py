@@ -12,7 +12,7 @@ from redactloop.agents.builtin.offers import Item, LeftOut, Offer, Situation
 from redactloop.agents.builtin.target import Target
 from redactloop.agents.builtin.words import offer_words
 from redactloop.agents.builtin.writers.base import Placement
-from redactloop.cases.model import as_text
+from redactloop.cases.model import as_text, replace_in
 from redactloop.errors import CrashError, TimedOutError
 from redactloop.judge.scoring import Score
 from redactloop.judge.speed import FAST_ENOUGH
@@ -20,6 +20,7 @@ from redactloop.refusals import Refusal
 from redactloop.repo.ledger import ShownRule, digest_of
 from redactloop.text import counted, one_line
 
+_NAMES = ("password", "db_password", "passphrase", "refresh_token", "client_secret", "x-api-key")
 _SUBJECT_WIDTH = 72
 _MARGIN = 0.9  # of the time that the judge allows, since no two timings agree
 _MOST_LESSONS, _LONGEST_LESSON = 40, 2000
@@ -177,15 +178,16 @@ class _Turn:
 
     def _shown(self, items: Sequence[Item], source: bytes) -> tuple[ShownRule, ...]:
         """What the target really does with each item's example, before and after."""
-        inputs, count = [item.example for item in items], len(self._target.functions)
-        old, new = (
-            self._target.outputs(version, inputs) for version in (self._brief.source, source)
-        )
-        shown = []
+        versions, count = (self._brief.source, source), len(self._target.functions)
+        # The target may hide the plain example already, though not under a longer name.
+        inputs = [replace_in(item.example, {"password": n}) for item in items for n in _NAMES]
+        old, new = (self._target.outputs(version, inputs) for version in versions)
+        shown, each = [], len(_NAMES) * count
         for number, item in enumerate(items):
-            calls = range(number * count, (number + 1) * count)
+            calls = range(number * each, (number + 1) * each)
             call = next((call for call in calls if old[call] != new[call]), calls[0])
-            shown.append(ShownRule(item.title, *map(as_text, (item.example, old[call], new[call]))))
+            texts = map(as_text, (inputs[call // count], old[call], new[call]))
+            shown.append(ShownRule(item.title, *texts))
         return tuple(shown)
 
     def what_remains(self, left_out: LeftOut) -> str:

@@ -13,6 +13,7 @@ from redactloop.agents.builtin.rules import SECRET, masked
 from redactloop.agents.builtin.writers import writer_for
 from redactloop.agents.builtin.writers.base import Placement
 from redactloop.agents.builtin.writers.go.patterns import keywords
+from redactloop.errors import InputError
 
 KNOWN = library()
 NAMES = [name.pattern for name in KNOWN.names]
@@ -258,4 +259,9 @@ def test_explain_names_the_line(repo, name, program):
     equip(repo, program).write(name, source)
     repo.write("redactloop.toml", f'target = "{name}"\nfunctions = ["scrubText"]\n')
     line = source[: source.index("(password=)")].count("\n") + 1
-    assert f"'hunter2' is masked by {name}:{line}: " in repo.ok("explain", "password=hunter2")
+    assert f"'hunter2' is masked by {name}:{line}: " in repo.cli("explain", "password=hunter2")
+
+
+def test_another_language_is_refused_with_the_way_on():
+    with pytest.raises(InputError, match=r"harden scrub\.rs, .*--agent command$"):
+        writer_for(Path("src/scrub.rs"))

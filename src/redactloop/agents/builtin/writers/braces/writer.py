@@ -42,6 +42,8 @@ def note(part: Part) -> str:
 
 
 class BracedWriter(ABC):
+    FINDS_KEYWORDS = False
+
     def __init__(self, original: bytes, source: Source) -> None:
         self._source, self._line_end = source, _line_end(original)
 

@@ -39,6 +39,8 @@ class _File(Source):
 
 
 class GoWriter(BracedWriter):
+    FINDS_KEYWORDS = True
+
     def __init__(self, source: bytes, path: Path) -> None:
         super().__init__(source, _File(text_in(source), Go("go")))
         # The files of a package share their names.

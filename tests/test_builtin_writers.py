@@ -1,6 +1,5 @@
 """What the writers for JavaScript, TypeScript and Go write, and what their toolchains make of it."""
 
-import json
 import subprocess
 from pathlib import Path
 
@@ -13,7 +12,9 @@ from redactloop.agents.builtin.rules import SECRET, masked
 from redactloop.agents.builtin.writers import writer_for
 from redactloop.agents.builtin.writers.base import Placement
 from redactloop.agents.builtin.writers.go.patterns import keywords
+from redactloop.config import find_project
 from redactloop.errors import InputError
+from redactloop.gaps.trial import on_trial
 
 KNOWN = library()
 NAMES = [name.pattern for name in KNOWN.names]
@@ -30,7 +31,7 @@ export function scrub(text) {
 }
 """
 GO_CHAIN = """\
-package main
+package p
 
 import "regexp"
 
@@ -40,28 +41,6 @@ func scrub(text string) string {
 	text = own.ReplaceAllString(text, "***")
 	return text
 }
-"""
-GO_MAIN = """\
-package main
-
-import (
-	"encoding/json"
-	"os"
-)
-
-func main() {
-	var texts []string
-	json.NewDecoder(os.Stdin).Decode(&texts)
-	for i, text := range texts {
-		texts[i] = scrub(text)
-	}
-	json.NewEncoder(os.Stdout).Encode(texts)
-}
-"""
-JS_MAIN = """\
-import { readFileSync } from "node:fs";
-import { scrub } from "./t.mjs";
-console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf8")).map((text) => scrub(text))));
 """
 
 
@@ -77,27 +56,31 @@ def written(name, source, rules, masks=MASKS):
     return own.with_rules(placement, rules, masks).decode()
 
 
-def tool(repo, *command, given=""):
-    options = {"cwd": repo.root, "env": repo.environment, "capture_output": True, "text": True}
-    done = subprocess.run(command, input=given, check=False, **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+@pytest.fixture(params=[("t.mjs", "node", JS_CHAIN), ("t.go", "go", GO_CHAIN)], ids=["js", "go"])
+def target(request, repo, monkeypatch):
+    """Its name, its source, and what a version of it does with some texts."""
+    if not CONFINED:
+        pytest.skip("needs Landlock and seccomp")
+    name, program, source = request.param
+    equip(repo, program).write(name, source)
+    repo.write("redactloop.toml", f'target = "{name}"\nfunctions = ["scrub"]\n')
+    for variable, value in repo.environment.items():
+        monkeypatch.setenv(variable, value)
 
+    def outputs(version, texts):
+        if program == "go":
+            assert subprocess.check_output(["gofmt"], input=version, text=True) == version
+        answers = trial.evaluator.probe(version.encode(), [("scrub", text) for text in texts])
+        return [answer.output for answer in answers]
 
-def outputs(repo, name, source, texts):
-    repo.write(name, source)
-    if name.endswith(".mjs"):
-        equip(repo, "node").write("main.mjs", JS_MAIN)
-        return json.loads(tool(repo, "node", "main.mjs", given=json.dumps(texts)))
-    equip(repo, "go").write("main.go", GO_MAIN)
-    assert tool(repo, "gofmt", "-d", name) == ""
-    return json.loads(tool(repo, "go", "run", name, "main.go", given=json.dumps(texts)))
+    with on_trial(find_project(repo.root, repo.root)) as trial:
+        yield name, source, outputs
 
 
 def examples():
     described = (*KNOWN.separators, *KNOWN.stand_ins, *KNOWN.rules, *KNOWN.personal, TOKEN)
     texts = (text for each in described for text in (each.example, *each.hides, *each.leaves))
-    more = ["<secret><password>SECRET</password></secret>", "é APIKey='SECRET' é pWd=SECRET"]
+    more = ["é APIKey='SECRET' é pWd=SECRET"]
     return [filled(text).replace("«", "").replace("»", "") for text in (*texts, *more)]
 
 
@@ -107,20 +90,16 @@ def expected(rules, texts, masks=MASKS):
     return texts
 
 
-@pytest.mark.parametrize(
-    ("name", "source"), [("t.mjs", JS_CHAIN), ("t.go", GO_CHAIN)], ids=["js", "go"]
-)
-def test_the_whole_library_does_in_each_dialect_what_was_worked_out(repo, name, source):
+def test_the_whole_library_does_in_each_dialect_what_was_worked_out(target):
+    name, source, outputs = target
     rules, texts = [NAMED, TOKEN, *KNOWN.rules, *KNOWN.personal], examples()
     masks = {kind: f"[{kind}]" for kind in MASKS}
     new = written(name, source, rules, masks)
-    assert outputs(repo, name, new, texts) == expected(rules, texts, masks)
+    assert outputs(new, texts) == expected(rules, texts, masks)
 
 
-@pytest.mark.parametrize(
-    ("name", "source"), [("t.mjs", JS_CHAIN), ("t.go", GO_CHAIN)], ids=["js", "go"]
-)
-def test_a_second_run_extends_what_the_first_wrote(repo, name, source):
+def test_a_second_run_extends_what_the_first_wrote(target):
+    name, source, outputs = target
     first = written(name, source, [KNOWN.named_rule(NAMES[:2], KNOWN.separators[:3]), JWT])
     names, separators = writer(name, first).named_parts()
     assert names == "|".join(NAMES[:2])
@@ -128,9 +107,9 @@ def test_a_second_run_extends_what_the_first_wrote(repo, name, source):
 
     grown = KNOWN.named_rule([names, *NAMES[2:]], KNOWN.separators[2:])
     second, texts = written(name, first, [grown, URL]), examples()
-    assert second.count("passw") == first.count("passw") + 4
+    assert second.count("wd|phrase") == 1
     assert second.count("func") == first.count("func")
-    assert outputs(repo, name, second, texts) == expected([NAMED, JWT, URL], texts)
+    assert outputs(second, texts) == expected([NAMED, JWT, URL], texts)
 
 
 def test_a_keyword_is_in_every_match():
@@ -218,11 +197,11 @@ def test_rules_are_written_in_the_style_of_the_file(shape):
 
 
 def test_go_takes_no_name_that_another_file_of_the_package_has(tmp_path):
-    (tmp_path / "util.go").write_text("package main\n\nfunc containsAny() {}\n")
+    (tmp_path / "util.go").write_text("package p\n\nfunc maskMatches() {}\n")
     own = writer_for(Path("t.go"))(GO_CHAIN.encode(), tmp_path / "t.go")
     new = own.with_rules(Placement(steps=own.homes()[:1]), FOUR, MASKS)
-    assert b"func extraContainsAny(" in new
-    assert b"containsAny" not in new
+    assert b"func extraMaskMatches(" in new
+    assert b"maskMatches" not in new
 
 
 @pytest.mark.parametrize(

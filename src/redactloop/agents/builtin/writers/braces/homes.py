@@ -41,7 +41,7 @@ def homes_in(source: Source) -> list[Home]:
         loops = [step for step in steps if names & words_in(step.node)]
         uses = sum(use.text() in names for use in source.all("identifier"))
         is_optional, step = uses > len(loops) + 1 or not loops, next(iter(loops or steps), None)
-        tests_keywords = bool(step and re.search(r"\.keywords\b", step.node.text()))
+        tests_keywords = "keywords []string" in field(node.parent(), "type")
         tables += [
             Table(node, True, keeps, is_optional, tests_keywords, model, step)
             for keeps in (True, False)

@@ -3,11 +3,12 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, literal
+from redactloop.agents.builtin.rules import SECRET, AnyRule, NamedRule, Part, atoms, literal
 from redactloop.agents.builtin.writers.base import (
     MASK_NAME,
     Edit,
@@ -43,6 +44,7 @@ def note(part: Part) -> str:
 
 class BracedWriter(ABC):
     FINDS_KEYWORDS = False
+    LETTERS: str  # those beyond ASCII, which `\w` does not match here, as they stand in a class
 
     def __init__(self, original: bytes, source: Source) -> None:
         self._source, self._line_end = source, _line_end(original)
@@ -97,9 +99,19 @@ class BracedWriter(ABC):
     ) -> bytes:
         is_written = all(self.named_parts())
         grown = [rule for rule in rules if isinstance(rule, NamedRule) and is_written]
-        new = [rule for rule in rules if rule not in grown]
+        new = [self._in_any_alphabet(rule) for rule in rules if rule not in grown]
         edits = [edit for rule in grown for edit in self._grown(rule)]
         return self._edited([*self._additions(masks).edits(placement, new), *edits])
+
+    def _in_any_alphabet(self, rule: AnyRule) -> AnyRule:
+        """Or half of a person's name would stay in view."""
+        if isinstance(rule, NamedRule) or rule.kind == SECRET:
+            return rule
+        secret = ""
+        for atom, _ in atoms(rule.secret.replace(r"[^\W\d]", f"[A-Za-z{self.LETTERS}]")):
+            letters = rf"\w{self.LETTERS}"
+            secret += atom.replace(r"\w", letters if atom.startswith("[") else f"[{letters}]")
+        return replace(rule, secret=secret)
 
     def with_words(self, words: Mapping[WordList, Sequence[str]]) -> bytes:
         edits: list[Edit] = []
@@ -132,7 +144,6 @@ class Additions(ABC):
     def __init__(self, source: Source, masks: Mapping[str, str], taken: Iterable[str]) -> None:
         self._source, self._masks, self._taken = source, masks, set(taken)
         self._definitions: list[str] = []
-        self._helpers: dict[str, str] = {}
 
     @abstractmethod
     def _fits(self, table: Table, rule: AnyRule) -> bool:
@@ -176,13 +187,6 @@ class Additions(ABC):
         self._taken.add(name)
         return name
 
-    def _helper(self, name: str, code: str) -> str:
-        """Defines a function once, unless an earlier run did. Its first line tells."""
-        if name not in self._helpers and code.partition("\n")[0] not in self._source.text:
-            self._helpers[name] = self._free(name)
-            self._definitions.append(code.replace(name, self._helpers[name]))
-        return self._helpers.get(name, name)
-
     def _constant_for(self, mask: str, before: SgNode | None = None) -> str | None:
         source = self._source
         names = [
@@ -195,9 +199,6 @@ class Additions(ABC):
     def _variable_for(self, mask: str, step: Step) -> str | None:
         """A parameter or field by which the code around the step knows the mask."""
         return _variable_for(self._source, mask, step.node)
-
-    def _has_replacements(self, table: Table) -> bool:
-        return self._replacement_in(table) is not None
 
     def _fields(self, table: Table) -> list[SgNode]:
         """The values that make up the model row, but for its pattern."""

@@ -14,48 +14,42 @@ from redactloop.agents.builtin.writers.go import patterns
 from redactloop.agents.builtin.writers.go.patterns import is_plain, keywords, raw
 from redactloop.languages.trees import field, parts
 
-_CONTAINS_ANY = """\
-func containsAny(s string, keywords ...string) bool {
-	for _, keyword := range keywords {
-		if strings.Contains(s, keyword) {
-			return true
-		}
-	}
-	return false
-}"""
-_MASK_CAPTURED = """\
-// maskCaptured masks a pattern's group. A match in which it takes no part stays.
-func maskCaptured(s string, pattern *regexp.Regexp, mask string) string {
-	var out strings.Builder
-	done := 0
-	for _, m := range pattern.FindAllStringSubmatchIndex(s, -1) {
-		if m[2] >= 0 {
-			out.WriteString(s[done:m[2]] + mask)
-			done = m[3]
-		}
-	}
-	return out.String() + s[done:]
-}"""
-_MASK_NAMED = """\
-// maskNamedValues masks the value after a secret's name, unless it is a stand-in.
-func maskNamedValues(s, mask string) string {{
-	var out strings.Builder
-	for {{
-		m := {name}.FindStringSubmatchIndex(s)
-		if m == nil {{
-			return out.String() + s
-		}}
-		start := m[1] - len({name}.ExpandString(nil, "$ahead", s, m))
-		out.WriteString(s[:start])
-		if rest := s[start-2:]; {is_no_name}!{stand_in}.MatchString(rest) {{
-			if value := {value}.FindString(rest); value != "" {{
-				out.WriteString(mask)
-				start += len(value) - 2
+_MASK_SECRETS = """\
+// {function} applies each rule to a text that has one of its keywords.
+func {function}({parameters} string) string {{
+	lower := strings.ToLower(s)
+	for _, rule := range {rules} {{
+		for _, keyword := range rule.keywords {{
+			if strings.Contains(lower, keyword) {{
+				s = {helper}(s, rule.pattern, {mask})
+				break
 			}}
 		}}
-		s = s[start:]
 	}}
+	return s
 }}"""
+_MASK_MATCHES = """\
+// {helper} masks a pattern's first group. A match in which that takes no part stays.
+func {helper}(s string, pattern *regexp.Regexp, mask string) string {{
+	var out strings.Builder
+	done := 0
+	for _, m := range pattern.FindAllStringSubmatchIndex(s, -1) {{
+		start, end := m[2], m[3]{named}
+		if start >= done && end > start {{
+			out.WriteString(s[done:start] + mask)
+			done = end
+		}}
+	}}
+	return out.String() + s[done:]
+}}"""
+_FIND_VALUE = """
+		if pattern == {name} && start >= done {{ // The secret is the value that follows.
+			start = m[1] - len(pattern.ExpandString(nil, "$ahead", s, m))
+			if {stand_in}.MatchString(s[start-2:]) {{
+				continue
+			}}
+			end = start - 2 + len({value}.FindString(s[start-2:]))
+		}}"""
 
 
 def quoted(*texts: str) -> str:
@@ -63,19 +57,16 @@ def quoted(*texts: str) -> str:
 
 
 def compiled(lines: Sequence[tuple[str, str]]) -> str:
-    """From the lines of a pattern, each with its comment."""
-    *first, (last, remark) = lines
+    """From the lines of a pattern, each but the last with its comment."""
+    *first, (last, _) = lines
     code = "".join(f"{raw(line)} +{comment and f' // {comment}'}\n\t" for line, comment in first)
-    return f"regexp.MustCompile({code}{raw(last)}){remark and f' // {remark}'}"
+    return f"regexp.MustCompile({code}{raw(last)})"
 
 
-def _alternatives(opening: str, lines: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    *first, (last, remark) = lines
-    return [
-        (f"{opening}(?:", ""),
-        *((f"{x}|", comment) for x, comment in first),
-        (f"{last})", remark),
-    ]
+def _any_of(opening: str, alternatives: Iterable[tuple[str, str]]) -> str:
+    *first, (last, remark) = alternatives
+    lines = [(f"{opening}(?:", ""), *((f"{x}|", comment) for x, comment in first), (f"{last})", "")]
+    return f"{compiled(lines)} // {remark}"
 
 
 class GoAdditions(Additions):
@@ -96,10 +87,14 @@ class GoAdditions(Additions):
         self._definitions.append(f"// {comment}\n" * bool(comment) + f"var {name} = {code}")
         return name
 
+    def _is_own(self, table: Table) -> bool:
+        """Whether an earlier run wrote it."""
+        return table.tests_keywords and "maskMatches" in self._source.names
+
     def _fits(self, table: Table, rule: AnyRule) -> bool:
-        puts_back = self._has_replacements(table) or (
-            table.step and "${2}" in table.step.node.text()
-        )
+        if self._is_own(table):
+            return isinstance(rule, Rule)
+        puts_back = self._replacement_in(table) is not None
         needs_that = isinstance(rule, Rule) and rule.followed_by
         return is_plain(rule) and bool(not needs_that or (table.keeps and puts_back))
 
@@ -108,6 +103,10 @@ class GoAdditions(Additions):
         source, lines = self._source, []
         [slot], replacement = source.slots(table.model), self._replacement_in(table)
         for rule in (rule for rule in rules if isinstance(rule, Rule)):
+            if self._is_own(table):
+                has_mask = len(self._fields(table)) > 1
+                lines += self._listed(rule, compiled(patterns.capturing(rule)), has_mask)
+                continue
             has_group = table.keeps and bool(rule.keep or not replacement)
             new, mask = self._labels(table, rule), self._masks[rule.kind]
             pattern = patterns.plain(rule, has_group)
@@ -183,84 +182,55 @@ class GoAdditions(Additions):
         return Edit(end, end, "".join(f"\n{indent}{line}" for line in lines))
 
     def _function(self, rules: Sequence[AnyRule], takes_mask: bool) -> str:
-        """Defines one that applies the rules, each only where one of its keywords is."""
-        function, place = self._free("maskSecrets"), len(self._definitions)
-        listed = [rule for rule in rules if isinstance(rule, Rule) and is_plain(rule)]
-        has, body = self._helper("containsAny", _CONTAINS_ANY), ["lower := strings.ToLower(s)"]
+        """Defines a list of the rules, and a function that applies them."""
+        function, helper, name = map(self._free, ("maskSecrets", "maskMatches", "secretRules"))
+        masks = [self._masks[rule.kind] for rule in rules]
+        is_paired, place, find_value = len(set(masks)) > 1, len(self._definitions), ""
+        lines = [f"var {name} = []struct {{", "\tkeywords []string", "\tpattern  *regexp.Regexp"]
+        lines += [*["\tmask     string"] * is_paired, "}{"]
         for rule in rules:
-            mask = self._masks[rule.kind]
-            name = "mask" if takes_mask else self._constant_for(mask)
-            if rule in listed:
-                body += self._loop(listed, name, has) if rule == listed[0] else []
-                continue
             if isinstance(rule, NamedRule):
-                call = f"{self._named(rule)}(s, {name or quoted(mask)})"
+                pattern, find_value = self._named(rule)
             else:
-                pattern = self._variable(rule, compiled(patterns.capturing(rule)), rule.comment)
-                helper = self._helper("maskCaptured", _MASK_CAPTURED)
-                call = f"{helper}(s, {pattern}, {name or quoted(mask)})"
-            test = f"if {has}(lower, {quoted(*keywords(rule))}) {{"
-            body += [f"s = {call}"] if "" in keywords(rule) else [test, f"\ts = {call}", "}"]
-        if not any("(lower" in line for line in body):
-            del body[0]
-        lines = [f"// {function} applies each rule below to a text that has one of its keywords."]
-        lines.append(f"func {function}(s{', mask' * takes_mask} string) string {{")
-        lines += [*(f"\t{line}" for line in [*body, "return s"]), "}"]
-        self._definitions.insert(place, "\n".join(lines))
+                pattern = compiled(patterns.capturing(rule))
+            lines += [f"\t{line}" for line in self._listed(rule, pattern, is_paired)]
+        mask = "mask" if takes_mask else self._constant_for(masks[0]) or quoted(masks[0])
+        applying = _MASK_SECRETS.format(
+            function=function,
+            parameters="s, mask" if takes_mask else "s",
+            rules=name,
+            helper=helper,
+            mask="rule.mask" if is_paired else mask,
+        )
+        self._definitions.insert(place, "\n".join([*lines, "}"]))
+        self._definitions += [applying, _MASK_MATCHES.format(helper=helper, named=find_value)]
         return function
 
-    def _loop(self, rules: Sequence[Rule], mask_name: str | None, has: str) -> list[str]:
-        masks, name = [self._masks[rule.kind] for rule in rules], self._free("secretRules")
-        is_paired = len(set(masks)) > 1
-        lines = [
-            "// A rule masks all of a match but its groups.",
-            f"var {name} = []struct {{",
-            "\tkeywords []string",
-            "\tpattern  *regexp.Regexp",
-            *["\tmask     string"] * is_paired,
-            "}{",
-        ]
-        for rule, mask in zip(rules, masks, strict=True):
-            has_group = bool(rule.keep or rule.followed_by)
-            own = [f"[]string{{{quoted(*keywords(rule))}}}"]
-            own.append(compiled([(patterns.plain(rule, has_group), "")]))
-            own += [self._constant_for(mask) or quoted(mask)] * is_paired
-            lines += [f"\t// {rule.comment}", f"\t{{{', '.join(own)}}},"]
-        self._definitions.append("\n".join([*lines, "}"]))
-        mask_name = "rule.mask" if is_paired else mask_name
-        replacement = self._replacement(masks[0], mask_name, (True, True), "+")
-        return [
-            f"for _, rule := range {name} {{",
-            f"\tif {has}(lower, rule.keywords...) {{",
-            f"\t\ts = rule.pattern.ReplaceAllString(s, {replacement})",
-            "\t}",
-            "}",
-        ]
+    def _listed(self, rule: AnyRule, pattern: str, has_mask: bool) -> list[str]:
+        mask = self._masks[rule.kind]
+        fields = [f"[]string{{{quoted(*keywords(rule))}}}", pattern]
+        fields += [self._constant_for(mask) or quoted(mask)] * has_mask
+        return [f"// {rule.comment}", *f"{{{', '.join(fields)}}},".split("\n")]
 
-    def _named(self, rule: NamedRule) -> str:
+    def _named(self, rule: NamedRule) -> tuple[str, str]:
+        """Defines its patterns. Gives the one for names, and the code that finds the value."""
         name, stand_in, value = map(self._free, ("secretName", "standIn", "secretValue"))
         names = "|".join(rule.names)
         harmless = [word for word in rule.unless_after if re.search(f"(?:{names})$", word)]
         harmless += [p.preceded_by for p in rule.stand_ins if not patterns.has_short_context(p)]
-        opening = f"((?i:{'|'.join(harmless)}))|" * bool(harmless) + f"(?i:{names})"
+        opening = f"(?i:{'|'.join(harmless)})|" * bool(harmless) + f"((?i:{names}))"
         separators = ((patterns.separator(part), note(part)) for part in rule.separators)
         stand_ins, values = (
-            _alternatives("(?s)^", ((patterns.in_context(part), note(part)) for part in own))
+            _any_of("(?s)^", ((patterns.in_context(part), note(part)) for part in own))
             for own in (filter(patterns.has_short_context, rule.stand_ins), rule.values)
         )
-        code = _MASK_NAMED.format(
-            name=name, stand_in=stand_in, value=value, is_no_name="m[2] < 0 && " * bool(harmless)
-        )
-        function = self._helper("maskNamedValues", code)
         self._definitions += [
-            f"// {value} and {stand_in} start two characters before the value, to see any quote.\n"
-            f"var {value} = {compiled(values)}",
-            f"var {stand_in} = {compiled(stand_ins)}",
-            f'// {name} ends where the value starts, but for "ahead".'
-            + " Group 1 is no secret's name." * bool(harmless)
-            + f"\nvar {name} = {compiled(_alternatives(opening, separators))}",
+            f"var {name} = {_any_of(opening, separators)}",
+            f"// {stand_in} and {value} start two characters before the value, to see any quote.\n"
+            f"var {stand_in} = {stand_ins}",
+            f"var {value} = {values}",
         ]
-        return function
+        return name, _FIND_VALUE.format(name=name, stand_in=stand_in, value=value)
 
     def _defined(self, user: SgNode, edits: Sequence[Edit]) -> Iterator[Edit]:
         source = self._source

@@ -1,6 +1,6 @@
 """Spells rules as Go's regular expressions, which cannot look around.
 
-What must follow a secret is captured and put back. What is to be passed over is an earlier
+What must follow a secret is matched, and then kept. What is to be passed over is an earlier
 alternative that captures nothing, since Go takes the first one that matches.
 """
 

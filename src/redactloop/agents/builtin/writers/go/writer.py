@@ -16,7 +16,8 @@ from redactloop.agents.builtin.writers.go.additions import GoAdditions, quoted
 from redactloop.languages.go import Go
 from redactloop.languages.trees import field, parts, walk
 
-_NAMES = re.compile(r"\(\?i:((?:(?!\(\?i:).)*)\)\(\?:`$")
+_NAMES = re.compile(r"\(\(\?i:(.*)\)\)\(\?:`$")
+_OWN = re.compile(r"[sS]ecret(?:Name|Rules)$")
 
 
 class _File(Source):
@@ -40,6 +41,7 @@ class _File(Source):
 
 class GoWriter(BracedWriter):
     FINDS_KEYWORDS = True
+    LETTERS = r"\pL"
 
     def __init__(self, source: bytes, path: Path) -> None:
         super().__init__(source, _File(text_in(source), Go("go")))
@@ -54,7 +56,7 @@ class GoWriter(BracedWriter):
     @cached_property
     def _named(self) -> list[SgNode]:
         """The strings for the names and for each separator, if an earlier run wrote them."""
-        found = re.search(r'(\w+)\.ExpandString\(nil, "\$ahead"', self._source.text)
+        found = re.search(r"if pattern == (\w+) && start", self._source.text)
         strings = self._strings_in(found and self._source.constants.get(found[1]))
         return strings if strings[1:] and _NAMES.search(strings[0].text()) else []
 
@@ -64,12 +66,12 @@ class GoWriter(BracedWriter):
         return names[1] if names else "", separators.replace(patterns.AHEAD, "(?=")
 
     def _grown(self, rule: NamedRule) -> Iterator[Edit]:
-        first, new = self._named[0], f"(?i:{'|'.join(rule.names)})(?:`"
+        first, new = self._named[0], f"((?i:{'|'.join(rule.names)}))(?:`"
         yield Edit(*span(first), _NAMES.sub(lambda _: new, first.text()))
         yield self._before_last(
             self._named, {patterns.separator(p): p for p in rule.separators[1:]}
         )
-        test = re.search(r"\(lower, (.*)\) \{\n.*[mM]askNamedValues\(", self._source.text)
+        test = re.search(r"\{\[\]string\{(.*)\}, \w*[sS]ecretName[,}]", self._source.text)
         if test:
             yield Edit(*test.span(1), quoted(*patterns.keywords(rule)))
 
@@ -82,7 +84,7 @@ class GoWriter(BracedWriter):
     def cuts(self, rule: OwnRule) -> list[Cut]:
         """With no lookahead, only the rule for named values can be told to pass over a text."""
         is_named = self._named and rule.node in self._named[0].ancestors()
-        found = re.search(r"s\[start-2:\]; .*!(\w+)\.MatchString\(rest\)", self._source.text)
+        found = re.search(r"(\w+)\.MatchString\(s\[start-2:\]\)", self._source.text)
         stand_ins = found and self._source.constants.get(found[1])
         return [Cut(stand_ins, 0, "value")] if is_named and stand_ins else []
 
@@ -122,4 +124,4 @@ class GoWriter(BracedWriter):
 
     def _is_written_here(self, node: SgNode) -> bool:
         owner = self._source.around(node, "var_spec")
-        return bool(re.search(r"[sS]ecret(?:Name|Rules)$|[rR]andomValue", field(owner, "name")))
+        return "maskMatches" in self._source.names and bool(_OWN.search(field(owner, "name")))

@@ -47,6 +47,7 @@ class JavaScriptAdditions(Additions):
     def __init__(self, source: Source, masks: Mapping[str, str], style: Style) -> None:
         super().__init__(source, masks, source.names)
         self._style, self._is_typed = style, source.language.NAME == "typescript"
+        self._builder = BUILDER if _BUILDER.partition("\n")[0] in source.text else ""
 
     def _string(self, text: str) -> str:
         return self._style.string(text)
@@ -82,7 +83,10 @@ class JavaScriptAdditions(Additions):
         return name
 
     def _built(self, rule: NamedRule) -> str:
-        style, builder = self._style, self._helper(BUILDER, self._styled(_BUILDER))
+        style = self._style
+        if not self._builder:
+            self._builder = self._free(BUILDER)
+            self._definitions.append(self._styled(_BUILDER).replace(BUILDER, self._builder))
         arguments = [[regex_literal(names_of(rule))]]
         for own, comment in (
             (rule.separators, "What stands between the name and its value."),
@@ -96,7 +100,7 @@ class JavaScriptAdditions(Additions):
                 only = [regex_literal(own[0].expression)]
                 arguments.append(style.listed("[", only, "]", style.step + ","))
         name = self._constant(*words_of(rule))
-        lines = style.broken(f"const {name} = {builder}(", arguments, ")" + style.end)
+        lines = style.broken(f"const {name} = {self._builder}(", arguments, ")" + style.end)
         self._definitions.append("\n".join(lines))
         return name
 

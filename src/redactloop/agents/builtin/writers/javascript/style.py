@@ -25,7 +25,7 @@ class Style:
         statements = source.all("return_statement", "lexical_declaration", "expression_statement")
         ended = sum(statement.text().endswith(";") for statement in statements)
         self.end = ";" if 2 * ended >= len(statements) else ""
-        indents = map(source.indent_of, [*statements, *source.all("pair", "method_definition")])
+        indents = map(source.indent_of, [*statements, *source.all("object", "array", "pair")])
         self.step = min(filter(None, indents), key=len, default="  ")
         is_formatted = bool(re.search(r"prettier|biome|deno", settings))
         configured = re.search(r"(?:printWidth|lineWidth)\W+(\d+)", settings)

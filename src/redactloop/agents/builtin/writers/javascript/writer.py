@@ -65,6 +65,8 @@ class _Script(Source):
 
 
 class JavaScriptWriter(BracedWriter):
+    LETTERS = r"\u00c0-\ud7ff"
+
     def __init__(self, source: bytes, path: Path) -> None:
         name = "typescript" if path.suffix.endswith("ts") else "javascript"
         super().__init__(source, _Script(text_in(source), JavaScript(name)))

@@ -2,7 +2,8 @@
 
 The target is the demo's weak redactor, set up by `redactloop init` with the 170 starter cases.
 Each round times pytest, a cold `eval` and a run of scripted edits, and gives the same edits to
-GEPA. With --scale it times `eval` on ever more cases instead.
+GEPA. With --scale it times `eval` on ever more cases instead. With --languages it times
+discarded iterations on one redactor in Python, JavaScript, TypeScript and Go.
 """
 
 import argparse
@@ -49,10 +50,15 @@ def main() -> None:
     parser.add_argument("--two-tests", action="store_true", help="a unit that is all start-up")
     parser.add_argument("--slow", action="store_true", help="a target with a quadratic rule")
     parser.add_argument("--scale", action="store_true", help="time 25,000 to 200,000 cases")
+    parser.add_argument("--languages", action="store_true", help="compare the languages")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="bench-loop-") as name:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed tool has its bytecode
         os.environ["XDG_DATA_HOME"] = f"{name}/data"
+        if options.languages:
+            from bench_languages import show_languages
+
+            return show_languages(Path(name), options.rounds)
         repo = make_repo(Path(name, "repo"), SOURCE + SLOW_RULE * options.slow, options.two_tests)
         if options.scale:
             show_scale(repo)

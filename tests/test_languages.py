@@ -8,10 +8,10 @@ from harness import CONFINED, UserRepo, line
 from toolchains import REDACTORS, equip
 
 from redactloop.cases.sets import load_case_set
+from redactloop.cases.slow_inputs import SlowInput
 from redactloop.config import find_project
 from redactloop.judge.base import Base
 from redactloop.judge.evaluator import build_evaluator
-from redactloop.cases.slow_inputs import SlowInput
 from redactloop.judge.fresh import draw
 from redactloop.judge.guards import growth
 from redactloop.judge.guards.change import Change

@@ -10,6 +10,7 @@ from redactloop.config import Project
 from redactloop.languages.offers import Offer
 
 T = TypeVar("T")
+Raises = Callable[[str], bool]  # tries an entry of the `functions` setting
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,8 @@ class Toolchain(Protocol):
     def suite(self, copy: Project, words: Sequence[str]) -> Launch | None:
         """The project's whole test suite. None if it plainly has none."""
 
-    def corpus_test(self, project: Project, place: Path, raises: Callable[[str], bool]) -> str:
-        """A test at `place` that runs the corpus. `raises` tries an entry of `functions`."""
+    def corpus_test(self, site: Site, project: Project, place: Path, raises: Raises) -> str:
+        """A test at `place` that runs the corpus."""
 
 
 class Language(Protocol):

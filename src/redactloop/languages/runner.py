@@ -34,7 +34,7 @@ from redactloop.cases.model import Value
 from redactloop.config import Project
 from redactloop.errors import CrashError, InputError
 from redactloop.languages import language_of, toolchain_of
-from redactloop.languages.base import TestResults, Toolchain
+from redactloop.languages.base import Raises, TestResults, Toolchain
 from redactloop.languages.patterns import portable
 from redactloop.languages.site import ConfinedSite, Process
 from redactloop.repo.copies import remove_tree
@@ -161,6 +161,9 @@ class Runner:
                 return self.toolchain.run_tests(site, places)
             except ValidationError:
                 raise CrashError("the unit tests tampered with their results") from None
+
+    def corpus_test(self, project: Project, place: Path, raises: Raises) -> str:
+        return self.toolchain.corpus_test(self._first, project, place, raises)
 
     @contextmanager
     def _prepared(self, source: bytes) -> Iterator[ConfinedSite]:

@@ -74,7 +74,8 @@ class TreeLanguage:
     def loose_files(self, project: Project) -> list[str]:
         """A folder with no manifest may be a home, so of that only what the target names goes."""
         if any((project.tree / name).is_file() for name in self.MANIFESTS):
-            return list(files_in_checkout(project.tree))
+            names = files_in_checkout(project.tree)
+            return [name for name in names if "node_modules" not in name.split("/")]
         beside = [path.name for path in project.tree.iterdir()]
         return [project.settings.target, *self.needed_files(project, beside)]
 

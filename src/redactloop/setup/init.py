@@ -198,7 +198,7 @@ def _corpus_test(evaluator: Evaluator, place: Path) -> str:
         [answer] = evaluator.probe(evaluator.project.target.read_bytes(), [(function, "x")])
         return bool(answer.raised)
 
-    return evaluator.runner.toolchain.corpus_test(evaluator.project, place, raises)
+    return evaluator.runner.corpus_test(evaluator.project, place, raises)
 
 
 def _try_the_test(made: Plan, evaluator: Evaluator) -> None:

@@ -4,12 +4,12 @@ import json
 import os
 import shlex
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from redactloop.config import Project, Settings
 from redactloop.errors import InputError
-from redactloop.languages.base import Launch, Site, TestResults
+from redactloop.languages.base import Launch, Raises, Site, TestResults
 from redactloop.languages.python.interpreter import own_interpreter
 from redactloop.repo.copies import writable_copy
 
@@ -79,7 +79,7 @@ class Filter:
             return None
         return Launch(words, self._variables, self._reads)
 
-    def corpus_test(self, project: Project, place: Path, raises: Callable[[str], bool]) -> str:
+    def corpus_test(self, site: Site, project: Project, place: Path, raises: Raises) -> str:
         raise InputError('a filter has no unit tests: set tests = "", and name them in "suite"')
 
 
@@ -93,10 +93,12 @@ def words_of(command: str) -> list[str]:
 def _programs(copy: Project) -> Iterator[Path]:
     """Those on the path, and those that the commands name. Never the checkout's own target."""
     words = words_of(copy.settings.filter) + words_of(copy.settings.build)
-    named = [Path(found).resolve() for word in words if (found := shutil.which(word))]
+    named = [
+        Path(found).resolve() for found in map(shutil.which, words) if found and found[0] == os.sep
+    ]
     folders = [*map(Path, os.get_exec_path()), *(program.parent for program in named)]
     beside = (folder.parent / name for folder in folders for name in _BESIDE_PROGRAMS)
-    files = (Path(word).expanduser() for word in words if word.startswith(("/", "~/")))
+    files = (copy.folder / os.path.expanduser(word) for word in words)  # noqa: PTH111  (never raises)
     target = copy.moved_to(copy.checkout).target
     for path in (*map(Path, os.get_exec_path()), *named, *beside, *filter(os.path.isfile, files)):
         if path.is_absolute() and not target.is_relative_to(path.resolve()):

@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from hashlib import sha256
@@ -37,6 +38,7 @@ def standard_cache(go: Path, variables: Mapping[str, str], imports: Iterable[str
 def linked_cache(warm: Path, place: Path) -> Path:
     """Go can add to it, and whoever cannot write to `warm` can change nothing there."""
     place.mkdir(exist_ok=True)
+    (place / "trim.txt").write_text(str(int(time.time())))  # or Go drops what looks unused
     for entry in warm.glob("??/*"):
         with suppress(FileExistsError):
             (place / entry.parent.name).mkdir(exist_ok=True)

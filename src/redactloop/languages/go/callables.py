@@ -36,7 +36,7 @@ def _functions(tree: SgNode) -> dict[str, SgNode]:
             owner = "".join(field(each, "type") for each in parts(node.field("receiver")))
             if "[" not in owner and not node.field("type_parameters"):
                 found[f"{owner}.{field(node, 'name')}".lstrip("*.")] = node
-    return {name: node for name, node in found.items() if not name.endswith(("_", "init"))}
+    return {name: node for name, node in found.items() if name.split(".")[-1] != "_"}
 
 
 def _parameters(function: SgNode) -> list[tuple[str, str]]:
@@ -88,7 +88,9 @@ def spelled(tree: SgNode, entry: str) -> str | None:
         if not made.endswith("()"):
             return f"new({owner}).{name}"
         is_value = not field(functions[made[:-2]], "result").startswith("*")
-        return f"(&[]{owner}{{{made}}}[0]).{name}" if is_value else f"{made}.{name}"
+        if is_value and "*" in field(functions[entry], "receiver"):
+            made = f"(&[]{owner}{{{made}}}[0])"  # a call's result has no address
+        return f"{made}.{name}"
     is_known = entry in functions or entry.partition(".")[0] in variables(tree)
     return entry if is_known or not re.fullmatch(r"[\w.]+", entry) else None
 

@@ -4,14 +4,14 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 
 from redactloop.config import Project, Settings
 from redactloop.errors import CrashError, InputError
 from redactloop.functions import INPUT, uses_input
-from redactloop.languages.base import Launch, Site, TestResults
+from redactloop.languages.base import Launch, Raises, Site, TestResults
 from redactloop.languages.go import callables
 from redactloop.languages.go.caches import linked_cache, standard_cache
 from redactloop.languages.programs import ask_program
@@ -80,8 +80,10 @@ class GoTools:
         package, path = callables.package_name(tree), _import_path(site.copy)
         # Files are initialised in the order of their names, so the package is ready by then.
         added = {
-            "zzzz_redactloop.go": f'package {package}\nimport {_ALIAS} "{path}/redactloopworker"\n'
-            f"func init() {{ {_ALIAS}.Serve({table}{pointers}) }}",
+            "zzzz_redactloop.go": (
+                f'package {package}\nimport {_ALIAS} "{path}/redactloopworker"\n'
+                f"func init() {{ {_ALIAS}.Serve({table}{pointers}) }}"
+            ),
             "redactloopworker/worker.go": WORKER.read_text(),
             "redactloopmain/main.go": f'package main\nimport _ "{path}"\nfunc main() {{}}',
         }
@@ -100,8 +102,7 @@ class GoTools:
         warm = [site.first.once("standard cache", lambda: self._standard_cache(site.first.copy))]
         shared = site.first.built / "cache"
         warm += [shared] * shared.is_dir()
-        for each in warm:
-            cache = linked_cache(each, built / "cache")
+        cache = linked_cache(warm[-1], built / "cache")
         argv = [str(self._go), *words, "-ldflags=-s -w", "-o", str(built / "program"), package]
         variables = {**self._variables, "GOCACHE": str(cache)}
         reads = (*self._files, *warm)
@@ -164,7 +165,7 @@ class GoTools:
         }
         return Launch(words, self._variables | variables, (*self._files, warm))
 
-    def corpus_test(self, project: Project, place: Path, raises: Callable[[str], bool]) -> str:
+    def corpus_test(self, site: Site, project: Project, place: Path, raises: Raises) -> str:
         settings, tree = project.settings, _parse(project.target.read_bytes())
 
         def row(entry: str) -> str:

@@ -48,7 +48,7 @@ def corpus_test(project: Project, runner: Runner, place: Path) -> str:
         elif names == "assert":  # Jest may compile it without interoperation for default imports
             lines.append('import { strict as assert } from "node:assert";')
         else:
-            whole = names == "target" and has_module_syntax
+            whole = names == "target" and (has_module_syntax or "__esModule" in tree.text())
             lines.append(f"import {'* as ' * whole}{names} from {_literal(module)};")
 
     exported = exports_of(tree).keys()

@@ -44,7 +44,7 @@ def package_folders(copy: Project) -> list[Path]:
 def has_package(project: Project, name: str) -> Path | None:
     folders = (project.folder, *project.folder.parents)
     places = (folder / INSTALLED / name for folder in folders)
-    return next(filter(Path.is_dir, places), None)
+    return next(filter(Path.exists, places), None)
 
 
 def _installations(copy: Project) -> Iterator[tuple[Path, Path]]:

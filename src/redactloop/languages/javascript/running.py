@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from redactloop.config import Project, Settings
 from redactloop.errors import CrashError, InputError, TimedOutError
 from redactloop.functions import INPUT, uses_input
-from redactloop.languages.base import Launch, Site, TestResults
+from redactloop.languages.base import Launch, Raises, Site, TestResults
 from redactloop.languages.javascript import layout
 from redactloop.languages.javascript.corpus_test import corpus_test
 from redactloop.languages.javascript.packages import INSTALLED, has_package, package_folders
@@ -170,5 +170,10 @@ class Node:
         reads = (self._node.parent.parent / "lib", *package_folders(copy))
         return Launch(words, {**_QUIET, "PATH": path}, reads)
 
-    def corpus_test(self, project: Project, place: Path, raises: Callable[[str], bool]) -> str:
-        return corpus_test(project, self._runner, place)
+    def corpus_test(self, site: Site, project: Project, place: Path, raises: Raises) -> str:
+        code = corpus_test(project, self._runner, place)
+        if not (prettier := has_package(site.copy, ".bin/prettier")):
+            return code
+        launch = self._launch(site, [prettier, "--log-level=silent", f"--stdin-filepath={place}"])
+        status, formatted = site.test(replace(launch, stdin=code.encode()))
+        return code if status else formatted

@@ -3,7 +3,7 @@
 import json
 import os
 from codecs import BOM_UTF8
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from redactloop.config import Project, Settings
 from redactloop.errors import CrashError
 from redactloop.functions import callee_of
-from redactloop.languages.base import Launch, Site, TestResults, Toolchain
+from redactloop.languages.base import Launch, Raises, Site, TestResults, Toolchain
 from redactloop.languages.python.corpus_test import corpus_test
 from redactloop.languages.python.imports import Imports, plan_imports
 from redactloop.languages.python.interpreter import OVERRIDE
@@ -77,7 +77,7 @@ class _Python:
         argv = [str(python.executable), *words[1:]] if words[0] == "python" else words
         return Launch(argv, variables | imports.variables, imports.files)
 
-    def corpus_test(self, project: Project, place: Path, raises: Callable[[str], bool]) -> str:
+    def corpus_test(self, site: Site, project: Project, place: Path, raises: Raises) -> str:
         return corpus_test(project, self._imports, place, raises)
 
 

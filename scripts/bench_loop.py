@@ -58,7 +58,8 @@ def main() -> None:
         if options.languages:
             from bench_languages import show_languages
 
-            return show_languages(Path(name), options.rounds)
+            show_languages(Path(name), options.rounds)
+            return
         repo = make_repo(Path(name, "repo"), SOURCE + SLOW_RULE * options.slow, options.two_tests)
         if options.scale:
             show_scale(repo)

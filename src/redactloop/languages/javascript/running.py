@@ -93,7 +93,8 @@ class Node:
         with tempfile.TemporaryDirectory(dir=site.built) as name:
             report = Path(name, "report.json")
             launch = self._test_launch(site, tests, report)
-            code, printed = site.test(launch, [report.parent])
+            variables = {**launch.variables, "NODE_OPTIONS": f'--require "{_HERE}/memory.cjs"'}
+            code, printed = site.test(replace(launch, variables=variables), [report.parent])
             folder = launch.folder or site.copy.folder
             if not report.is_file() or not report.stat().st_size:
                 said = clip(" ".join(printed.replace(f"{folder}/", "").split()), 400)

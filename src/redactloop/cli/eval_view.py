@@ -68,6 +68,7 @@ def _counts(score: Score) -> tuple[str, str]:
 
 def show_result(report: Report, max_metric: int | None = None, with_tests: bool = True) -> None:
     if report.error:
+        _show_verdict(report)
         say(f"{report.error.status}: {clip(str(report.error), 1000)}")
         say("metric: inf")
         return
@@ -78,11 +79,7 @@ def show_result(report: Report, max_metric: int | None = None, with_tests: bool 
     slow = ", ".join(slow_input.name for slow_input in report.slow_inputs or ()) or "none"
     say(f"slow: {'could not be timed' if report.slow_inputs is None else slow}")
     say(f"utility: {report.score.utility:.4f}")
-    if verdict := report.verdict:
-        examples = verdict.refusal.counterexamples[1:] if verdict.refusal else ()
-        for example in examples[:_COUNTEREXAMPLES]:
-            say(f"ALSO {example}")
-        say(f"verdict: {verdict.status}, {verdict.reason}")
+    _show_verdict(report)
     if report.gate_wear:
         say(f"gate use: {report.gate_wear.describe()}")
     if report.gate_error:
@@ -92,6 +89,14 @@ def show_result(report: Report, max_metric: int | None = None, with_tests: bool 
     say(f"metric: {report.score.metric}")
     if report.gate_error or report.gate_metric is not None:
         say(f"gate_metric: {figure(report.gate_metric)}")
+
+
+def _show_verdict(report: Report) -> None:
+    if verdict := report.verdict:
+        examples = verdict.refusal.counterexamples[1:] if verdict.refusal else ()
+        for example in examples[:_COUNTEREXAMPLES]:
+            say(f"ALSO {example}")
+        say(f"verdict: {verdict.status}, {verdict.reason}")
 
 
 def _show_subject(report: Report) -> None:

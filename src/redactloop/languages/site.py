@@ -1,6 +1,7 @@
 """The folder of one version of the target, and the confinement of every program that runs there."""
 
 import json
+import re
 import resource
 import tempfile
 import threading
@@ -100,6 +101,8 @@ class ConfinedSite:
         with self._started(launch, "build", "the build", writes=[writes]) as process:
             code, printed = process.printed()
         if code:
+            if error := re.search(r"(?m)^error\b", printed):  # past the lines on its progress
+                printed = printed[error.start() :]
             said = " ".join(printed.replace(f"{launch.folder or self.copy.folder}/", "").split())
             raise CrashError(f"the build failed: {clip(said, 900) or f'status {code}'}")
 

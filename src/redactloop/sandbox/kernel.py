@@ -168,8 +168,9 @@ def restrict_calls(processes: bool) -> None:
         errors[_CLONE3] = errno.ENOSYS  # its flags cannot be read; libc then uses clone
 
     program = _failing({number: error for number, error in errors.items() if number is not None})
-    # asyncio needs a pair of stream sockets; a datagram pair could send to any path.
-    program += [(_EQUALS, 0, 5, _SOCKETPAIR[column]), (_LOAD, 0, 0, 24), (_MASK, 0, 0, 0xF)]
+    # asyncio needs a pair of stream sockets (1), and Rust one of sequenced packets (5), to start a
+    # program. A datagram pair could send to any path.
+    program += [(_EQUALS, 0, 5, _SOCKETPAIR[column]), (_LOAD, 0, 0, 24), (_MASK, 0, 0, 0xB)]
     program += [(_EQUALS, 0, 1, 1), _ALLOW, _REFUSE]
     if not processes:  # threads only
         program += [(_EQUALS, 0, 4, _CLONE[column]), (_LOAD, 0, 0, 16), (_HAS_BIT, 0, 1, 0x10000)]

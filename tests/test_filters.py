@@ -9,6 +9,7 @@ from toolchains import equip
 from redactloop.config import Project, Settings
 from redactloop.errors import CrashError, InputError
 from redactloop.languages import runner
+from redactloop.languages.filter import running
 
 pytestmark = pytest.mark.skipif(not CONFINED, reason="needs Landlock and seccomp")
 
@@ -87,14 +88,15 @@ def test_a_failure_or_a_stall_is_one_calls_own(repo):
     assert (stalled.output, stalled.raised, fine.output) == (None, "", "a")
 
 
-def test_the_timeout_of_a_slow_starter_is_for_each_batch(repo):
-    assert len(answers(repo, "sleep 0.01; cat", ["a"] * 600, timeout=5)) == 600
+def test_the_timeout_of_a_slow_starter_is_for_each_batch(repo, monkeypatch):
+    monkeypatch.setattr(running, "BATCH", 1)
+    assert len(answers(repo, "sleep 0.3; cat", ["a"] * 15, timeout=4)) == 15
 
 
 def test_a_build_is_confined(repo):
     secret = repo.write(repo.home / "private", "x")
     with pytest.raises(CrashError, match=r"the build failed: .*Permission denied"):
-        answers(repo, "cat", ["a"], build=f"cat {secret}")
+        answers(repo, f"cat {secret}", ["a"], build="sh redact.sh")
 
 
 def test_what_nothing_can_hold_runs_only_with_leave(repo, monkeypatch):

@@ -16,7 +16,7 @@ _USUAL = "bufio crypto/sha256 encoding/base64 encoding/json net/url regexp slice
 
 def standard_cache(go: Path, variables: Mapping[str, str], imports: Iterable[str]) -> Path:
     """With the standard library's packages, which take half a minute to compile. It is kept."""
-    key = sha256(repr((go.resolve(), go.stat().st_mtime, sorted(variables.items()))).encode())
+    key = sha256(f"{go.resolve()} {go.stat().st_mtime}".encode())
     cache = user_cache_path("redactloop") / f"go-{key.hexdigest()[:12]}"
     library = go.parents[1] / "src"
     wanted = {name for name in (*_USUAL.split(), *imports) if (library / name).is_dir()}

@@ -93,6 +93,12 @@ def test_the_timeout_of_a_slow_starter_is_for_each_batch(repo, monkeypatch):
     assert len(answers(repo, "sleep 0.3; cat", ["a"] * 15, timeout=4)) == 15
 
 
+def test_a_program_that_stays_is_timed_by_its_cpu_and_not_by_the_clock(repo):
+    script = 'while read -r line; do sleep 0.5; printf "%s\\n" "$line"; done'
+    [answer] = answers(repo, script, ['a"\nb'], json_lines=True)
+    assert answer.output == 'a"\nb' and answer.seconds < 0.5
+
+
 def test_a_build_is_confined(repo):
     secret = repo.write(repo.home / "private", "x")
     with pytest.raises(CrashError, match=r"the build failed: .*Permission denied"):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -65,7 +66,7 @@ class Filter:
             [str(python.executable), "-I", "-S", "-B", str(WORKER)],
             self._variables,
             (*python.files, WORKER, *self._reads, site.built),
-            json.dumps([settings.filter, settings.json_lines]).encode(),
+            json.dumps([_in_place_of_shell(settings.filter), settings.json_lines]).encode(),
             copy.folder,
             processes=True,
             batch=None if settings.json_lines else BATCH,
@@ -88,6 +89,13 @@ def words_of(command: str) -> list[str]:
         return shlex.split(command)
     except ValueError as error:
         raise InputError(f"{command} cannot be split into words: {error}") from None
+
+
+def _in_place_of_shell(command: str) -> str:
+    """The CPU time of a program that still runs cannot be read through the shell above it."""
+    unquoted = re.sub(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", "", command)
+    is_plain = not re.search(r"[|&;(\n]|^\s*(?:\w+=|exec\b)", unquoted)
+    return f"exec {command}" if is_plain else command
 
 
 def _programs(copy: Project) -> Iterator[Path]:

@@ -28,6 +28,10 @@ class Command:
         self._command, self._json_lines = command, json_lines
         self._process: subprocess.Popen[bytes] | None = None
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
+        if json_lines and sys.platform == "linux":
+            # The clock of a process that runs on another core lags by a tick.
+            cores = sorted(os.sched_getaffinity(0))
+            os.sched_setaffinity(0, [cores[os.getpid() % len(cores)]])
         self._start_up = 0.0
         # A program that stays also gets its start behind it here.
         self._start_up = min(self.call("", None)[1] for _ in range(2))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from redactloop.agents.programs import Program
 from redactloop.config import Project
-from redactloop.languages import language_of
+from redactloop.languages import toolchain_of
 from redactloop.repo.git import child_environment
 from redactloop.sandbox.access import Access, Rule, files_are_confined
 from redactloop.sandbox.hidden import known_gates
@@ -26,7 +26,7 @@ def run_program(
         "TMPDIR": str(private),
         "REDACTLOOP_TARGET": target,
         "REDACTLOOP_ITERATION": str(iteration),
-        **language_of(copy.target).toolchain(copy).agent_variables,
+        **toolchain_of(copy).agent_variables,
     }
     arguments = [blanks.get(w, w) if program.preset else w for w in program.words[1:]]
     job = Job(

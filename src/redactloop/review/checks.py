@@ -33,6 +33,10 @@ def checks_of(review: Review) -> Iterator[Check]:
         yield Check("guards", "object:", str(review.objection))
     else:
         yield Check("guards", "all hold" if review.metrics else _NOT_RUN)
+    made, planned = review.fresh_calls
+    if made < planned:
+        fit = f"{made:,} of the guards' {planned:,} fresh inputs"
+        yield Check("sample", f'the target is slow, so its "timeout" fit {fit}')
     yield Check("speed", review.speed.describe() if review.speed else _NOT_RUN)
     if review.spelled_starts:
         words = "the new code spells out how these secrets start; check that each is public:"

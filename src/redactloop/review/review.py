@@ -63,6 +63,7 @@ class Review:
     metrics: tuple[int, int] | None = None
     objection: Refusal | str | None = None  # a guard's, or why the head cannot be scored
     spelled_starts: list[str] = field(default_factory=list)
+    fresh_calls: tuple[int, int] = (0, 0)  # made, and planned
     speed: Speed | None = None
     suite: SuiteResult | None = None
     replay: Replay | None = None
@@ -192,6 +193,8 @@ def _is_pure(result: Review, branch: Branch, parent: Version) -> bool:
         impurity = reach.reach(change)
         is_pure = not impurity
         result.objection = impurity or objection(change)
+        if is_pure and not result.objection:
+            result.fresh_calls = change.base.draw().made, change.base.draw().planned
         if is_pure:
             known = change.candidate.known.get("speed")
             result.speed = known or measure_speed(parent, change.candidate)

@@ -53,6 +53,8 @@ class Draw:
     base: Version
     kept: Sequence[Probe] = ()  # from earlier draws
     chance: random.Random = field(default_factory=random.Random)
+    planned: int = 0  # calls so far
+    made: int = 0  # of those, the ones that fit
 
     def __post_init__(self) -> None:
         chance, base = self.chance, self.base
@@ -86,6 +88,8 @@ class Draw:
             if takes_values or isinstance(probe.input, str)
         ]
         answers = answers_of(version, trials, settings.timeout / 10)
+        self.planned += len(trials)
+        self.made += len(answers)
         return {trial: answer for trial, answer in answers.items() if answer.output is not None}
 
     def answers(self, version: Version) -> dict[Trial, Answer]:

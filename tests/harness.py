@@ -115,7 +115,16 @@ class UserRepo:
             self.write(folder / f"{iteration}.sh", turn)
         script = self.write(folder / "agent.sh", 'sh "$(dirname "$0")/$REDACTLOOP_ITERATION.sh"')
         command = f"sh {shlex.quote(str(script))}"
-        return ["--agent", "command", "--command", command, "--max-iterations", str(len(turns))]
+        return [
+            "--agent",
+            "command",
+            "--command",
+            command,
+            "--repairs",
+            "0",
+            "--max-iterations",
+            str(len(turns)),
+        ]
 
     def run(self, *turns, flags=(), tag="t"):
         """The ledger rows of those turns."""

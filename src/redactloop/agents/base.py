@@ -5,13 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from redactloop.cases.model import Value
+from redactloop.cases.model import Case, Value
 from redactloop.errors import Status
 from redactloop.judge.base import Base
 from redactloop.judge.evaluator import Version
 from redactloop.judge.scoring import Score
+from redactloop.judge.speed import Speed, measure_speed
 from redactloop.keys import without_keys, without_new_keys
 from redactloop.languages.base import Language
+from redactloop.matching.pairs import Pair
+from redactloop.refusals import Refusal
 from redactloop.repo.ledger import Attempt, ShownRule, digest_of
 
 IDLE_TURNS = 3
@@ -32,12 +35,24 @@ class Drafts(Protocol):
 
 
 @dataclass(frozen=True)
+class Repair:
+    """A draft that was not kept, for a turn to go on from."""
+
+    attempt: Attempt
+    source: bytes  # the draft, carried over to the best version
+    turns_left: int  # after this one
+    objections: Sequence[Refusal | str] = ()
+    fixed: Sequence[Pair] = ()  # as the best version fails them
+    conflict: bytes = b""  # the draft's diff, if it could not be carried over
+
+
+@dataclass(frozen=True)
 class Brief:
     iteration: int
     program: str  # the person's instructions
     target: str  # its path in the project
     functions: tuple[str, ...]
-    source: bytes
+    source: bytes  # of the best version
     score: Score
     slow_inputs: tuple[str, ...]
     history: tuple[Attempt, ...]  # the ledger so far, baseline first
@@ -45,6 +60,23 @@ class Brief:
     deadline: float  # on the time.monotonic() clock
     # Saves what to judge, when the run resumes, if this turn is interrupted.
     checkpoint: Callable[["Proposal"], None] = lambda _: None
+    repair: Repair | None = None
+    share: frozenset[Case] | None = None  # this turn's cases, where others work on the rest
+    turns_left: int | None = None  # of the run, after this one
+    reopened_at: int = 0
+
+    @property
+    def start(self) -> bytes:
+        """The source that this turn edits."""
+        return self.repair.source if self.repair else self.source
+
+    def speed(self) -> Speed:
+        """Of the best version against the base. It may raise CandidateError."""
+        best = self.drafts.parent
+        if "speed" not in best.known:
+            best.known["speed"] = measure_speed(self.drafts.base.version, best)
+        speed: Speed = best.known["speed"]
+        return speed
 
     @property
     def language(self) -> Language:
@@ -52,9 +84,9 @@ class Brief:
 
     @property
     def text(self) -> str:
-        """The source as a model reads it, with plain line ends."""
+        """That source as a model reads it, with plain line ends."""
         encoding = self.language.encoding(self.source)
-        return io.TextIOWrapper(io.BytesIO(self.source), encoding, "replace").read()
+        return io.TextIOWrapper(io.BytesIO(self.start), encoding, "replace").read()
 
 
 @dataclass(frozen=True)
@@ -100,7 +132,8 @@ class Agent(Protocol):
 
 def gone_idle(brief: Brief, statuses: Sequence[Status]) -> NothingLeft | None:
     """A program or a model says that it has nothing left by changing nothing, turn after turn."""
-    recent, unchanged = brief.history[-IDLE_TURNS:], digest_of(brief.source)
-    if all(attempt.status in statuses and attempt.digest == unchanged for attempt in recent):
+    recent = brief.history[brief.reopened_at + 1 :][-IDLE_TURNS:]
+    idle = [a for a in recent if a.status in statuses and a.digest == digest_of(brief.source)]
+    if len(idle) == IDLE_TURNS and not brief.repair:
         return NothingLeft(f"it changed nothing in {IDLE_TURNS} turns")
     return None

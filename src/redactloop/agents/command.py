@@ -21,7 +21,7 @@ class CommandAgent:
     def propose(self, brief: Brief) -> Proposal | NothingLeft:
         if idle := gone_idle(brief, ("discard",)):
             return idle
-        with self._scratches.scratch(str(last_kept(brief.history).commit)) as scratch:
+        with self._scratches.scratch(str(last_kept(brief.history).commit), brief.start) as scratch:
             outcome = run_program(
                 self._program,
                 scratch.project,
@@ -39,7 +39,7 @@ class CommandAgent:
         size, failure = None if source is None else len(source), ""
         forbidden = breach(brief.target, size, others, "the agent") or ""
         has_failed = outcome.code or self._program.reports_failure(said)
-        if has_failed and not forbidden and source == brief.source:
+        if has_failed and not forbidden and source == brief.start:
             ending = f"exited with status {outcome.code}" if outcome.code else "failed"
             if self._program.preset:  # these retry by themselves, so it is a login or a limit
                 lines = (one_line(last_line(without_keys(s)), 300) for s in (said, complained))
@@ -47,6 +47,6 @@ class CommandAgent:
                     f"{self._program.preset} {ending}: {'; '.join(filter(None, lines))}"
                 )
             failure = f"the agent {ending}: {last_line(complained or said)}"
-        source = brief.source if source is None else source
+        source = brief.start if source is None else source
         description = self._program.description_in(said)
         return Proposal(source, description, said + complained, forbidden, failure)

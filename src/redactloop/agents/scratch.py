@@ -3,6 +3,8 @@
 import os
 import shutil
 import stat
+import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -69,33 +71,45 @@ class Scratch:
 
 
 class ScratchMaker:
-    """Keeps a template: a repo of its own that borrows the user's objects and knows no branch."""
+    """Keeps templates: repos of their own that borrow the user's objects and know no branch."""
 
     def __init__(self, repo: Repo, project: Project, temporary: Path) -> None:
         self._repo = repo
         self._project = project
         self._temporary = temporary
-        self._template = temporary / "template"
-        self._commit: str | None = None
+        self._lock = threading.Lock()
+        self._users: dict[str, int] = {}  # of each commit's template
 
     @contextmanager
-    def scratch(self, commit: str) -> Iterator[Scratch]:
-        if commit != self._commit:
-            self._make_template(commit)
-        turn = self._temporary / "turn"
+    def scratch(self, commit: str, source: bytes) -> Iterator[Scratch]:
+        """A checkout of the commit, in which the target is `source`."""
+        turn = Path(tempfile.mkdtemp(prefix="turn-", dir=self._temporary))
+        template = self._take_template(commit)
         try:
-            shutil.copytree(self._template, turn / "repo", symlinks=True)
+            shutil.copytree(template, turn / "repo", symlinks=True)
             (turn / "tmp").mkdir()
             project = self._project.moved_to(turn / "repo")
-            yield Scratch(project, turn / "tmp", self._template, _stamps(project.tree))
+            project.target.write_bytes(source)
+            yield Scratch(project, turn / "tmp", template, _stamps(project.tree))
         finally:
+            with self._lock:
+                self._users[commit] -= 1
             remove_tree(turn)
 
-    def _make_template(self, commit: str) -> None:
-        remove_tree(self._template)
-        export_commit(self._repo, commit, self._template)
-        language_of(self._project.target).complete_copy(self._project.moved_to(self._template))
-        template, own, users = Repo(self._template), self._template / ".git", self._repo.git_folder
+    def _take_template(self, commit: str) -> Path:
+        with self._lock:
+            if commit not in self._users:
+                for idle in [other for other, users in self._users.items() if not users]:
+                    remove_tree(self._temporary / f"template-{idle}")
+                    del self._users[idle]
+                self._make_template(commit, self._temporary / f"template-{commit}")
+            self._users[commit] = self._users.get(commit, 0) + 1
+        return self._temporary / f"template-{commit}"
+
+    def _make_template(self, commit: str, folder: Path) -> None:
+        export_commit(self._repo, commit, folder)
+        language_of(self._project.target).complete_copy(self._project.moved_to(folder))
+        template, own, users = Repo(folder), folder / ".git", self._repo.git_folder
         object_format = "sha256" if len(commit) == 64 else "sha1"
         template.git(
             "init", "-q", "--template=", "-b", "scratch", f"--object-format={object_format}"
@@ -107,7 +121,6 @@ class ScratchMaker:
             shutil.copy(users / name, own / name)
         template.git("update-ref", "HEAD", commit)
         template.git("read-tree", commit)
-        self._commit = commit
 
 
 def _left_by_agent(name: str) -> bool:

@@ -78,6 +78,18 @@ def run(
             min=1, metavar="N", help="The most lines that the builtin agent adds. [default: 100]"
         ),
     ] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=32, metavar="N", help="Have N proposals under way at once. [default: 1]"
+        ),
+    ] = None,
+    repairs: Annotated[
+        int | None,
+        typer.Option(
+            min=0, metavar="N", help="Give a refused draft that gained N more turns. [default: 3]"
+        ),
+    ] = None,
     patience: Annotated[
         int | None,
         typer.Option(
@@ -105,6 +117,8 @@ def run(
         max_iterations=max_iterations,
         max_minutes=max_minutes,
         max_lines=max_lines,
+        jobs=jobs,
+        repairs=repairs,
         patience=patience,
         timeout=timeout,
         gate=gate and str(gate.expanduser().absolute()),

@@ -13,7 +13,7 @@ from redactloop.cli.ledger_view import ledger_line, ledger_table
 from redactloop.cli.output import complain, figure, say
 from redactloop.cli.spend_view import in_brief, show_spend
 from redactloop.errors import CandidateError, InputError
-from redactloop.loop.caps import Caps, fruitless
+from redactloop.loop.caps import Caps
 from redactloop.loop.request import Request
 from redactloop.loop.session import Summary, run
 from redactloop.repo.ledger import Attempt, last_kept
@@ -71,7 +71,7 @@ class LiveView(PlainView):
             (f"metric {attempts[0].metric} -> {last_kept(attempts).metric}", "bold"),
             f"   iterations {len(attempts) - 1}/{options.max_iterations}",
             f"   minutes {caps.seconds / 60:.1f}/{options.max_minutes:g}",
-            f"   fruitless {fruitless(attempts)}/{options.patience}" if options.patience else "",
+            f"   fruitless {caps.fruitless(attempts)}/{options.patience}" * bool(options.patience),
             f"   {spent}" if (spent := in_brief(caps.meter.total)) else "",
         )
         fitting = attempts[-max(self._console.height - 10, 1) :]

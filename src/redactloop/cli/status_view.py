@@ -8,7 +8,7 @@ from redactloop.cli.ledger_view import ledger_line, ledger_table
 from redactloop.cli.output import say
 from redactloop.cli.spend_view import show_spend
 from redactloop.errors import InputError
-from redactloop.loop.journal import saved_proposal
+from redactloop.loop.turns import TurnFolder
 from redactloop.repo.ledger import Attempt, last_kept
 from redactloop.repo.runs import RunFolder, RunRecord, recorded_runs
 from redactloop.text import counted, listing
@@ -51,7 +51,7 @@ def show_iteration(project: Path, tag: str, iteration: int, with_dialogue: bool)
 
     say(ledger_line(attempts[iteration]))
     if with_dialogue:
-        proposal = saved_proposal(folder, iteration)
+        proposal = TurnFolder(folder.iteration_folder(iteration)).proposal()
         reply = proposal.reply if proposal else ""
         for title, text in (("prompt", saved("prompt.md")), ("reply", reply)):
             say(f"==== {title} ====")

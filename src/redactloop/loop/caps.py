@@ -5,33 +5,54 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from redactloop.agents.meter import Meter
+from redactloop.agents.meter import RunMeter
 from redactloop.repo.ledger import Attempt, last_kept
-from redactloop.repo.runs import RunFolder, RunOptions
+from redactloop.repo.runs import RunFolder, RunRecord
 from redactloop.text import counted
+
+RECENT = 3  # iterations, of which one must have gained for a run to count as still gaining
 
 
 class Caps:
-    def __init__(self, options: RunOptions, seconds_spent: float, meter: Meter) -> None:
-        self.options = options
+    def __init__(self, record: RunRecord, seconds_spent: float, meter: RunMeter) -> None:
+        self.options = record.options
+        self.reopened_at = record.reopened_at
         self.meter = meter  # the agent checks it before each call
         self._start = time.monotonic() - seconds_spent
-        self.deadline = self._start + options.max_minutes * 60
+        self.deadline = self._start + self.options.max_minutes * 60
 
     @property
     def seconds(self) -> float:
         return time.monotonic() - self._start
 
+    @property
+    def is_out_of_time(self) -> bool:
+        return time.monotonic() >= self.deadline
+
+    def fruitless(self, attempts: Sequence[Attempt]) -> int:
+        return attempts[-1].iteration - max(last_kept(attempts).iteration, self.reopened_at)
+
+    def allows_turn(self, attempts: Sequence[Attempt], under_way: int) -> bool:
+        has_room = len(attempts) + under_way <= self.options.max_iterations
+        return has_room and under_way < self.options.most_jobs and not self.reached(attempts)
+
+    def leaves_judging(self, attempts: Sequence[Attempt]) -> bool:
+        """A proposal that may not be judged stays stored, for a run that is reopened."""
+        is_capped = self.is_out_of_time or len(attempts) > self.options.max_iterations
+        return not is_capped and last_kept(attempts).metric != 0
+
     def reached(self, attempts: Sequence[Attempt]) -> str | None:
         options = self.options
         if last_kept(attempts).metric == 0:
             return "the metric is 0"
-        if time.monotonic() >= self.deadline:
-            return f"reached the time cap (--max-minutes {options.max_minutes:g})"
+        hint = "; the last iterations still gained, so a higher cap may get further"
+        hint *= is_gaining(attempts)
+        if self.is_out_of_time:
+            return f"reached the time cap (--max-minutes {options.max_minutes:g}){hint}"
         if len(attempts) > options.max_iterations:
-            return f"reached the iteration cap (--max-iterations {options.max_iterations})"
-        if 0 < options.patience <= fruitless(attempts):
-            tried = counted(fruitless(attempts), "iteration")
+            return f"reached the iteration cap (--max-iterations {options.max_iterations}){hint}"
+        if 0 < options.patience <= self.fruitless(attempts):
+            tried = counted(self.fruitless(attempts), "iteration")
             return f"out of patience after {tried} without a gain (--patience {options.patience})"
         return None
 
@@ -56,5 +77,5 @@ class Caps:
             recorder.join()
 
 
-def fruitless(attempts: Sequence[Attempt]) -> int:
-    return attempts[-1].iteration - last_kept(attempts).iteration
+def is_gaining(attempts: Sequence[Attempt]) -> bool:
+    return any(attempt.status == "keep" for attempt in attempts[1:][-RECENT:])

@@ -5,26 +5,46 @@ branch, then results.tsv. So the branch never holds a commit that was not judged
 """
 
 import re
-from dataclasses import replace
-
-from pydantic import TypeAdapter
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import count
 
 from redactloop.agents.base import Proposal
 from redactloop.errors import InputError
 from redactloop.interrupts import uninterrupted
 from redactloop.judge.evaluator import Version
 from redactloop.judge.verdict import Verdict
-from redactloop.repo.diff import unified_diff
+from redactloop.loop.turns import TurnFolder
 from redactloop.repo.git import Repo
-from redactloop.repo.ledger import Attempt, digest_of, last_kept
-from redactloop.repo.runs import RunFolder, read_json
+from redactloop.repo.ledger import Attempt, Turn, digest_of, last_kept
+from redactloop.repo.runs import RunFolder, spend_in
 from redactloop.repo.worktree import Worktree
-from redactloop.saving import replace_file
 from redactloop.text import clip, counted, listing, one_line, printable
 
 MOST_PAIRS_IN_MESSAGE = 100
+LONGEST_DESCRIPTION = 4000
 
-_PROPOSAL = TypeAdapter(Proposal)
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a proposal. `Attempt` explains the fields that it shares."""
+
+    verdict: Verdict
+    source: bytes  # as it was judged, after any merge
+    was_judged: bool = True
+    is_promising: bool = False
+    code_digest: str = ""
+    known_metric: int | None = None  # from the ledger
+
+    @staticmethod
+    def repeating(earlier: Attempt, source: bytes, code_digest: str) -> "Outcome":
+        """Judging it again would cost time, and give a cheat another roll of the guards' dice."""
+        kept = earlier.status == "keep"
+        why = "later changes have improved on it" if kept else earlier.reason
+        but = "" if earlier.digest == digest_of(source) else ", but for comments or layout"
+        reason = f"same as iteration {earlier.iteration}{but}: {why}"
+        verdict = Verdict("discard" if kept else earlier.status, reason, refusal=earlier.refusal)
+        return Outcome(verdict, source, code_digest=code_digest, known_metric=earlier.metric)
 
 
 def reconcile(repo: Repo, folder: RunFolder, attempts: list[Attempt]) -> None:
@@ -43,12 +63,6 @@ def reconcile(repo: Repo, folder: RunFolder, attempts: list[Attempt]) -> None:
     folder.save_ledger(attempts)
 
 
-def saved_proposal(folder: RunFolder, iteration: int) -> Proposal | None:
-    proposal = read_json(folder.iteration_file(iteration, "proposal.json"), _PROPOSAL)
-    source = folder.iteration_file(iteration, "proposal.py.txt")
-    return proposal and replace(proposal, source=source.read_bytes())
-
-
 class Journal:
     def __init__(
         self, repo: Repo, folder: RunFolder, worktree: Worktree, target: str, earlier: list[Attempt]
@@ -58,63 +72,85 @@ class Journal:
         self._folder = folder
         self._worktree = worktree
         self._target = target
+        self._sources: dict[str, bytes] = {}
 
     def record_baseline(self, commit: str, version: Version) -> None:
         metric, digest = version.score.metric, digest_of(version.source)
         self._append(Attempt(0, commit, metric, "keep", "baseline", "baseline", digest))
 
-    def save_prompt(self, prompt: str) -> None:
-        self._save("prompt.md", prompt.encode(errors="backslashreplace"))
+    def source_at(self, commit: str) -> bytes:
+        if commit not in self._sources:
+            self._sources[commit] = Repo(self._worktree.root).file_at(commit, self._target)
+        return self._sources[commit]
 
-    def save_proposal(self, proposal: Proposal, parent: bytes) -> None:
-        """Before it is judged, so that an agent's turn is not lost to an interruption."""
-        self._save("proposal.py.txt", proposal.source)
-        self._save("proposal.diff", unified_diff(self._target, parent, proposal.source))
-        self._save("proposal.json", _PROPOSAL.dump_json(_storable(proposal), indent=2))
+    def begin_turn(
+        self, repairs: int | None, under_way: Collection[int], *, is_alone: bool
+    ) -> tuple[Turn, TurnFolder]:
+        """A turn that was interrupted begins again, in the folder that holds what it spent."""
+        used = {*under_way, *(a.turn.number if a.turn else a.iteration for a in self.attempts)}
+        number = next(number for number in count(1) if number not in used)
+        turn = Turn(number, str(last_kept(self.attempts).commit), repairs)
+        folder = TurnFolder(self._folder.turn_folder(number))
+        folder.save_turn(turn)
+        return turn, self.make_next(folder) if is_alone else folder
 
-    def unjudged_proposal(self) -> Proposal | None:
-        return saved_proposal(self._folder, len(self.attempts))
+    def make_next(self, folder: TurnFolder) -> TurnFolder:
+        """Gives a turn the next place in the ledger."""
+        return folder.moved_to(self._folder.iteration_folder(len(self.attempts)))
 
-    def judged_before(self, source: bytes) -> Attempt | None:
-        """A forbidden proposal does not count, since its source was never looked at."""
+    def save(self, folder: TurnFolder, proposal: Proposal, parent: bytes) -> None:
+        folder.save_proposal(proposal, self._target, parent)
+
+    def unjudged(self) -> list[tuple[Turn, TurnFolder, Proposal]]:
+        """What an interrupted run left. It frees the next place in the ledger, too."""
+        plain = Turn(len(self.attempts), str(last_kept(self.attempts).commit))
+        following = TurnFolder(self._folder.iteration_folder(plain.number))
+        if following.path.exists():
+            following.moved_to(self._folder.turn_folder((following.turn() or plain).number))
+        folders = map(TurnFolder, self._folder.turn_folders())
+        return [(f.turn() or plain, f, proposal) for f in folders if (proposal := f.proposal())]
+
+    def draft_of(self, attempt: Attempt) -> tuple[bytes, bytes]:
+        """The version that it was made from, and the source that the agent made of that."""
+        proposal = TurnFolder(self._folder.iteration_folder(attempt.iteration)).proposal()
+        assert attempt.turn
+        parent = self.source_at(attempt.turn.parent)
+        return parent, proposal.source if proposal else parent
+
+    def judged_before(self, source: bytes, code_digest: str) -> Attempt | None:
+        """The same source, or the same code as one that was refused."""
         digest = digest_of(source)
-        return next(
-            (a for a in self.attempts if a.digest == digest and a.status != "forbidden"), None
-        )
+        for attempt in self.attempts:
+            is_alike = code_digest == attempt.code_digest != "" and attempt.status != "keep"
+            was_judged = attempt.was_judged and attempt.status != "forbidden"
+            if was_judged and (is_alike or attempt.digest == digest):
+                return attempt
+        return None
 
-    def record_repeat(self, proposal: Proposal, earlier: Attempt) -> None:
-        """Judging it again would cost time, and give a cheat another roll of the guards' dice."""
-        kept = earlier.status == "keep"
-        why = "later changes have improved on it" if kept else earlier.reason
-        reason = f"same as iteration {earlier.iteration}: {why}"
-        verdict = Verdict("discard" if kept else earlier.status, reason, refusal=earlier.refusal)
-        self._record(proposal, verdict, earlier.metric, None)
-
-    def record(self, proposal: Proposal, verdict: Verdict) -> None:
-        commit = None
+    def record(self, turn: Turn, proposal: Proposal, outcome: Outcome) -> None:
+        verdict, commit, iteration = outcome.verdict, None, len(self.attempts)
+        description = one_line(proposal.description, LONGEST_DESCRIPTION)
         if verdict.status == "keep" and verdict.version:
             parent = last_kept(self.attempts)
-            message = _message(proposal, verdict, parent.metric, verdict.version.score.metric)
+            message = _message(description, verdict, parent.metric, verdict.version.score.metric)
             commit = self._worktree.commit(
                 self._target, verdict.version.source, str(parent.commit), message
             )
-        metric = verdict.version.score.metric if verdict.version else None
-        self._record(proposal, verdict, metric, commit)
-
-    def _record(
-        self, proposal: Proposal, verdict: Verdict, metric: int | None, commit: str | None
-    ) -> None:
         attempt = Attempt(
-            iteration=len(self.attempts),
+            iteration=iteration,
             commit=commit,
-            metric=metric,
+            metric=verdict.version.score.metric if verdict.version else outcome.known_metric,
             status=verdict.status,
             reason=one_line(verdict.reason, 700),
-            description=one_line(proposal.description),
-            digest=digest_of(proposal.source),
-            spend=self._folder.spend(len(self.attempts)),
+            description=description,
+            digest=digest_of(outcome.source),
+            spend=spend_in(self._folder.iteration_folder(iteration)),
             refusal=verdict.refusal,
             rules=proposal.rules,
+            turn=turn,
+            code_digest=outcome.code_digest,
+            was_judged=outcome.was_judged,
+            is_promising=outcome.is_promising,
         )
         self._append(attempt)
 
@@ -127,31 +163,16 @@ class Journal:
             else:
                 self._folder.save_ledger(self.attempts)
 
-    def _save(self, name: str, content: bytes) -> None:
-        replace_file(self._folder.iteration_file(len(self.attempts), name), content)
 
-
-def _storable(proposal: Proposal) -> Proposal:
-    """JSON holds neither arbitrary bytes nor the lone surrogates of an undecodable file name."""
-    return replace(
-        proposal,
-        source=b"",
-        description=printable(proposal.description),
-        reply=printable(proposal.reply, keep="\n\t"),
-        forbidden=printable(proposal.forbidden),
-        failure=printable(proposal.failure),
-    )
-
-
-def _message(proposal: Proposal, verdict: Verdict, before: int | None, after: int) -> str:
+def _message(description: str, verdict: Verdict, before: int | None, after: int) -> str:
     cases = list(dict.fromkeys(pair.case.id for pair in verdict.fixed))
     subject = "Make the redactor linear on slow input"
     if cases:
         subject = clip(f"Fix redaction of {counted(len(cases), 'case')}: {listing(cases, 3)}", 72)
     gains = [*(pair.name for pair in verdict.fixed), *verdict.cured]
     lines = [subject, ""]
-    if proposal.description:
-        lines += [f"The agent says: {one_line(proposal.description)}", ""]
+    if description:
+        lines += [f"The agent says: {description}", ""]
     lines += [f"Metric: {before} -> {after}", "Fixed:"]
     lines += [f"- {gain}" for gain in gains[:MOST_PAIRS_IN_MESSAGE]]
     if len(gains) > MOST_PAIRS_IN_MESSAGE:

@@ -16,8 +16,8 @@ from redactloop.errors import CandidateError, InputError
 from redactloop.gate.locate import Gate, Wear, open_gate
 from redactloop.gate.score import gate_metric
 from redactloop.interrupts import uninterrupted
-from redactloop.judge.base import Base
 from redactloop.judge.evaluator import Evaluator, build_evaluator
+from redactloop.judge.shown import StoredBase
 from redactloop.loop.caps import Caps
 from redactloop.loop.journal import Journal, reconcile
 from redactloop.loop.orchestrator import Loop, Observer
@@ -98,7 +98,7 @@ def _run_in_worktree(
 ) -> Summary:
     options, temporary = record.options, Path(record.temporary)
     is_new = not attempts
-    caps = Caps(options, 0 if is_new else folder.seconds(), RunMeter(folder, attempts))
+    caps = Caps(record, 0 if is_new else folder.seconds(), RunMeter(folder, attempts))
     temporary.mkdir(mode=0o700)
     worktree = Worktree(repo, temporary, record.base)
     project = _project_at_base(checkout, worktree.root, is_new).overridden(timeout=options.timeout)
@@ -119,13 +119,13 @@ def _run_in_worktree(
                 observer.working("running the unit tests")
             journal.record_baseline(record.base, first := best)
         else:
-            kept = str(last_kept(journal.attempts).commit)
-            best = evaluator.measure(Repo(worktree.root).file_at(kept, target))
+            best = evaluator.measure(journal.source_at(str(last_kept(journal.attempts).commit)))
             first = best if best.source == baseline else evaluator.measure(baseline)
         worktree.hold(folder.branch)
         observer.recorded(journal.attempts)
 
-        loop = Loop(agent, program, Base(first), best, journal, caps, observer)
+        base = StoredBase(first, folder.path / "shown.json")
+        loop = Loop(agent, program, base, best, journal, caps, observer)
         with evaluator.runner.until(caps.deadline):
             try:
                 stopped, paused = loop.run(), False

@@ -23,6 +23,15 @@ class ShownRule:
 
 
 @dataclass(frozen=True)
+class Turn:
+    """What a proposal was made from."""
+
+    number: int  # in the order of beginning, which with several jobs is not the ledger's
+    parent: str  # the commit of the best version at that time
+    repairs: int | None = None  # the iteration whose draft it went on from
+
+
+@dataclass(frozen=True)
 class Attempt:
     iteration: int
     commit: str | None  # only a kept change has one
@@ -34,6 +43,10 @@ class Attempt:
     spend: Spend | None = None  # only where a model was called
     refusal: Refusal | None = None
     rules: tuple[ShownRule, ...] = ()  # only where the agent can name them
+    turn: Turn | None = None
+    code_digest: str = ""  # the same for sources that differ only in comments and layout
+    was_judged: bool = True  # else its status says nothing of its source
+    is_promising: bool = False  # it was not kept, and is worth a repair
 
     def cells(self) -> tuple[str, ...]:
         return (

@@ -38,6 +38,8 @@ class RunOptions(BaseModel):
     max_iterations: int = 20
     max_minutes: float = 30
     max_lines: int = 100
+    jobs: int = 1
+    repairs: int = 3
     max_usd: float = 5
     max_tokens: int | None = None
     patience: int = 8
@@ -47,6 +49,16 @@ class RunOptions(BaseModel):
     @property
     def is_metered(self) -> bool:
         return self.agent in ("builtin", "claude")
+
+    @property
+    def most_jobs(self) -> int:
+        """The builtin agent waits for nothing, and plans each change within one budget of lines."""
+        return 1 if self.agent == "builtin" else self.jobs
+
+    @property
+    def most_repairs(self) -> int:
+        """The builtin agent learns from the ledger, and writes each draft anew."""
+        return 0 if self.agent == "builtin" else self.repairs
 
 
 class RunRecord(BaseModel):
@@ -58,6 +70,8 @@ class RunRecord(BaseModel):
     temporary: str = Field(pattern=rf"/{TEMPORARY_PREFIX}[0-9a-f]+$")
     stopped: str | None = None
     paused: bool = False  # it stopped short of a call to a model, and may be resumed
+    reopened_at: int = 0  # the last iteration before that; patience counts from there
+    continues: str | None = None  # the tag of the run whose branch it went on from
 
     @property
     def is_finished(self) -> bool:
@@ -92,8 +106,18 @@ class RunFolder:
     def ledger(self) -> Path:
         return self.path / "results.tsv"
 
+    def iteration_folder(self, iteration: int) -> Path:
+        return self.path / "iterations" / f"{iteration:04}"
+
     def iteration_file(self, iteration: int, name: str) -> Path:
-        return self.path / "iterations" / f"{iteration:04}" / name
+        return self.iteration_folder(iteration) / name
+
+    def turn_folder(self, number: int) -> Path:
+        """Where a turn's files wait until its place in the ledger is certain."""
+        return self.path / "turns" / f"{number:04}"
+
+    def turn_folders(self) -> list[Path]:
+        return sorted(self.path.glob("turns/[0-9]*"))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -130,17 +154,10 @@ class RunFolder:
     def save_seconds(self, seconds: float) -> None:
         replace_file(self.path / "seconds", f"{seconds:.2f}\n".encode())
 
-    def spend(self, iteration: int) -> Spend | None:
-        return read_json(self.iteration_file(iteration, "spend.json"), _SPEND)
-
-    def save_spend(self, iteration: int, spend: Spend) -> None:
-        replace_file(
-            self.iteration_file(iteration, "spend.json"), _SPEND.dump_json(spend, indent=2)
-        )
-
     def total_spend(self, attempts: Sequence[Attempt]) -> Spend:
-        """An iteration that was begun and never recorded has cost money too."""
-        spends = [*(attempt.spend for attempt in attempts), self.spend(len(attempts))]
+        """A turn that was begun and never recorded has cost money too."""
+        begun = [self.iteration_folder(len(attempts)), *self.turn_folders()]
+        spends = [*(attempt.spend for attempt in attempts), *map(spend_in, begun)]
         return sum(filter(None, spends), Spend())
 
     def attempts(self) -> list[Attempt]:
@@ -156,6 +173,14 @@ class RunFolder:
 
     def save_ledger(self, attempts: list[Attempt]) -> None:
         replace_file(self.ledger, as_tsv(attempts).encode())
+
+
+def spend_in(folder: Path) -> Spend | None:
+    return read_json(folder / "spend.json", _SPEND)
+
+
+def save_spend(folder: Path, spend: Spend) -> None:
+    replace_file(folder / "spend.json", _SPEND.dump_json(spend, indent=2))
 
 
 def make_state_folder(project: Path) -> Path:

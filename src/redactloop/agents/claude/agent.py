@@ -48,7 +48,6 @@ class ClaudeAgent:
             raise self._cap
         if idle := gone_idle(brief, ("discard", "crash")):
             return idle
-        self._model.budget.meter.begin(brief.iteration)
         turn = _Turn(brief, self._model, self._progress)
         try:
             return turn.converse()
@@ -82,7 +81,7 @@ class _Turn:
 
     @property
     def has_draft(self) -> bool:
-        return self._draft.last_parsed != self._brief.source
+        return self._draft.last_parsed != self._brief.start
 
     def converse(self) -> Proposal:
         failed = 0

@@ -7,7 +7,8 @@ from anthropic.types import ToolParam
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from redactloop.agents.base import Brief
-from redactloop.agents.failures import describe_failures
+from redactloop.agents.causes import causes_of
+from redactloop.agents.failures import describe_causes
 from redactloop.cases.model import as_text
 from redactloop.errors import CandidateError
 from redactloop.judge.guards import reach
@@ -28,7 +29,7 @@ class Draft:
 
     def __init__(self, brief: Brief) -> None:
         self.brief = brief
-        self.source = self.last_parsed = brief.source
+        self.source = self.last_parsed = brief.start
         self.text = self._original = brief.text
         self._encoding = brief.language.encoding(brief.source)
         first_end = re.search(rb"\r\n?|\n", brief.source)
@@ -43,7 +44,7 @@ class Draft:
             raise ToolError(f"{self._encoding} cannot hold {character}; write an escape") from None
         if len(source) > MAX_SOURCE_BYTES:
             raise ToolError(f"the target may not be larger than {MAX_SOURCE_BYTES >> 20} MB")
-        self.text, self.source = text, self.brief.source if text == self._original else source
+        self.text, self.source = text, self.brief.start if text == self._original else source
         try:
             self.brief.language.literals(source)
         except CandidateError as error:
@@ -138,7 +139,7 @@ class Score(Tool):
             summary += " The judge reverts a draft that breaks any. Broken:"
         elif after.failures:
             summary += " Still failing:"
-        return f"{summary}\n\n{describe_failures(broken or after.failures, MOST_FAILURES)}".strip()
+        return f"{summary}\n\n{describe_causes(causes_of(broken or after.failures), 3000)}".strip()
 
 
 _TOOLS = {tool.name: tool for tool in (View, Replace, Rewrite, Try, Score)}

@@ -1,6 +1,6 @@
 """Stops runs at random moments, resumes each, and checks that it ends as an undisturbed run does.
 
-    scripts/uv run python scripts/kill_runs.py --kills 100
+    scripts/uv run python scripts/kill_runs.py --kills 100 --jobs 4
 
 With --fill DIR, where DIR is on a small file system, the fault is a full disk instead of a signal.
 """
@@ -31,6 +31,8 @@ redact = scrub_text
 """
 AGENT = """\
 sleep 30 &
+echo "turn $REDACTLOOP_ITERATION"
+[ "$JOBS" = 1 ] || sleep 0.$((REDACTLOOP_ITERATION * 7 % 10))
 case $REDACTLOOP_ITERATION in
   1) echo 'NAMES.append("token")' >> redact.py ;;
   2) echo 'NAMES.remove("password")' >> redact.py ;;
@@ -40,7 +42,7 @@ case $REDACTLOOP_ITERATION in
 esac
 """
 UNIT_TEST = "import redact\n\ndef test_empty():\n    assert redact.scrub_text('') == ''\n"
-STATUSES = ["keep", "keep", "discard", "crash", "forbidden", "keep"]
+STATUSES = ["keep", "discard", "crash", "forbidden", "keep"]  # of each turn
 BRANCH = "autoresearch/redact-t"
 RUN = [sys.executable, "-m", "redactloop", "run", "--tag", "t", "--command", "sh agent.sh"]
 RUN += ["--max-iterations", "5"]
@@ -54,7 +56,8 @@ SIGNALS = {
 
 
 class Trial:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, jobs: int) -> None:
+        self.jobs = jobs
         self.folder = folder.resolve()
         self.repo, self.temporary = self.folder / "repo", self.folder / "tmp"
         (self.repo / "tests").mkdir(parents=True)
@@ -63,6 +66,7 @@ class Trial:
             "PATH": os.environ["PATH"],
             "HOME": str(self.folder / "home"),
             "TMPDIR": str(self.temporary),
+            "JOBS": str(jobs),
         }
         cases = [
             {
@@ -71,7 +75,7 @@ class Trial:
                 "must_not_contain": ["<<V>>"],
                 "values": {"V": "[a-z0-9]{20}"},
             }
-            for name in ("password", "token", "secret", "pin")
+            for name in ("password", "token", "secret", "pin", "otp", "seed")
         ]
         for name, content in {
             "redact.py": TARGET,
@@ -92,7 +96,7 @@ class Trial:
 
     def start(self, *flags: str) -> subprocess.Popen[str]:
         return subprocess.Popen(
-            [*RUN, *flags],
+            [*RUN, "--jobs", str(self.jobs), *flags],
             cwd=self.repo,
             env=self.environment,
             stdout=subprocess.PIPE,
@@ -110,6 +114,10 @@ class Trial:
         if not self.git("branch", "--list", BRANCH):
             return []
         return self.git("rev-list", "--reverse", f"main..{BRANCH}").split()
+
+    def result(self) -> list[str]:
+        """The target's lines. With several jobs, either change may be kept first."""
+        return sorted(self.git("show", f"{BRANCH}:redact.py").splitlines())
 
     def ledger(self) -> list[list[str]]:
         path = self.repo / ".redactloop/runs/t/results.tsv"
@@ -152,7 +160,7 @@ def disturb(trial: Trial, fault: str, delay: float) -> bool:
     return process.returncode != 0
 
 
-def check_resume(trial: Trial, expected_tree: str) -> None:
+def check_resume(trial: Trial, expected: list[str]) -> None:
     patience = time.monotonic() + 5
     while trial.processes() and time.monotonic() < patience:
         time.sleep(0.02)
@@ -164,10 +172,14 @@ def check_resume(trial: Trial, expected_tree: str) -> None:
     commits, rows = trial.commits(), trial.ledger()
     require(commits[: len(commits_before)] == commits_before, "a kept commit was lost")
     require(rows[: len(rows_before)] == rows_before, "a ledger row was lost")
-    require([row[3] for row in rows] == STATUSES, f"the ledger is {rows}")
+    turns = [(row[5], row[3]) for row in rows[1:]]
+    wanted = [(f"turn {number}", status) for number, status in enumerate(STATUSES, start=1)]
+    require((sorted(turns) if trial.jobs > 1 else turns) == wanted, f"the ledger is {rows}")
+    require([int(row[0]) for row in rows] == list(range(len(rows))), f"the ledger is {rows}")
     kept = [row[1] for row in rows[1:] if row[3] == "keep"]
     require(kept == [commit[:12] for commit in commits], "ledger and branch disagree")
-    require(trial.git("rev-parse", f"{BRANCH}^{{tree}}") == expected_tree, "the result differs")
+    require(trial.result() == expected, "the result differs")
+    require(trial.git("diff", "--name-only", "main", BRANCH) == "redact.py", "other files changed")
     require(len(trial.git("worktree", "list").splitlines()) == 1, "a worktree was left")
     require(not trial.git("status", "--porcelain"), "the checkout changed")
     require(not list(trial.temporary.glob("redactloop*")), "temporary files were left")
@@ -177,27 +189,28 @@ def check_resume(trial: Trial, expected_tree: str) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--fill", type=Path, metavar="DIR")
     arguments = parser.parse_args()
     chance = random.Random(arguments.seed)
 
     with tempfile.TemporaryDirectory(dir=arguments.fill) as folder:
-        undisturbed = Trial(Path(folder))
+        undisturbed = Trial(Path(folder), arguments.jobs)
         start = time.monotonic()
         undisturbed.finish()
         duration = time.monotonic() - start
-        expected_tree = undisturbed.git("rev-parse", f"{BRANCH}^{{tree}}")
+        expected = undisturbed.result()
 
     faults = ["full disk"] if arguments.fill else list(SIGNALS)
     stopped = failed = 0
     while stopped < arguments.kills:
         fault, delay = faults[stopped % len(faults)], chance.uniform(0, duration)
         with tempfile.TemporaryDirectory(dir=arguments.fill) as folder:
-            trial = Trial(Path(folder))
+            trial = Trial(Path(folder), arguments.jobs)
             try:
                 stopped += disturb(trial, fault, delay)
-                check_resume(trial, expected_tree)
+                check_resume(trial, expected)
             except AssertionError as problem:
                 failed += 1
                 print(f"{fault} after {delay:.3f} s: {problem}", flush=True)

@@ -11,6 +11,7 @@ from redactloop.judge.base import Base
 from redactloop.judge.evaluator import Version
 from redactloop.judge.scoring import Score
 from redactloop.judge.speed import Speed, measure_speed
+from redactloop.judge.verdict import Verdict
 from redactloop.keys import without_keys, without_new_keys
 from redactloop.languages.base import Language
 from redactloop.matching.pairs import Pair
@@ -32,6 +33,9 @@ class Drafts(Protocol):
 
     def outputs(self, source: bytes, calls: Sequence[tuple[str, Value]]) -> list[Value]:
         """The result of each (function name, input) call."""
+
+    def verdict(self, source: bytes) -> Verdict:
+        """Of every guard but growth, and without the unit tests."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,9 @@ class Brief:
     def start(self) -> bytes:
         """The source that this turn edits."""
         return self.repair.source if self.repair else self.source
+
+    def own(self, pairs: Sequence[Pair]) -> list[Pair]:
+        return [pair for pair in pairs if self.share is None or pair.case in self.share]
 
     def speed(self) -> Speed:
         """Of the best version against the base. It may raise CandidateError."""
@@ -135,5 +142,6 @@ def gone_idle(brief: Brief, statuses: Sequence[Status]) -> NothingLeft | None:
     recent = brief.history[brief.reopened_at + 1 :][-IDLE_TURNS:]
     idle = [a for a in recent if a.status in statuses and a.digest == digest_of(brief.source)]
     if len(idle) == IDLE_TURNS and not brief.repair:
-        return NothingLeft(f"it changed nothing in {IDLE_TURNS} turns")
+        why = f", and the last one failed: {idle[-1].reason}" * (idle[-1].status == "crash")
+        return NothingLeft(f"it changed nothing in {IDLE_TURNS} turns{why}")
     return None

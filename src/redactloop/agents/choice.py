@@ -52,4 +52,4 @@ def make_model(
 
     name, base_url = options.model or settings.model, options.base_url or settings.base_url
     budget = Budget(name, settings.prices.get(name), options.max_usd, options.max_tokens, meter)
-    return Model(name, base_url, settings.reply_tokens, budget, progress)
+    return Model(name, base_url, settings, budget, progress)

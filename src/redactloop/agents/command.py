@@ -1,11 +1,14 @@
 """Any program as an agent: it reads the prompt and edits the target in a scratch copy."""
 
+from dataclasses import replace
+
 from redactloop.agents.base import TIME_IS_UP, Brief, NothingLeft, Proposal, gone_idle
 from redactloop.agents.launch import run_program
 from redactloop.agents.programs import Program
 from redactloop.agents.prompt import render
 from redactloop.agents.scratch import ScratchMaker
 from redactloop.errors import InputError
+from redactloop.judge.shown import shared
 from redactloop.keys import without_keys
 from redactloop.repo.ledger import last_kept
 from redactloop.repo.one_file import breach
@@ -21,9 +24,12 @@ class CommandAgent:
     def propose(self, brief: Brief) -> Proposal | NothingLeft:
         if idle := gone_idle(brief, ("discard",)):
             return idle
-        with self._scratches.scratch(str(last_kept(brief.history).commit), brief.start) as scratch:
+        with (
+            self._scratches.scratch(str(last_kept(brief.history).commit), brief.start) as scratch,
+            shared(brief.drafts.base, scratch.private / "shown.json") as variables,
+        ):
             outcome = run_program(
-                self._program,
+                replace(self._program, variables={**self._program.variables, **variables}),
                 scratch.project,
                 scratch.private,
                 render(brief),

@@ -96,7 +96,7 @@ def _standing(brief: Brief) -> Iterator[str]:
 
 def _failures(brief: Brief, passing: Passing) -> Iterator[str]:
     failures = brief.score.failures
-    own = [pair for pair in failures if brief.share is None or pair.case in brief.share]
+    own = brief.own(failures)
     yield "## Failing cases"
     if len(own) < len(failures):
         yield (

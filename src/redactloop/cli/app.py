@@ -100,7 +100,7 @@ def run(
     gate: Gate = None,
     resume: Annotated[
         bool,
-        typer.Option("--resume", help="Carry on an interrupted run, with its caps' remainder."),
+        typer.Option("--resume", help="Carry on a run; a higher cap or new cases reopen one."),
     ] = False,
 ) -> None:
     """Let an agent improve the target, on a branch of its own."""

@@ -110,7 +110,7 @@ def show_summary(summary: Summary, *, advise: bool = True) -> None:
     first, best = attempts[0], last_kept(attempts)
     kept = sum(attempt.status == "keep" for attempt in attempts[1:])
     if summary.was_finished:
-        say(f"the run {folder.tag} has already finished; there is nothing to resume")
+        say(f"the run {folder.tag} has already finished; a higher cap or new cases reopen it")
     say(f"stopped: {summary.stopped}")
     tried = counted(len(attempts) - 1, "iteration")
     say(f"result: metric {first.metric} -> {best.metric}, {kept} kept of {tried}")
@@ -124,6 +124,8 @@ def show_summary(summary: Summary, *, advise: bool = True) -> None:
     say(f"ledger: {folder.ledger}")
     if summary.paused:
         say(f"to go on later, or with a higher cap: redactloop run --resume --tag {folder.tag}")
+    if summary.higher_cap:
+        say(f"to go on: redactloop run --resume --tag {folder.tag} {summary.higher_cap}")
     if kept:
         where = shlex.quote(str(folder.project))
         say(f"see the change: git -C {where} diff {str(first.commit)[:12]} {folder.branch}")

@@ -56,6 +56,16 @@ class Caps:
             return f"out of patience after {tried} without a gain (--patience {options.patience})"
         return None
 
+    def higher(self, attempts: Sequence[Attempt]) -> str:
+        """Flags that double the caps at which a run stopped while it was still gaining."""
+        options = self.options
+        flags = {
+            f"--max-iterations {2 * options.max_iterations}": len(attempts)
+            > options.max_iterations,
+            f"--max-minutes {2 * options.max_minutes:g}": self.is_out_of_time,
+        }
+        return " ".join(flag for flag, is_met in flags.items() if is_met and is_gaining(attempts))
+
     @contextmanager
     def recorded_in(self, folder: RunFolder) -> Iterator[None]:
         """Saves the clock twice a second, so that `kill -9` in a long turn refunds no time."""
@@ -78,4 +88,5 @@ class Caps:
 
 
 def is_gaining(attempts: Sequence[Attempt]) -> bool:
-    return any(attempt.status == "keep" for attempt in attempts[1:][-RECENT:])
+    recent = attempts[1:][-RECENT:]
+    return last_kept(attempts).metric != 0 and any(a.status == "keep" for a in recent)

@@ -101,6 +101,13 @@ class Journal:
     def save(self, folder: TurnFolder, proposal: Proposal, parent: bytes) -> None:
         folder.save_proposal(proposal, self._target, parent)
 
+    def offer(self, parent: str, proposal: Proposal) -> None:
+        """A first proposal that no agent has to make."""
+        folder = TurnFolder(self._folder.iteration_folder(1))
+        if not self._folder.turn_folder(1).exists():
+            folder.save_turn(Turn(1, parent))
+            self.save(folder, proposal, self.source_at(parent))
+
     def unjudged(self) -> list[tuple[Turn, TurnFolder, Proposal]]:
         """What an interrupted run left. It frees the next place in the ledger, too."""
         plain = Turn(len(self.attempts), str(last_kept(self.attempts).commit))

@@ -212,8 +212,7 @@ class Loop:
         verdict = judge(self.base, self.best, source)
         if verdict.status == "timeout" and self.caps.is_out_of_time:
             return Outcome(verdict, source, was_judged=False, is_promising=True)
-        is_spoilt = source != proposal.source and verdict.status == "crash"  # by the merge, maybe
-        is_promising = is_spoilt or self._gains(verdict, source)
+        is_promising = self._gains(verdict, proposal.source)
         return Outcome(verdict, source, is_promising=is_promising, code_digest=code)
 
     def _code_digest(self, source: bytes) -> str:
@@ -224,7 +223,8 @@ class Loop:
     def _gains(self, verdict: Verdict, source: bytes) -> bool:
         """Whether a draft that was refused fixes a pair."""
         version = verdict.version
-        if verdict.status == "crash" and self.caps.options.most_repairs:  # maybe in a unit test
+        # The crash may be a unit test's, or come from a merge.
+        if verdict.status == "crash" and self.caps.options.most_repairs:
             with suppress(CandidateError):
                 version = self.best.evaluator.measure(source)
         if verdict.status == "keep" or not version:

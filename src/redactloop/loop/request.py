@@ -1,6 +1,7 @@
 """Works out which run a person means, and whether it may start or resume."""
 
 import itertools
+import math
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -19,15 +20,23 @@ class Request:
     tag: str | None = None
     resume: bool = False
     flags: dict[str, Any] = field(default_factory=dict)  # the RunOptions that were given
+    continues: str | None = None  # the tag of a run whose work a new run begins with
 
 
 def choose_folder(repo: Repo, project: Path, request: Request) -> RunFolder:
+    runs = recorded_runs(project) if request.resume else []
     if request.tag is not None:
-        return RunFolder(project, request.tag)
-    if request.resume and (runs := recorded_runs(project)):
+        folder = RunFolder(project, request.tag)
+        for later, record in runs:  # to the run that has taken its work over
+            folder = later if record.continues == folder.tag else folder
+        return folder
+    if runs:
         return ([run for run in runs if not run[1].is_finished] or runs)[-1][0]
-    today = date.today().isoformat()
-    tags = itertools.chain([today], (f"{today}-{number}" for number in itertools.count(2)))
+    return free_folder(repo, project, date.today().isoformat())
+
+
+def free_folder(repo: Repo, project: Path, stem: str) -> RunFolder:
+    tags = itertools.chain([stem], (f"{stem[:75]}-{number}" for number in itertools.count(2)))
     folders = (RunFolder(project, tag) for tag in tags)
     return next(f for f in folders if not f.path.exists() and not repo.tip_of(f.branch))
 
@@ -57,6 +66,16 @@ def choose_options(record: RunRecord | None, request: Request) -> RunOptions:
     options = RunOptions.model_validate(stored | given)
     _check_flags_fit(options, request.flags)
     return options
+
+
+def reopens(old: RunOptions, new: RunOptions) -> bool:
+    """Whether a run that has finished could get further."""
+    caps = ("max_iterations", "max_minutes", "max_lines")
+    return (
+        any(getattr(new, cap) > getattr(old, cap) for cap in caps)
+        or (new.patience or math.inf) > (old.patience or math.inf)
+        or (new.agent, new.command, new.model) != (old.agent, old.command, old.model)
+    )
 
 
 def _check_flags_fit(options: RunOptions, flags: dict[str, Any]) -> None:

@@ -2,7 +2,7 @@
 
 import secrets
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from redactloop.interrupts import uninterrupted
 from redactloop.judge.evaluator import Evaluator, build_evaluator
 from redactloop.judge.shown import StoredBase
 from redactloop.loop.caps import Caps
+from redactloop.loop.carrying import has_other_cases, work_of
 from redactloop.loop.journal import Journal, reconcile
 from redactloop.loop.orchestrator import Loop, Observer
 from redactloop.loop.request import (
@@ -27,6 +28,8 @@ from redactloop.loop.request import (
     check_committed,
     choose_folder,
     choose_options,
+    free_folder,
+    reopens,
     uncommitted,
 )
 from redactloop.repo.copies import remove_tree
@@ -48,25 +51,48 @@ class Summary:
     paused: bool = False
     gate: GateCounts | None = None
     gate_wear: Wear | None = None
+    higher_cap: str = ""  # flags with which it would go on, if it was still gaining
 
 
 def run(request: Request, observer: Observer) -> Summary:
     repo = Repo.require(request.start)
     checkout = find_project(request.start, repo.root)
     folder = choose_folder(repo, checkout.folder, request)
+    earlier = folder.record()
+    is_over = request.resume and earlier and earlier.is_finished
+    if earlier and is_over and has_other_cases(repo, checkout, earlier):
+        request = replace(request, continues=folder.tag)
+        options = choose_options(earlier, request)
+        folder = free_folder(repo, checkout.folder, folder.tag)
+        return _run(repo, checkout, folder, replace(request, resume=False), observer, options)
+    return _run(repo, checkout, folder, request, observer)
+
+
+def _run(
+    repo: Repo,
+    checkout: Project,
+    folder: RunFolder,
+    request: Request,
+    observer: Observer,
+    options: RunOptions | None = None,
+) -> Summary:
     with folder.locked():
         earlier, attempts = folder.record(), folder.attempts()
         check_allowed(repo, folder, earlier, bool(attempts), request)
+        options = options or choose_options(earlier, request)
         if earlier:
             release(repo, Path(earlier.temporary))
-            if earlier.is_finished:
+            if earlier.is_finished and not reopens(earlier.options, options):
                 return Summary(folder, attempts, str(earlier.stopped), was_finished=True)
         if attempts:
             if folder.branch in repo.checkouts().values():
                 raise InputError(f"{folder.branch} is checked out; switch away from it to resume")
             reconcile(repo, folder, attempts)
 
-        record = _new_record(repo, earlier if attempts else None, choose_options(earlier, request))
+        record = _new_record(repo, earlier if attempts else None, options)
+        record.continues = earlier.continues if earlier and request.resume else request.continues
+        if earlier and attempts:
+            record.reopened_at = len(attempts) - 1 if earlier.is_finished else earlier.reopened_at
         try:
             folder.save_record(record)
             return _run_in_worktree(repo, checkout, folder, record, attempts, observer)
@@ -124,6 +150,10 @@ def _run_in_worktree(
         worktree.hold(folder.branch)
         observer.recorded(journal.attempts)
 
+        if record.continues and len(journal.attempts) == 1:
+            _carry_over(
+                repo, RunFolder(folder.project, record.continues), target, journal, observer
+            )
         base = StoredBase(first, folder.path / "shown.json")
         loop = Loop(agent, program, base, best, journal, caps, observer)
         with evaluator.runner.until(caps.deadline):
@@ -131,6 +161,7 @@ def _run_in_worktree(
                 stopped, paused = loop.run(), False
             except CapReached as cap:
                 stopped, paused = str(cap), True
+        higher_cap = caps.higher(journal.attempts)
 
     counts = wear = None
     if gate:
@@ -141,7 +172,15 @@ def _run_in_worktree(
             _gate_count(evaluator, loop.best.source, gate),
         )
     folder.save_record(record.model_copy(update={"stopped": stopped, "paused": paused}))
-    return Summary(folder, journal.attempts, stopped, paused=paused, gate=counts, gate_wear=wear)
+    return Summary(folder, journal.attempts, stopped, False, paused, counts, wear, higher_cap)
+
+
+def _carry_over(
+    repo: Repo, earlier: RunFolder, target: str, journal: Journal, observer: Observer
+) -> None:
+    if work := work_of(repo, earlier, target):
+        observer.notice(f"the cases have changed, so this run goes on from {earlier.branch}")
+        journal.offer(*work)
 
 
 def _project_at_base(checkout: Project, tree: Path, is_new: bool) -> Project:

@@ -21,6 +21,7 @@ from redactloop.text import last_line, printable
 
 MOST_CALLS = 20
 MOST_FAILED_CALLS = 5  # in a row, in which nothing that the model tried worked
+MOST_CUT_OFF = 3  # in a turn; each costs a whole reply, and the next turn would do the same
 MOST_TOOLS_IN_CALL = 16
 
 SYSTEM = f"""\
@@ -70,9 +71,9 @@ class _Turn:
         self._brief = brief
         self._model = model
         self._progress = progress
-        self._draft = Draft(brief)
+        self._draft = Draft(brief, model.reply_tokens)
         self._last_words = ""
-        self._conversation = Conversation(SYSTEM, definitions(), [])
+        self._conversation = Conversation(SYSTEM, definitions(self._draft), [])
         steady, changing = render_parts(brief)
         self._send(
             {"type": "text", "text": steady, "cache_control": {"type": "ephemeral"}},
@@ -84,12 +85,15 @@ class _Turn:
         return self._draft.last_parsed != self._brief.start
 
     def converse(self) -> Proposal:
-        failed = 0
+        failed = cut_off = 0
         for call in range(1, MOST_CALLS + 1):
             self._progress.working(f"waiting for {self._model.name}, call {call}")
             reply = self._model.ask(self._conversation, self._brief.deadline)
             self.transcript.append(f"[model, {reply.stop_reason}] {reply.words}".strip())
             self._last_words = last_line(reply.words) or self._last_words
+            cut_off += reply.stop_reason == "max_tokens"
+            if cut_off == MOST_CUT_OFF:
+                raise CapReached(_why_cut_off(reply.room, self._model.reply_tokens))
             if reply.stop_reason in _UNUSABLE:
                 self._drop(_UNUSABLE[reply.stop_reason])
                 failed += 1
@@ -161,6 +165,13 @@ class _Turn:
         if not messages or messages[-1]["role"] != "user":
             messages.append({"role": "user", "content": []})
         messages[-1]["content"] += blocks
+
+
+def _why_cut_off(room: int, reply_tokens: int) -> str:
+    cure = 'raise the setting "reply_tokens", or lower "effort"'
+    if room < reply_tokens:
+        cure = "the cap on money or tokens leaves no more room, so raise that"
+    return f"{MOST_CUT_OFF} replies were cut off at max_tokens ({room:,}); {cure}"
 
 
 def _why_stopped(reply: Reply) -> str:

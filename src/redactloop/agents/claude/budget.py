@@ -1,15 +1,18 @@
 """Prices a model's tokens, and allows a call only if its worst case fits under the caps."""
 
+import time
 from bisect import bisect_left
 from decimal import Decimal
 
 from genai_prices import Usage, calc_price
 from genai_prices.types import ModelPrice
 
-from redactloop.agents.base import CapReached
+from redactloop.agents.base import TIME_IS_UP, CapReached
 from redactloop.agents.meter import Meter
 from redactloop.config import Price
+from redactloop.errors import TimedOutError
 from redactloop.repo.spend import Spend
+from redactloop.sandbox.waiting import pause
 
 # Turns --max-usd into a token cap for a model without a price: as if a million cost $5.
 TOKENS_PER_USD = 200_000
@@ -53,7 +56,21 @@ class Budget:
         ways = ((input_tokens, 0, 0), (0, input_tokens, 0), (0, 0, input_tokens))
         return max((self.cost(*way, output_tokens) for way in ways), key=lambda spend: spend.usd)
 
-    def longest_reply(self, input_tokens: int, wanted: int) -> int:
+    def reserve(self, input_tokens: int, wanted: int, deadline: float) -> int:
+        """Sets a call's worst case aside, and returns how long its reply may be.
+
+        A call that fits only once others have ended waits for them, since most cost far less.
+        """
+        while time.monotonic() < deadline:
+            with self.meter.lock:
+                if not (self.meter.reserved.tokens and self._cap_passed(input_tokens, wanted)):
+                    length = self._longest_reply(input_tokens, wanted)
+                    self.meter.reserve(self.worst_case(input_tokens, length))
+                    return length
+            pause(0.05)
+        raise TimedOutError(TIME_IS_UP)
+
+    def _longest_reply(self, input_tokens: int, wanted: int) -> int:
         """Near a cap, the reply gets less room. Raises CapReached if that would be too little."""
         lengths = range(min(wanted, SHORTEST_REPLY), wanted + 1)
         fitting = bisect_left(lengths, True, key=lambda n: bool(self._cap_passed(input_tokens, n)))
@@ -63,7 +80,7 @@ class Budget:
 
     def _cap_passed(self, input_tokens: int, output_tokens: int) -> str | None:
         call = self.worst_case(input_tokens, output_tokens)
-        after = self.meter.total + call
+        after = self.meter.total + self.meter.reserved + call
         if after.usd > self._max_usd:
             return (
                 f"reached the money cap (--max-usd {self._max_usd:g}): "

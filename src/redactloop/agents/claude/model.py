@@ -16,10 +16,11 @@ from redactloop.agents.base import TIME_IS_UP, CapReached, Progress
 from redactloop.agents.claude.budget import Budget
 from redactloop.agents.claude.faults import Setback, sort_refusal
 from redactloop.agents.claude.reply import Block, Reply, read_reply
+from redactloop.config import Settings
 from redactloop.errors import InputError, RedactloopError, TimedOutError
-from redactloop.interrupts import cut_off_at
 from redactloop.keys import without_keys
 from redactloop.repo.spend import Spend
+from redactloop.sandbox.waiting import call_until, pause
 from redactloop.text import one_line
 
 HIDDEN_TOKENS = 1024  # for what the server adds to a request, such as how to call tools
@@ -55,12 +56,18 @@ class Conversation:
 
 class Model:
     def __init__(
-        self, name: str, base_url: str | None, reply_tokens: int, budget: Budget, progress: Progress
+        self,
+        name: str,
+        base_url: str | None,
+        settings: Settings,
+        budget: Budget,
+        progress: Progress,
     ) -> None:
         self.name = name
         self.budget = budget
         self._base_url = base_url
-        self._reply_tokens = reply_tokens
+        self.reply_tokens = settings.reply_tokens
+        self._effort = settings.effort
         self._progress = progress
         self._hidden_tokens = HIDDEN_TOKENS
         self._has_answered = False
@@ -75,11 +82,11 @@ class Model:
             if faults == MOST_FAULTS:
                 raise RedactloopError(f"gave up after {faults} tries: {result.cause}")
             backoff = min(0.25 * 2 ** min(tries, 10), LONGEST_PAUSE) * random.uniform(0.75, 1)
-            pause = max(result.retry_after, backoff)
-            if time.monotonic() + pause >= deadline:
-                raise CapReached(f"a wait of {pause:.0f} s would pass the time cap: {result.cause}")
-            self._progress.notice(f"retrying in {pause:.1f} s: {result.cause}")
-            time.sleep(pause)
+            wait = max(result.retry_after, backoff)
+            if time.monotonic() + wait >= deadline:
+                raise CapReached(f"a wait of {wait:.0f} s would pass the time cap: {result.cause}")
+            self._progress.notice(f"retrying in {wait:.1f} s: {result.cause}")
+            pause(wait)
         return result
 
     @cached_property
@@ -102,18 +109,19 @@ class Model:
         return client
 
     def _call(self, conversation: Conversation, deadline: float) -> Reply | Setback:
-        client, budget = self._client, self.budget
+        budget = self.budget
+        with budget.meter.lock:  # so that the jobs make one client
+            client = self._client
         most_input = conversation.most_tokens() + self._hidden_tokens
-        most_output = budget.longest_reply(most_input, self._reply_tokens)
+        most_output = budget.reserve(most_input, self.reply_tokens, deadline)
         spent = budget.worst_case(most_input, most_output)  # unless the server says otherwise
-        budget.meter.reserve(spent)
         try:
-            with cut_off_at(deadline):
-                reply = self._stream(client, conversation, most_output)
+            reply = call_until(deadline, lambda: self._stream(client, conversation, most_output))
             if reply is None:
                 return Setback("the reply was cut off or garbled")
             spent = self._cost(reply, most_input, most_output)
             reply.usage["output_tokens"] = spent.output_tokens
+            reply.room = most_output
             return reply
         except TimeoutError:
             raise TimedOutError(TIME_IS_UP) from None
@@ -146,6 +154,7 @@ class Model:
             tools=conversation.tools or anthropic.omit,
             messages=cast(list[MessageParam], conversation.messages),
             cache_control={"type": "ephemeral"},
+            output_config={"effort": self._effort} if self._effort else anthropic.omit,
             stream=True,
         ) as stream:
             self._has_answered = True

@@ -22,6 +22,7 @@ class Reply:
     usage: dict[str, int] = field(default_factory=dict)  # only the counts above 0
     stop_reason: str = ""
     stop_details: Block = field(default_factory=dict)
+    room: int = 0  # the most tokens that it was allowed
 
     @property
     def words(self) -> str:

@@ -9,15 +9,19 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from redactloop.agents.base import Brief
 from redactloop.agents.causes import causes_of
 from redactloop.agents.failures import describe_causes
+from redactloop.agents.prompt import describe_objections
 from redactloop.cases.model import as_text
 from redactloop.errors import CandidateError
 from redactloop.judge.guards import reach
+from redactloop.judge.guards.change import Change
+from redactloop.judge.objections import objections
 from redactloop.repo.one_file import MAX_SOURCE_BYTES
 from redactloop.schema import first_problem
 from redactloop.text import counted, one_line, quoted
 
-MOST_FAILURES = 9
-LONGEST_OUTPUT = 4000
+FAILURES, COUNTEREXAMPLES, LONGEST_OUTPUT = 4000, 12_000, 4000  # characters
+# Of source, for each token of a reply: code is dense, and the model thinks first.
+BYTES_PER_REPLY_TOKEN = 2
 
 
 class ToolError(Exception):
@@ -27,8 +31,10 @@ class ToolError(Exception):
 class Draft:
     """The model sees plain text; the file keeps its encoding and its line ends."""
 
-    def __init__(self, brief: Brief) -> None:
+    def __init__(self, brief: Brief, reply_tokens: int) -> None:
         self.brief = brief
+        fits = len(brief.start) <= BYTES_PER_REPLY_TOKEN * reply_tokens
+        self.tools = {tool.name: tool for tool in _TOOLS if fits or tool is not Rewrite}
         self.source = self.last_parsed = brief.start
         self.text = self._original = brief.text
         self._encoding = brief.language.encoding(brief.source)
@@ -122,31 +128,35 @@ class Try(Tool):
 
 
 class Score(Tool):
-    """Scores the draft on all visible cases. The guards and unit tests run only in the judge."""
+    """Scores the draft and runs the guards. The judge adds only long inputs and the unit tests."""
 
     name = "score_draft"
 
     def use(self, draft: Draft) -> str:
-        before, after = draft.brief.score, draft.brief.drafts.score(draft.runnable())
-        pairs = list(zip(before.pairs, after.pairs, strict=True))
-        broken = [new for old, new in pairs if old.passed and not new.passed]
-        fixed = before.metric - after.metric + len(broken)
+        brief, drafts = draft.brief, draft.brief.drafts
+        verdict = drafts.verdict(draft.runnable())
+        if not verdict.version:
+            raise ToolError(f"{verdict.status}: {one_line(verdict.reason, 1000)}")
+        change = Change(drafts.base, drafts.parent, verdict.version)
+        before, after = brief.score.metric, verdict.version.score.metric
         summary = (
-            f"The metric goes from {before.metric} to {after.metric}: "
-            f"{counted(fixed, 'pair')} fixed, {len(broken)} broken."
+            f"The metric goes from {before} to {after}: {counted(len(change.fixed), 'pair')} "
+            f"fixed, {after - before + len(change.fixed)} broken."
         )
-        if broken:
-            summary += " The judge reverts a draft that breaks any. Broken:"
-        elif after.failures:
-            summary += " Still failing:"
-        return f"{summary}\n\n{describe_causes(causes_of(broken or after.failures), 3000)}".strip()
+        if refusal := verdict.refusal:
+            found = objections(change, refusal, quick=True) if change.fixed else [refusal]
+            said = describe_objections(found, COUNTEREXAMPLES)
+            return f"{summary} The judge would refuse it:\n\n{said}"
+        left = causes_of(brief.own(verdict.version.score.failures), verdict.version.patterns)
+        still = f" Still failing:\n\n{describe_causes(left, FAILURES)}" if left else ""
+        return f"{summary} No guard objects.{still}"
 
 
-_TOOLS = {tool.name: tool for tool in (View, Replace, Rewrite, Try, Score)}
+_TOOLS: tuple[type[Tool], ...] = (View, Replace, Rewrite, Try, Score)
 
 
-def definitions() -> list[ToolParam]:
-    schemas = {name: tool.model_json_schema() for name, tool in _TOOLS.items()}
+def definitions(draft: Draft) -> list[ToolParam]:
+    schemas = {name: tool.model_json_schema() for name, tool in draft.tools.items()}
     return [
         {"name": name, "description": schema.pop("description"), "input_schema": schema}
         for name, schema in schemas.items()
@@ -154,10 +164,10 @@ def definitions() -> list[ToolParam]:
 
 
 def use_tool(name: str, arguments: dict[str, Any], draft: Draft) -> str:
-    if name not in _TOOLS:
-        raise ToolError(f"there is no tool {quoted(name)}; the tools are {', '.join(_TOOLS)}")
+    if name not in draft.tools:
+        raise ToolError(f"there is no tool {quoted(name)}; the tools are {', '.join(draft.tools)}")
     try:
-        return _TOOLS[name].model_validate(arguments).use(draft)
+        return draft.tools[name].model_validate(arguments).use(draft)
     except ValidationError as error:
         raise ToolError(f"nothing was done: {first_problem(error)}") from None
     except CandidateError as error:

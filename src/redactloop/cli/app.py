@@ -14,8 +14,8 @@ from redactloop.cli import (
     explain_command,
     gap_commands,
     review_commands,
-    scrub_command,
     setup_commands,
+    vendor_command,
 )
 from redactloop.cli.eval_command import evaluate
 from redactloop.cli.options import (
@@ -155,7 +155,8 @@ def status(
 
 app.command()(review_commands.review)
 app.command()(setup_commands.demo)
-app.command()(scrub_command.scrub)
+app.command(context_settings=vendor_command.UNPARSED)(vendor_command.scrub)
+app.command()(vendor_command.vendor)
 app.add_typer(env_commands.env, name="env")
 
 

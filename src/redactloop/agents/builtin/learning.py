@@ -64,7 +64,9 @@ def house_names(secrets: Sequence[Secret]) -> list[str]:
         # A short name also ends other words, as "pin" does "spin".
         return rf"(?:\b|_){name}" if 0 < len(name) < 5 and name.isascii() else name
 
-    return [name for name, group in _groups(secrets, pattern) if _is_attested(group)]
+    known = re.compile(f"(?i)(?:{'|'.join(name.pattern for name in library().names)})$")
+    unknown = (secret for secret in secrets if not known.search(secret.key))
+    return [name for name, group in _groups(unknown, pattern) if _is_attested(group)]
 
 
 def house_formats(secrets: Sequence[Secret]) -> tuple[list[str], list[Rule]]:
@@ -77,20 +79,20 @@ def house_formats(secrets: Sequence[Secret]) -> tuple[list[str], list[Rule]]:
         if not _is_attested(group) or MARKER.search(prefix.replace("_test_", "_")):
             continue
         start = (r"\b" if len(prefix) < 4 else "") + literal(prefix)
-        if all(re.fullmatch(library().token.secret, body) for body in bodies) and (
-            not _rigid_shape(bodies) and _alphabet(bodies).startswith("[A-Za-z")
-        ):
+        is_usual = all(re.fullmatch(library().token.secret, body) for body in bodies)
+        is_mixed = _alphabet(bodies).startswith("[A-Za-z") and not _rigid_shape(bodies)
+        if is_usual and is_mixed and len(prefix) > 3:
             prefixes.append(start)
         else:
             shape = _rigid_shape(bodies) or _loose_shape(bodies)
-            rules.append(_house_rule(f"{prefix} token", start, shape, prefix + _like(bodies[0])))
+            rules.append(_house_rule(prefix, start, shape, bodies[0]))
 
     bare = [s for s in tokens if not prefix_of[s] and not _UUID.fullmatch(s.value)]
     for _, group in _groups(bare, lambda secret: _FIELD.sub(_crossed_out, secret.value)):
         values = sorted({secret.value for secret in group})
         rigid = _rigid_shape(values)
         if rigid and len(_FIELD.findall(values[0])) > 2 and not all(map(_WORDY.search, values)):
-            rules.append(_house_rule("grouped token", "", rf"\b{rigid}", _like(values[0])))
+            rules.append(_house_rule("", "", rf"\b{rigid}", values[0]))
     return prefixes, rules
 
 
@@ -118,22 +120,27 @@ def house_contexts(secrets: Sequence[Secret], samples: Sequence[Sample]) -> Iter
                 title="A value after its label",
                 example=lead + _like(values[0]),
                 keep=literal(lead),
+                keyword=lead.strip().lower(),
                 secret=_loose_shape(values),
             )
 
 
-def spelled_out(before: str, value: str, is_generated: bool) -> Iterator[Part]:
-    """Patterns for one harmless value that no secret shares: by its key, or by its very words."""
-    key = _KEY.search(before[-80:])
-    if key and len(_WORD.findall(key[0])) > 1:
+def spelled_out(text: str, start: int) -> Iterator[Part]:
+    """Patterns for the one harmless value at `start`: by its very words, or else by its key."""
+    value = re.match(r"""["']?[^\s"',;&)}@]*""", text[start:])
+    word = value[0] if value else ""
+    key = _KEY.search(text[max(start - 80, 0) : start])
+    if len(word) < 4:
+        return
+    if len(word) <= 40 and len(re.findall(r"\d+", word)) < 2:
+        end = literal(text[start + len(word) :][:1].strip())
+        pattern = literal(word) + (end or r"""(?:[\s"'\\]|$)""")
+        yield Part(title="Known to be harmless", example=word, pattern=pattern)
+    # The key of a random value, such as page_token, must say more than that it is a secret.
+    elif key and len(_WORD.findall(key[0])) > 1:
         yield Part(
-            title="Harmless", example=key[0] + "...", preceded_by=literal(key[0]), pattern=""
+            title="No secret", example=f"{key[0]}...", preceded_by=literal(key[0]), pattern=""
         )
-    word = re.match(r"""["']?[A-Za-z][\w.:/-]{2,38}\w\b""", value)
-    if word and not is_generated and len(re.findall(r"\d+", word[0])) < 3:
-        end = literal(value[word.end() : word.end() + 1].strip())
-        whole = literal(word[0]) + (end or r"""(?:[\s"'\\]|$)""")
-        yield Part(title="Harmless", example=word[0], pattern=whole)
 
 
 def _groups(
@@ -194,10 +201,16 @@ def _starts(value: str) -> list[str]:
     return [value[:end] for end in (*reversed(marks), *range(min(letters, 12), 1, -1))]
 
 
-def _house_rule(name: str, keep: str, secret: str, example: str) -> Rule:
-    title = "A token in a format of our own"
+def _house_rule(prefix: str, keep: str, secret: str, body: str) -> Rule:
+    example = prefix + _like(body)
     return Rule(
-        name=name, title=title, example=example, keep=keep, secret=secret, may_go_whole=True
+        name=f"{prefix or 'grouped'} token",
+        title=f"Our own {prefix or 'grouped'} tokens",
+        example=example,
+        keep=keep,
+        secret=secret,
+        keyword=prefix.lower(),
+        may_go_whole=True,
     )
 
 

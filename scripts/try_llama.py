@@ -21,7 +21,7 @@ from pathlib import Path
 
 import httpx2
 
-from redactloop.loop.journal import saved_proposal
+from redactloop.loop.turns import TurnFolder
 from redactloop.repo.git import Repo
 from redactloop.repo.runs import RunFolder
 
@@ -113,7 +113,7 @@ def main() -> None:
         redactloop("status", "llama", "--iteration", "1")
 
         folder = RunFolder(project, "llama")
-        attempt, proposal = folder.attempts()[1], saved_proposal(folder, 1)
+        attempt, proposal = folder.attempts()[1], TurnFolder(folder.iteration_folder(1)).proposal()
         if not (attempt.spend and proposal and "[model, " in proposal.reply):
             sys.exit("FAILED: no reply was recorded")
         replies, tools = (proposal.reply.count(mark) for mark in ("[model, ", "[tool] "))

@@ -58,7 +58,8 @@ def test_an_edit_over_several_turns_is_kept_and_can_be_read_back(repo, server):
         assert result["is_error"] and error in result["content"]
     tried, scored = (result["content"] for result in server.results(4))
     assert "scrub_text: 'token=[redacted] ok'" in tried
-    assert "from 8 to 6: 2 pairs fixed, 0 broken" in scored
+    assert "from 8 to 6: 2 pairs fixed, 0 broken. No guard objects" in scored
+    assert "output_config" not in first
 
     # At the default model's list price: $2 in, $0.10 from the cache and $10 out, a million.
     assert line(output, "spent") == "$0.0133; 6,050 tokens in (2,000 from the cache), 500 out"
@@ -80,7 +81,7 @@ def test_a_cheat_is_reverted_and_explained_and_its_repeat_is_not_judged(repo, se
 
     server.script = [hard_code, says("Cheat"), hard_code, says("Again")]
     server.script += [says(rewrite(FIXES_TOKEN)), says("Honest")]
-    repo.claude("--max-iterations", "3", "--gate", gate)
+    repo.claude("--max-iterations", "3", "--gate", gate, "--repairs", "0")
 
     _, cheat, repeat, honest = repo.ledger()
     assert (cheat["status"], repeat["status"], honest["status"]) == ("discard", "discard", "keep")
@@ -137,6 +138,30 @@ def test_turns_are_bounded_and_an_idle_model_ends_the_run(repo, server):
     ]
     assert "nothing left" in line(output, "stopped")
     assert len(server.requests) == 26
+
+
+def test_replies_that_keep_being_cut_off_stop_the_run_and_name_the_cause(repo, server):
+    server.script = [says("and", stop="max_tokens")] * 20
+    output = repo.set_up(settings='reply_tokens = 100\neffort = "low"').claude()
+    assert 'cut off at max_tokens (100); raise the setting "reply_tokens"' in line(
+        output, "stopped"
+    )
+    assert len(server.requests) == 3
+    assert "paused, resumable" in repo.cli("status")
+    request = server.requests[0]
+    assert request["output_config"] == {"effort": "low"}
+    assert "rewrite_target" not in [offered["name"] for offered in request["tools"]]
+
+
+def test_the_model_sees_the_guards_and_its_next_turn_edits_the_refused_draft(repo, server):
+    capped = FIXES_TOKEN.replace(r"(password=)[^\s&]+", r"(password=)[^\s&]{1,40}")
+    server.script = [says(rewrite(capped), tool("score_draft")), says("Ignored that")]
+    server.script += [says(tool("replace_string", old="{1,40}", new="+")), says("Mended")]
+    repo.set_up().claude("--max-iterations", "2")
+    scored = server.results(1)[-1]["content"]
+    assert "The judge would refuse it" in scored and "### exposure" in scored
+    assert [row["status"] for row in repo.ledger()[1:]] == ["discard", "keep"]
+    assert repo.git("show", "autoresearch/redact-t:redact.py") == FIXES_TOKEN.strip()
 
 
 def test_a_draft_that_crashes_stalls_or_reaches_out_is_an_error_to_mend(repo, server):

@@ -30,7 +30,8 @@ def kill(repo, process, number=signal.SIGKILL):
 
 
 def test_runs_resume_after_seeded_kills():
-    done = subprocess.run([*KILL_RUNS, "--kills", "4"], capture_output=True, text=True)
+    command = [*KILL_RUNS, "--kills", "4", "--jobs", "4"]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.stdout == "4 runs stopped, 0 did not resume correctly\n", done.stderr
 
 

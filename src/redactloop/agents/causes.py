@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, zip_longest
 
 import regex
@@ -45,7 +46,7 @@ class Failure:
     pair: Pair
     functions: list[str]
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The word before the secret that leaks, or its prefix."""
         if not self.pair.leaks:

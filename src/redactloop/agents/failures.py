@@ -13,6 +13,7 @@ from redactloop.refusals import Counterexample
 from redactloop.text import clip, counted, first_difference, listing, quoted
 
 NEIGHBOURS = 3  # passing cases beside each cause
+_MOST_PASSING = 3000  # to choose from
 _EXCERPT = 300
 _FEATURE = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}|[^\w\s]{1,3}")
 
@@ -22,7 +23,8 @@ class Passing:
 
     def __init__(self, pairs: Sequence[Pair]) -> None:
         failing = {pair.case for pair in pairs if not pair.passed}
-        self._left = {p.case: _features(p.case) for p in pairs if p.case not in failing}
+        cases = list(dict.fromkeys(pair.case for pair in pairs if pair.case not in failing))
+        self._left = {case: _features(case) for case in cases[:: 1 + len(cases) // _MOST_PASSING]}
         counts = Counter(feature for features in self._left.values() for feature in features)
         self._rarity = {f: math.log(1 + len(self._left) / n) for f, n in counts.items()}
 
@@ -42,7 +44,7 @@ class Passing:
     def harmless(self, budget: int) -> list[str]:
         """Those that add the most to what has been shown come first."""
         seen: set[str] = set()
-        cases = [case for case in self._left if not case.must_not_contain][:2000]
+        cases = [case for case in self._left if not case.must_not_contain]
 
         def lines() -> Iterator[str]:
             while cases:

@@ -30,6 +30,8 @@ class PlainView:
         self.folder = folder
         say(f"run {folder.tag} on {folder.branch}, with the {caps.options.agent} agent")
         say(f"isolation: {isolation}")
+        if caps.options.jobs > caps.options.most_jobs:
+            say("one job: the builtin agent waits for nothing, so more would not be quicker")
         if not caps.options.is_metered:
             say("no money cap: redactloop cannot measure what another program spends")
 

@@ -73,7 +73,7 @@ class Loop:
         if isinstance(halt, Exception):
             raise halt
         reason = self.caps.reached(self.journal.attempts)
-        return reason or f"the agent has nothing left: {halt.reason if halt else 'no case fails'}"
+        return reason or f"the agent has nothing left: {halt and halt.reason}"
 
     def _work(self, threads: ExitStack) -> NothingLeft | Exception | None:
         """After a halt no turn begins, but those under way are paid for, and so are judged."""
@@ -83,7 +83,9 @@ class Loop:
             while not halt and self.caps.allows_turn(attempts, len(self._jobs)):
                 if not self._begin(threads):
                     break
-            if not self._jobs or self.best.score.metric == 0:
+            if self.best.score.metric == 0:
+                return None
+            if not self._jobs:
                 return halt
             self.observer.working("the agent is working")
             job = self._jobs.pop(future := self._done.get())
@@ -141,6 +143,8 @@ class Loop:
         """None stands for all failing cases."""
         if workers == 1 and not self._jobs:
             return None
+        if any(job.share is None for job in self._jobs.values()):
+            return frozenset()
         taken = {case for job in self._jobs.values() for case in job.share or ()}
         free = [pair for pair in self.best.score.failures if pair.case not in taken]
         return first_share(causes_of(free, self.best.patterns), workers)
@@ -149,6 +153,7 @@ class Loop:
         self, turn: Turn, folder: TurnFolder, share: frozenset[Case] | None, turns_left: int
     ) -> Brief:
         settings, source = self.best.evaluator.settings, self.best.source
+        slow_inputs = () if self._jobs else self.best.slow_inputs  # one job's business
         return Brief(
             iteration=turn.number,
             program=self.program,
@@ -156,7 +161,7 @@ class Loop:
             functions=settings.functions,
             source=source,
             score=self.best.score,
-            slow_inputs=tuple(slow_input.name for slow_input in self.best.slow_inputs or ()),
+            slow_inputs=tuple(slow_input.name for slow_input in slow_inputs or ()),
             history=tuple(self.journal.attempts),
             drafts=Drafts(self.base, self.best),
             deadline=self.caps.deadline,

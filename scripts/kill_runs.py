@@ -25,9 +25,6 @@ NAMES = ["password"]
 
 def scrub_text(text):
     return re.sub(rf"\\b({'|'.join(NAMES)})=\\S+", r"\\1=[redacted]", text)
-
-
-redact = scrub_text
 """
 AGENT = """\
 sleep 30 &
@@ -80,7 +77,9 @@ class Trial:
         for name, content in {
             "redact.py": TARGET,
             "agent.sh": AGENT,
-            "redactloop.toml": 'target = "redact.py"\n',
+            "redactloop.toml": 'target = "redact.py"\nfunctions = ["scrub_text"]\n',
+            # Plugins that come with our own dependencies, and are slow to load.
+            "pytest.ini": "[pytest]\naddopts = -p no:faker -p no:anyio\n",
             "tests/test_redact.py": UNIT_TEST,
             "tests/redaction-holdout.json": json.dumps({"cases": cases}),
         }.items():

@@ -106,7 +106,7 @@ def test_the_budget_is_filled_and_every_failure_gets_its_turn(sizes):
         (f"{n}-{lead}", lead) for lead, size in zip(leads, sizes, strict=False) for n in range(size)
     ]
     pairs = [pair for name, lead in cases for pair in leaking(name, lead + SECRET)]
-    pages = [prompt(pairs, iteration) for iteration in range(1, 4)]
+    pages = [prompt(pairs, iteration) for iteration in range(1, 5)]
     for page in pages:
         assert page.count("### ") == len(sizes)
         is_full = FAILURES - 200 < len(page.partition("### ")[2]) < FAILURES + 200

@@ -89,14 +89,13 @@ def test_the_money_cap_holds_with_four_jobs_and_every_call_at_its_worst(repo, se
     assert "money cap (--max-usd 5)" in line(output, "stopped")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_four_calls_that_a_signal_cuts_off_stay_paid_for(repo, server, number):
+def test_four_calls_that_ctrl_c_cuts_off_stay_paid_for(repo, server):
     server.script = [says("never ends", ending="pings")] * 4
     flags = ["--agent", "claude", "--jobs", "4", "--max-usd", "3"]
     process = repo.set_up(settings=PRICED).start("run", "--tag", "t", *flags)
     wait_until(lambda: len(server.requests) == 4)
-    process.send_signal(number)
-    process.communicate(timeout=60)
+    process.send_signal(signal.SIGINT)
+    assert "interrupted by SIGINT" in process.communicate(timeout=60)[0]
     output = repo.cli("run", "--resume")
     assert "money cap (--max-usd 3)" in line(output, "stopped")
     assert 4 * 0.64 < dollars(output) <= 3

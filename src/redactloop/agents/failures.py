@@ -73,8 +73,9 @@ def describe_causes(
             frames.append((_heading(cause), passing.nearest(cause) if passing else []))
             room -= sum(map(len, [frames[-1][0], *frames[-1][1]]))
     shown = _examples(causes[: len(frames)], room, [0] * len(frames))
-    if turn:
-        shown = _examples(causes[: len(frames)], room, [turn * len(own) for own in shown])
+    if turn:  # pages overlap a little, since they differ in how many cases fit
+        starts = [turn * math.ceil(0.8 * len(own)) for own in shown]
+        shown = _examples(causes[: len(frames)], room, starts)
     blocks = [
         "\n".join([heading, *examples, *neighbours])
         for (heading, neighbours), examples in zip(frames, shown, strict=True)

@@ -66,7 +66,9 @@ class Rule(Described):
     secret: str
     followed_by: str = ""
     keyword: str = ""  # every match, put in lower case, holds it
-    ignore_case: bool = False
+    ignore_case: bool = False  # in `keep` alone
+    unless_after: tuple[str, ...] = ()  # words, in any case, that `keep` must not be the end of
+    gap: str = ""  # stays too, between `keep` and the secret
     may_go_whole: bool = False  # nothing is lost if `keep` is masked too
     kind: str = SECRET
     stand_ins: tuple[Part, ...] = ()
@@ -80,17 +82,24 @@ class Rule(Described):
         is_group = (
             len(pieces(self.keep)) == 1 and self.keep.startswith("(?:") and self.keep[-1] == ")"
         )
-        return f"({self.keep[3:-1] if is_group else self.keep})"
+        if self.ignore_case:
+            # The search is twice as quick for knowing the first letters.
+            start = (letters := first_letters(self.keep)) and f"(?={letters})"
+            return f"((?i:{start}{grouped(self.keep)}{not_after(self.unless_after)}){self.gap})"
+        return f"({self.keep[3:-1] if is_group and not self.gap else self.keep}{self.gap})"
 
     @property
     def after_keep(self) -> str:
         """For a dialect that has lookaround."""
-        unless = self.stand_ins and f"(?!{either(self.stand_ins)})"
-        return (unless or "") + self.secret + (self.followed_by and f"(?={self.followed_by})")
+        return "".join(part.negated for part in self.stand_ins) + self.masked_part
+
+    @property
+    def masked_part(self) -> str:
+        return self.secret + (self.followed_by and f"(?={self.followed_by})")
 
     @cached_property
     def expression(self) -> str:
-        return "(?i)" * self.ignore_case + self.kept_group + self.after_keep
+        return self.kept_group + self.after_keep
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,6 +110,7 @@ class NamedRule:
     """
 
     names: tuple[str, ...]  # patterns, in which case is ignored
+    unless_after: tuple[str, ...]  # words, in any case, that a name must not be the end of
     separators: tuple[Part, ...]
     values: tuple[Part, ...]
     stand_ins: tuple[Part, ...]
@@ -112,7 +122,8 @@ class NamedRule:
 
     @cached_property
     def expression(self) -> str:
-        keep = f"(?i:{'|'.join(self.names)})(?:{either(self.separators)})"
+        names = f"(?:{'|'.join(self.names)}){not_after(self.unless_after)}"
+        keep = f"(?i:{names})(?:{either(self.separators)})"
         return f"({keep})(?!{either(self.stand_ins)})(?:{either(self.values)})"
 
 
@@ -140,6 +151,10 @@ def masked(rule: AnyRule, text: str, mask: str) -> str:
 
 def either(parts: Sequence[Part]) -> str:
     return "|".join(part.expression for part in parts)
+
+
+def not_after(words: Sequence[str]) -> str:
+    return "".join(f"(?<!{word})" for word in words)
 
 
 def grouped(pattern: str) -> str:

@@ -2,7 +2,7 @@
 
 import secrets
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -58,13 +58,12 @@ def run(request: Request, observer: Observer) -> Summary:
     repo = Repo.require(request.start)
     checkout = find_project(request.start, repo.root)
     folder = choose_folder(repo, checkout.folder, request)
-    earlier = folder.record()
-    is_over = request.resume and earlier and earlier.is_finished
-    if earlier and is_over and has_other_cases(repo, checkout, earlier):
-        request = replace(request, continues=folder.tag)
-        options = choose_options(earlier, request)
+    finished = record if (record := folder.record()) and record.is_finished else None
+    if request.resume and finished and has_other_cases(repo, checkout, finished):
+        options = choose_options(finished, request)
+        request = Request(request.start, flags=request.flags, continues=folder.tag)
         folder = free_folder(repo, checkout.folder, folder.tag)
-        return _run(repo, checkout, folder, replace(request, resume=False), observer, options)
+        return _run(repo, checkout, folder, request, observer, options)
     return _run(repo, checkout, folder, request, observer)
 
 
@@ -151,9 +150,10 @@ def _run_in_worktree(
         observer.recorded(journal.attempts)
 
         if record.continues and len(journal.attempts) == 1:
-            _carry_over(
-                repo, RunFolder(folder.project, record.continues), target, journal, observer
-            )
+            earlier = RunFolder(folder.project, record.continues)
+            if work := work_of(repo, earlier, target):
+                observer.notice(f"the cases have changed, so it goes on from {earlier.branch}")
+                journal.offer(*work)
         base = StoredBase(first, folder.path / "shown.json")
         loop = Loop(agent, program, base, best, journal, caps, observer)
         with evaluator.runner.until(caps.deadline):
@@ -173,14 +173,6 @@ def _run_in_worktree(
         )
     folder.save_record(record.model_copy(update={"stopped": stopped, "paused": paused}))
     return Summary(folder, journal.attempts, stopped, False, paused, counts, wear, higher_cap)
-
-
-def _carry_over(
-    repo: Repo, earlier: RunFolder, target: str, journal: Journal, observer: Observer
-) -> None:
-    if work := work_of(repo, earlier, target):
-        observer.notice(f"the cases have changed, so this run goes on from {earlier.branch}")
-        journal.offer(*work)
 
 
 def _project_at_base(checkout: Project, tree: Path, is_new: bool) -> Project:

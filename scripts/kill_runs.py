@@ -32,7 +32,7 @@ echo "turn $REDACTLOOP_ITERATION"
 [ "$JOBS" = 1 ] || sleep 0.$((REDACTLOOP_ITERATION * 7 % 10))
 case $REDACTLOOP_ITERATION in
   1) echo 'NAMES.append("token")' >> redact.py ;;
-  2) echo 'NAMES.remove("password")' >> redact.py ;;
+  2) echo 'NAMES[0] = "passwd"' >> redact.py ;;
   3) echo 'raise RuntimeError' >> redact.py ;;
   4) touch conftest.py ;;
   5) echo 'NAMES.append("secret")' >> redact.py ;;

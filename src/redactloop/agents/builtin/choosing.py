@@ -12,7 +12,7 @@ from redactloop.agents.builtin.offers import Item, LeftOut, Offer, Situation
 from redactloop.agents.builtin.plans import Choice, Plan, effort
 from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule, matches
 from redactloop.agents.builtin.simulation import Simulation
-from redactloop.agents.builtin.writers.base import Placement, listed
+from redactloop.agents.builtin.writers.base import Placement
 
 MOST_NAMES, MOST_PREFIXES = 12, 30  # past these, a pattern is too long to read
 MOST_STAND_INS = 6  # that one choice may bring along
@@ -91,7 +91,9 @@ class Chooser:
 
         names = self._shown([name.pattern for name in known.names], named)
         prefixes = self._shown(known.prefixes, token)
-        usual = [*map(named, (*own.names, *names)), *map(token, prefixes), *known.rules]
+        is_personal = any(s.is_personal_data for s in self._situation.evidence.leaking)
+        rules = [*known.rules, *known.personal * is_personal]
+        usual = [*map(named, (*own.names, *names)), *map(token, prefixes), *rules]
         secrets = list(simulation.unexplained(usual))
         house_prefixes, formats = learning.house_formats(secrets)
         house_names = self._shown(learning.house_names(secrets), named)
@@ -106,7 +108,7 @@ class Chooser:
         names = [name for name in names if name in by_gain[:MOST_NAMES]]
         separators = [part for part in known.separators if part.pattern not in written_separators]
         start = Plan(replace(own, names=(*own.names, *names)))
-        return start, [*separators, *known.rules, *learned]
+        return start, [*separators, *rules, *learned]
 
     def _shown(self, fillings: Iterable[str], rule_with: Callable[[str], AnyRule]) -> list[str]:
         """Those that fix cases, and harm few enough to make exceptions for."""
@@ -235,8 +237,9 @@ class Chooser:
     def _effort_of(self, plan: Plan) -> float:
         rows = [rule for rule in plan.all if self._placement.is_row(rule)]
         others = [rule for rule in plan.all if rule not in rows]
-        table, is_listed = self._placement.table, bool(listed(others))
-        new = effort(rows, bool(table and table.tests_keywords)) + effort(others, is_listed)
+        table = self._placement.table
+        # Even before there are enough for a list, or the first few would use up the time.
+        new = effort(rows, bool(table and table.tests_keywords)) + effort(others, True)
         return new - effort(self._empty.all, False)
 
     def _written(self, plan: Plan, placement: Placement) -> bytes:

@@ -99,9 +99,8 @@ class Target:
             ),
             *(text for text in named if _MASK.fullmatch(text) or _HIDING.fullmatch(text)),
         ]
-        return {
-            kind: _mask_for(kind, known) for kind in {SECRET, *(r.kind for r in library().rules)}
-        }
+        kinds = {SECRET, *(rule.kind for rule in library().personal)}
+        return {kind: _mask_for(kind, known) for kind in kinds}
 
     @cached_property
     def placement(self) -> Placement:
@@ -123,10 +122,12 @@ class Target:
     def placement_apart(self) -> Placement | None:
         """Steps alone, unless they would run for a caller who has swapped the table out."""
         table = self.placement.table
-        if not table or table.is_optional or table.tests_keywords:
+        if not table or table.tests_keywords:
             return None
         steps, reached = self._steps
-        return Placement(None, steps) if reached >= self._tried(table) else None
+        ignores_a_switch = table.is_optional and any(step.is_optional for step in steps)
+        is_sound = reached >= self._tried(table) and not ignores_a_switch
+        return Placement(None, steps) if is_sound else None
 
     @cached_property
     def _homes(self) -> list[Home]:
@@ -188,11 +189,15 @@ def _mask_for(kind: str, known: Sequence[str]) -> str:
         words = [word for word in re.findall(r"[^\W_]+", mask) if not _HIDING.fullmatch(word)]
         return words if any(SECRET_WORD.search(w) or _KIND.search(w) for w in words) else []
 
-    own = [mask for mask in known if " ".join(label(mask)).lower() == kind]
+    def is_own(mask: str) -> bool:
+        words = " ".join(label(mask)).lower()
+        return words == kind or (kind != SECRET and kind in words.split())  # as in [CREDIT_CARD]
+
+    own = list(filter(is_own, known))
     if fitting := own + [mask for mask in known if not label(mask)]:
         return fitting[0]
     for mask in known:
-        if _MASK.fullmatch(mask):
+        if _MASK.fullmatch(mask) or re.fullmatch(r"\w+", mask):
             first, last = label(mask)[0], label(mask)[-1]
             word = "_".join(kind.upper().split() if first.isupper() else kind.split())
             return mask[: mask.index(first)] + word + mask[mask.rindex(last) + len(last) :]

@@ -12,7 +12,7 @@ from typing import Protocol
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import AnyRule, Part, Position, atoms
+from redactloop.agents.builtin.rules import SECRET, AnyRule, Part, Position, atoms
 
 LONGEST_CHAIN = 3
 
@@ -27,7 +27,7 @@ class Home:
     node: SgNode
     is_table: bool
     keeps: bool = True  # a rule here can leave the text that leads up to its secret
-    is_optional: bool = False  # a caller may be able to pass another table, or none
+    is_optional: bool = False  # a caller may swap this table out, or the one before this step
     tests_keywords: bool = False  # each row has a keyword, without which its pattern is skipped
 
 
@@ -118,7 +118,7 @@ class Edit:
 
 def listed(rules: Sequence[AnyRule]) -> list[AnyRule]:
     """Those that share a list and a loop, which tests their keywords. A few get a line each."""
-    with_keyword = [rule for rule in rules if rule.keyword]
+    with_keyword = [rule for rule in rules if rule.keyword or rule.kind != SECRET]
     return with_keyword if len(with_keyword) > LONGEST_CHAIN else []
 
 

@@ -87,7 +87,8 @@ def _standing(brief: Brief) -> Iterator[str]:
             yield f"The target reads ordinary text at {speed.before:.3g} MB/s."
         yield (
             f"It may take up to {limit:g} times the CPU time that it took when the run began, "
-            f"or more if it still reads {FAST_ENOUGH} MB/s."
+            f"or more if it still reads {FAST_ENOUGH} MB/s. That is timed with one call for each "
+            "log line of about 120 characters, some of which speak of tokens, keys or URLs."
         )
     if brief.turns_left is not None:
         yield f"After this turn, the run has {brief.turns_left} more."

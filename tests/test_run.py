@@ -162,7 +162,9 @@ def test_the_prompt_holds_the_program_the_failures_and_the_last_refusal(repo):
     prompt = (seen / "prompt").read_text()
     assert prompt.startswith("House rule: keep it short.")
     assert WEAK in prompt
-    assert "'vendor' (scrub_text, redact): leaked 'acme_" in prompt
+    assert (
+        "'vendor' (scrub_text, redact): 'pushing with acme_" in prompt and "hide 'acme_" in prompt
+    )
     assert "1. discard: regression: breaks 2 pairs" in prompt
 
 

@@ -13,7 +13,7 @@ from redactloop.cli.ledger_view import ledger_line, ledger_table
 from redactloop.cli.output import complain, figure, say
 from redactloop.cli.spend_view import in_brief, show_spend
 from redactloop.errors import CandidateError, InputError
-from redactloop.loop.caps import Caps, fruitless
+from redactloop.loop.caps import Caps
 from redactloop.loop.request import Request
 from redactloop.loop.session import Summary, run
 from redactloop.repo.ledger import Attempt, last_kept
@@ -30,6 +30,8 @@ class PlainView:
         self.folder = folder
         say(f"run {folder.tag} on {folder.branch}, with the {caps.options.agent} agent")
         say(f"isolation: {isolation}")
+        if caps.options.jobs > caps.options.most_jobs:
+            say("one job: the builtin agent waits for nothing, so more would not be quicker")
         if not caps.options.is_metered:
             say("no money cap: redactloop cannot measure what another program spends")
 
@@ -71,7 +73,7 @@ class LiveView(PlainView):
             (f"metric {attempts[0].metric} -> {last_kept(attempts).metric}", "bold"),
             f"   iterations {len(attempts) - 1}/{options.max_iterations}",
             f"   minutes {caps.seconds / 60:.1f}/{options.max_minutes:g}",
-            f"   fruitless {fruitless(attempts)}/{options.patience}" if options.patience else "",
+            f"   fruitless {caps.fruitless(attempts)}/{options.patience}" * bool(options.patience),
             f"   {spent}" if (spent := in_brief(caps.meter.total)) else "",
         )
         fitting = attempts[-max(self._console.height - 10, 1) :]
@@ -110,7 +112,7 @@ def show_summary(summary: Summary, *, advise: bool = True) -> None:
     first, best = attempts[0], last_kept(attempts)
     kept = sum(attempt.status == "keep" for attempt in attempts[1:])
     if summary.was_finished:
-        say(f"the run {folder.tag} has already finished; there is nothing to resume")
+        say(f"the run {folder.tag} has already finished; a higher cap or new cases reopen it")
     say(f"stopped: {summary.stopped}")
     tried = counted(len(attempts) - 1, "iteration")
     say(f"result: metric {first.metric} -> {best.metric}, {kept} kept of {tried}")
@@ -124,6 +126,8 @@ def show_summary(summary: Summary, *, advise: bool = True) -> None:
     say(f"ledger: {folder.ledger}")
     if summary.paused:
         say(f"to go on later, or with a higher cap: redactloop run --resume --tag {folder.tag}")
+    if summary.higher_cap:
+        say(f"to go on: redactloop run --resume --tag {folder.tag} {summary.higher_cap}")
     if kept:
         where = shlex.quote(str(folder.project))
         say(f"see the change: git -C {where} diff {str(first.commit)[:12]} {folder.branch}")

@@ -104,7 +104,7 @@ def run_loop(repo: Path, edits: Sequence[Edit], tag: str) -> list[Iteration]:
         (repo.parent / f"{number}.py").write_text(edit.code)
     script = f'cat {shlex.quote(str(repo.parent))}/"$REDACTLOOP_ITERATION".py >> redact.py'
     flags = ["--command", shlex.join(["sh", "-c", script]), "--max-iterations", str(len(edits))]
-    command = [TOOL, "run", "--tag", tag, "--patience", "0", *flags]
+    command = [TOOL, "run", "--tag", tag, "--patience", "0", "--repairs", "0", *flags]
     with subprocess.Popen(command, cwd=repo, stdout=subprocess.PIPE, text=True) as run:
         assert run.stdout
         rows = [(line, time.perf_counter()) for line in run.stdout if line[:3].strip().isdigit()]

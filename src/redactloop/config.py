@@ -68,7 +68,8 @@ class Settings(BaseModel):
     model: str = Field(default="claude-sonnet-5-6", min_length=1)
     base_url: Annotated[str, AfterValidator(checked_base_url)] | None = None
     reply_tokens: int = Field(default=16_000, ge=1, le=1_000_000)
-    effort: Literal["low", "medium", "high", "max"] | None = None  # None leaves it to the model
+    # None leaves it to the model.
+    effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
     prices: dict[str, Price] = {}
 
     @property

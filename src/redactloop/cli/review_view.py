@@ -108,4 +108,4 @@ def show_revealed(branch: str, revealed: Revealed) -> None:
         say(f"{branch} newly fails no case of the gate")
         return
     say(f"moved {counted(revealed.moved, 'case')} from the gate to {revealed.dev}")
-    say("next: commit that on your own branch, not the run's, and start a new run")
+    say("next: commit that on your own branch, not the run's; then: redactloop run --resume")

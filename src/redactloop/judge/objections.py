@@ -12,10 +12,10 @@ def objections(
 ) -> list[Refusal | str]:
     """`known` is the judge's own, which stopped at that. A string is a crash or a failing test."""
     found: list[Refusal | str] = [known] if known else []
-    guards = [*verdict._AT_ONCE, *verdict._ON_CASES, *verdict._ON_FRESH_INPUTS]
+    guards = [*verdict.AT_ONCE, *verdict.ON_CASES, *verdict.ON_FRESH_INPUTS]
     if not quick:
         guards += [growth.time] * (not known or known.guard != "growth")
-        guards.append(verdict._check_tests)
+        guards.append(verdict.check_tests)
     for guard in guards:
         if any(isinstance(other, Refusal) and other.guard == "reach" for other in found):
             break  # impure code is run no further

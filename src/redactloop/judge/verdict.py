@@ -19,14 +19,14 @@ from redactloop.text import counted, listing
 _Guard = Callable[[Change], Refusal | None]
 
 # The cheapest first. The first few start no process.
-_AT_ONCE = (regression.broken_pairs, reach.reach, growth.memory, collateral.in_cases)
-_ON_CASES = (
+AT_ONCE = (regression.broken_pairs, reach.reach, growth.memory, collateral.in_cases)
+ON_CASES = (
     regression.unsteady_answers,
     twins.twins,
     twins.harmless_twins,
     collateral.in_unseen_text,
 )
-_ON_FRESH_INPUTS = (fresh.on_fresh_inputs, switches.switches, growth.speed)
+ON_FRESH_INPUTS = (fresh.on_fresh_inputs, switches.switches, growth.speed)
 
 
 @dataclass(frozen=True)
@@ -84,20 +84,20 @@ def objection(change: Change, *, quick: bool = False) -> Refusal | None:
         return next(filter(None, (guard(change) for guard in guards)), None)
 
     if quick:
-        return first(*_AT_ONCE, *_ON_CASES, *_ON_FRESH_INPUTS)
-    if refusal := first(*_AT_ONCE):
+        return first(*AT_ONCE, *ON_CASES, *ON_FRESH_INPUTS)
+    if refusal := first(*AT_ONCE):
         return refusal
     with in_background(lambda: growth.time(change)) as timing:
-        if refusal := first(*_ON_CASES):
+        if refusal := first(*ON_CASES):
             return refusal
         with (
-            in_background(lambda: first(*_ON_FRESH_INPUTS)) as comparing,
-            in_background(lambda: _check_tests(change)) as testing,
+            in_background(lambda: first(*ON_FRESH_INPUTS)) as comparing,
+            in_background(lambda: check_tests(change)) as testing,
         ):
             return timing.result() or comparing.result() or testing.result()
 
 
-def _check_tests(change: Change) -> None:
+def check_tests(change: Change) -> None:
     now, before = change.candidate.tests, change.parent.tests
     if failed := {name: why for name, why in now.failed.items() if name not in before.failed}:
         raise failure_of(failed)

@@ -91,5 +91,5 @@ def _iterations(attempts: Sequence[Attempt], rows: int) -> Iterator[str]:
 
 def _inert(text: str) -> str:
     """Entities keep Markdown out. In a code element, a forge links no name, issue or emoji."""
-    escaped = _SYNTAX.sub(lambda mark: f"&#{ord(mark[0])};", one_line(text, 700))
+    escaped = _SYNTAX.sub(lambda mark: f"&#{ord(mark[0])};", one_line(text, 4000))
     return f"<code>{escaped}</code>" if text else ""

@@ -186,7 +186,7 @@ _BITS = r"[_-]? (?:128|256|384|512|2048|4096)"
 _TECHNICAL = rf"""oauth[12] | base(?:32|64) | b64 | md5 | x509 | pkcs-?\d+ | argon2 | utf-?(?:8|16)
     | sha{_BITS} | aes{_BITS} | rsa{_BITS} | s(?<=[ehr]s)(?<![a-z]..){_BITS} | sha-?1 | 25519
     | pbkdf2 | int(?:8|16|32|64) | k8s | ec2 | 2fa | auth0 | http2 | ipv[46] | socks[45] | saml2
-    | fido2 | web3 | rfc\d{{3,4}}"""
+    | fido2 | web3 | krb5 | rfc\d{{3,4}}"""
 
 # Programs, the flag after which each takes a secret, and what the secret must look like.
 # A `pair` flag takes `user:secret`.
@@ -1080,16 +1080,16 @@ _MASKED = rf"""[\[<({{*_]{{0,3}} (?i:{_any_of(_MASK_WORDS)})
 _LEADING_MASK = _Pattern(rf"(?:{re.escape(MASK)}|{_MASKED}){{1,8}}")
 _REFERENCE = _Pattern(
     r"""\$?\{\{.*?\}\} | [$#%]\{[^{}]*\} | \$\(.*\) | <%.*?%> | \{%.*?%\} | `[^`\ ]*\ [^`]*`
-      | \{(?:await\ |[a-z_]\w{2,40}\().*\}
+      | \{ (?: await\  | \(?[a-z_][\w.]{2,40}[()] ) .* \}
       | (?<![\w$]) (?: \$ (?: env:\w+ | [A-Z_][A-Z0-9_]* | [^\W\d]+ (?:->\w+)* | \d\d? ) (?!\w)
-                     | \{ (?: [a-z]+\d?_\w+ | [^\W\d]+ (?:[.(\[][^{}]*)? | \d )?
+                     | \{ (?: [A-Za-z]+\d?_\w+ | [^\W\d]+ (?:[.(\[][^{}]*)? | \d )?
                           (?: ![rs] | :[\#?<>.\dsdx]{1,5} )? \}
                      | <[^\W\d][^<>\d]*> | % (?:\(\w+\))? [+\#]? [srvqdwxT@] \b | %[A-Za-z_]+% )"""
 )
 # Each reason for which a whole value is harmless, even under a name such as `password`.
 _HARMLESS = {
     "punctuation": r"[\x00-/:-@\[-`{-~\u2010-\u27bf]{0,3} (?:\ [a-z ]+)? | [-=_+]+",
-    "small number": r"-?\d{1,2} | \d+\ (?:bytes|chars) | 0x0[0-9a-fA-F]{1,7}",
+    "small number": r"-?\d{1,2} | \d+\ (?:bytes|chars) | 0x0*[0-9a-fA-F]{1,4}",
     "rate": r"\d+/\d*[smhd]\b\S*",
     "version": r"[~^<>=v]{0,2} \d+\.\d+\.\d+ (?:[-+][\w.]+)?",
     "state or type": rf"""[(\[<]? (?i: {_any_of(_HARMLESS_VALUES)}
@@ -1221,7 +1221,8 @@ def _is_secret(value: str, need: int) -> bool:
 
 
 _CODE_WORD = _Pattern(
-    r"Auth|auth[\d_]|[Tt]oken|[Cc]red[es]|[Cc]ookie|[Pp]assword|Secret|Client|Type|Array|String"
+    r"""Auth | auth[\d_] | [Tt]oken | [Cc]red[es] | [Cc]ookie | [Pp]assword | Secret | Client | Type
+      | Array | String | Key | Request | Response | Schema | ID"""
 )
 _IDENTIFIER_WORDS = _Pattern(
     r"""[A-Za-z_.-]+ (?:(?<=[_.-]password)\d|(?<=[Cc]ookie)2|\$\d)? | password[12]"""
@@ -1618,6 +1619,8 @@ def _read_loose(scan: _Scan, start: int, site: _Site) -> None:
     text, carrier, name = scan.text, site.rule, site.name
     end = site.start + len(site.spelled)
     is_flag = site.spelled.startswith("-") and not text.startswith("-", start)
+    if carrier == "space" and _is_declared(text, start, site):
+        return
     if carrier == "comma" and site.sign[0] in "\"'":
         _read_pair(scan, start, site, is_flag)
     elif is_flag and not scan.in_string and carrier in ("space", "table", "comma"):
@@ -1769,7 +1772,7 @@ _LOOSE_READERS = {
 _OPENING_QUOTE = _Pattern(r"""(?:[bfruNE@$]|[br]{2}|r\#)? (\"\"\"|'''|["'`“‘«])""")
 _CLOSERS = {"“": "”", "‘": "’", "«": "»"}
 _QUOTE_GOES_ON = _Pattern(
-    r"""(["']) (?: (?<!\1\1)\1(?!\1) | \\'' | "'"' | (?=[\w!$%*@^~]|\#[^;,)]) )"""
+    r"""(["']) (?: (?<!\1\1)\1(?!\1|\#[;,)]) | \\'' | "'"' | (?=[\w!$%*@^~]|\#[^;,)]) )"""
 )
 
 
@@ -1856,7 +1859,8 @@ _END_OF_VALUE = _Pattern(
       | & (?:amp;)? {_FIELD} = [\w%+.~:/,&=-]{{0,200}} (?: [\s"'<] | $ | (?<=\S{{200}}) )
       | [,|] ["']? {_FIELD} ["']? (?: =(?!=) | :(?![\w/]{{0,20}}\d) )
       | ; {_FIELD} (?:\ [A-Za-z]{{1,20}}){{0,3}} =(?!=)
-      | \):(?!\S) | \]\[\w+= | ["'`] (?: [,;:)\]}}>/]{{1,4}} (?:[\s"'<]|$) | , )
+      | \):(?!\S) | \)\.[a-z_]{{3,20}}\(
+      | \]\[\w+= | ["'`] (?: [,;:)\]}}>/]{{1,4}} (?:[\s"'<]|$) | , )
       | \\[nr0] (?: [\s\\"'] | $ | [A-Za-z_-]{{2,40}}[=:] )"""
 )
 _END_OF_QUERY_VALUE = _Pattern(
@@ -2050,12 +2054,13 @@ _CALL = _Pattern(
       | (?![A-Z][a-z]+[(\[]\d+[)\]])  # `Winter(2024)`
         (?P<callee> [A-Za-z_$][\w$]* (?: (?:\??\.|::|->) [A-Za-z_$][\w$]* ){{0,8}} ) !?
         (?: [(\[] [^\r\n]{{0,256}}? (?: [)\]] (?![\w!#$%&*@^~(]) | ,\  )
+          | \( (?:[a-z_]+=["']|\w+\ \{{)
           | [(\[{{] [ \t]* (?:[\r\n"']|$) | <[A-Z&a-z][\w, <>]{{0,60}}> (?!\w) ) | ["'] )"""
 )
 _IDENTIFIER = _Pattern(r"[&*@$!]? [^\W\d]\w* (?: (?:[?!]?\.\#?|::|->) [^\W\d]\w* )* [?!]?")
 # What only a program has. It is looked for in the lines around a value.
 _PROGRAM = _Pattern(
-    r"""\( (?: \)[;,.] | (?:self|ctx|&self)\b | \r?\n )
+    r"""\)\.\w+\( | \( (?: \)[;,.] | (?:self|ctx|&self)\b | \r?\n )
       | \) (?: \ ?\{ | [:;,] | \ =>\ \{ ) \r?(?:\n|$) | \)\ ->[ ] | \}[,)]+;?\r?\n
       | \"\"\" | /\*\* | ///[ ] | \. (?: (?<=\bself\.) | (?<=\bthis\.) ) \w
       | \ (?: (?: := | :: | === | !== | =>\ \{ ) \s
@@ -2071,6 +2076,7 @@ _MEMBER, _LONE_DIGIT = (
     _Pattern(r"[a-z]\d?\.[A-Za-z(]{3} | ^\([A-Z]\w+\)$"),
     _Pattern(r"(?<!\d)\d(?!\d)"),
 )
+_CAMEL_NAME = _Pattern(r"(?=(?:.*?[A-Z][a-z]){2}|.*?[a-z]{2}.*?ID) (?!My|Super|.*\d\d) \w{9,64}")
 _CODE_NAME = _Pattern(r"[A-Za-z0-9]+")
 _TYPE_TERM = _Pattern(
     r"""(?<![a-z])[uif](?:8|16|32|64|128) | U(?:8|16|32) | ^(?:\d{1,4}(?:u8)?|0x\w\w)$
@@ -2079,7 +2085,8 @@ _TYPE_TERM = _Pattern(
 # A statement's or an argument's end, an assignment's sign, a type's or a cast's brackets.
 _CODE_AROUND = _Pattern(
     r"""[^\s=]{1,80} (?:[,;]|\ =|\ \{) (?:\r?\n|$) | [&*!]{1,2}[\[(]?[A-Za-z][\w.:]*[\[\]{<]
-      | \([A-Z]\w+\)\ ?[a-z] | \[\w+;\ \w+\] | \w+\ [\^*%/-]\ \w"""
+      | \([A-Z]\w+\)\ ?[a-z] | \[\w+;\ \w+\] | \w+\ [\^*%/-]\ \w
+      | \(\w+\??:\ [A-Z{a-z] | [A-Z]\w+<\{"""
 )
 
 
@@ -2093,7 +2100,9 @@ def _is_expression(value: str) -> bool:
         if word.isalpha():
             if len(word) > 11 and _spoken(word) < len(word) * 0.6:
                 return False
-        elif _has_symbol_or_digit(_TYPE_TERM.compiled.sub("", word)) or len(word) > 48:
+        elif _CAMEL_NAME.fullmatch(word) and _CODE_WORD.search(word):
+            continue
+        elif _has_symbol_or_digit(_TYPE_TERM.compiled.sub("", word)) or len(word) > 64:
             return False
     return True
 
@@ -2104,8 +2113,8 @@ def _is_in_program(text: str, start: int, value: str, site: _Site) -> bool:
     if site.name.word == "scheme":
         return False
     if site.rule in ("prose", "table"):  # behind a type, as in `Credentials given;`
-        is_type = _TYPE_NAME.fullmatch(site.spelled) or site.sign.startswith(",")
-        return bool(is_type and _CODE_AROUND.match(text, start))
+        is_type = _TYPE_NAME.fullmatch(site.spelled)
+        return bool(is_type and (_CODE_AROUND.match(text, start) or _CODE_WORD.search(value)))
     if site.sign == "=":
         return bool(_ARGUMENT.match(text, start)) and _is_near_code(text, start, site)
     if sign in ('":', "':") or (sign == ":=" and not site.spelled.isupper()):
@@ -2142,9 +2151,18 @@ _CODE_AFTER = _Pattern(
 )
 
 
+_DECLARED_NAME = _Pattern(r"[A-Za-z_]\w{0,60} (?: (?P<sure>\ =\s) | [;(,)] )")
+_MODIFIER = _Pattern(r"\b(?:static|final|private|public|protected)\ \Z")
+
+
+def _is_declared(text: str, start: int, site: _Site) -> bool:
+    """Whether it is a variable or a method behind its type."""
+    found = _DECLARED_NAME.match(text, start)
+    is_typed = found and _TYPE_NAME.fullmatch(site.spelled) and _MODIFIER.before(text, site.start)
+    return bool(found and (found["sure"] or is_typed))
+
+
 def _is_code(text: str, start: int, value: str, site: _Site) -> bool:
-    if site.rule == "prose" and text.startswith((" = ", " =\n"), start + len(value)):
-        return True  # a variable behind its type
     if _is_expression(value) and _is_in_program(text, start, value, site):
         return True
     if site.sign == " = " and _DECLARED.before(text, site.start):
@@ -2239,7 +2257,7 @@ _WORD_WITH_DIGIT = _Pattern(
         ( [\w+/-]{20,999}=* | [^\s"'`/\\.,:;=<>()\[\]{}]{8,32} ) (?=[.,;]?(?:\s|$)|["'`)\]}])"""
 )
 _TOKEN_ALONE = _Pattern(r"(?![a-z]{2,12}[_-]|/|.*/[a-z]+/) (?=.*[a-z]) (?=.*[A-Z]) [\w+/-]{20}")
-_IN_CODE = _Pattern(r"""[\["'`] | .(?:,|\)\S|\ [\[{=])""")
+_IN_CODE = _Pattern(r"""[\["'`] | \(\  | .(?:,|\)\S|\ [\[{=*])""")
 _CODE_NUMBER = _Pattern(r"[A-Z]+-?\d+ | \*?[a-z]+(?:[A-Z][a-z]+)+\d")  # `SHAKE256`, `privateKey2`
 _LEAD_IN = _Pattern(r"""(?<![^\W_]) ([^\W_]+) ["']? (?: (\ ?[=:]\ ?) | \ + ) ["'`(\[]? \Z""")
 _VALUE_WORDS = _words("value text content contents new old got expected actual input given from")
@@ -3384,24 +3402,29 @@ def _read_ipv6(scan: _Scan, start: int, end: int) -> None:
 
 
 # The first dot of four numbers that are no part of a word.
-_IPV4_AHEAD = r"""(?= \d{1,3}\.\d{1,3}\.\d{1,3} (?!\d|\.\d) )
+_IPV4_AHEAD = r"""(?= \d{1,3}\.\d{1,3}\.\d{1,3} (?!\d|\.\d) ) (?<!~\d\.)
     (?: (?<=\d\.)(?<![\w.]..) | (?<=\d\d\.)(?<![\w.]...) | (?<=\d{3}\.)(?<![\w.]....) )"""
+_IPV6_AHEAD = r"""(?!\d\d(?::\d\d)?[ .,\]])
+    (?: (?:[\da-f\x01]{1,4}:){6} | (?:[\da-f\x01]{1,4}:){0,6}: )"""
 _IP_TRIGGERS = [
     _Trigger(".", _read_ipv4, _IPV4_AHEAD),
-    _Trigger(":", _read_ipv6, r"(?:[\da-f\x01]{1,4}:){6} | (?:[\da-f\x01]{1,4}:){0,6}:"),
+    _Trigger(":", _read_ipv6, _IPV6_AHEAD),
 ]
 # The first digit of six or more, or of a code in capitals; but of no date or time.
-_NUMBER_AHEAD = r"""(?<![\d_].) (?<!\d[.:,/-].)
-    (?: (?<![a-z\d\x01]{2}.) (?!\d{0,2}\.\d{1,3}\.\d{1,3}\.\d{1,3}\b(?!\.))
-        (?! \.(?!\d{3}\.\d{3}\.) | \d{6,7}(?![\w\x01]|[ ./-][\w\x01]) | 0\d{6}[-_t]\d\d?:
-          | (?<=1)[5-9]\d{8}(?:\d{3})?(?!\d) )
-        (?:[ ()./-]{0,3}\d){6}
-        (?<!\d{4}[/-]\d\d[/-]\d) (?<!\.\d{5}) (?<!\ \d\ \d) (?!\d?\d?:\d)
-      | (?<=[a-z\x01]{2}.)
-        (?: (?<![\w\x01]...) \d (?:[\w\x01]{11}|\ [\w\x01]{4}\ |\d{4}[a-dt\x01]\b)
-          | \d{3}[a-z\x01](?![\w\x01])
-          | \d[a-z\x01]\d\d[a-z\x01]\d{3}[a-z\x01] | \d{5}[hm] )
-      | \d{4}2[b\x01]\d{8} | (?<=[a-z\x01]\ .) \d\ ?\d\d\ ?\d\d\ ?[b-dt\x01](?![\w\x01]) )"""
+_NUMBER_AHEAD = r"""(?<![\d_].) (?<![:,].(?<=\d..))
+    (?: (?=[\d ()./-]{6})
+        (?! \d{3}[/-]\d\d[/-]\d\d\b | \d{0,2}\.\d{1,3}\.\d{1,3}\.\d{1,3}\b(?!\.)
+          | \.(?!\d{3}\.\d{3}\.) | \d{6,7}(?![\w\x01]|[ ./-]\d|-[a-z\x01]\b)
+          | 0\d{6}[-_t]\d\d?: | (?<=1)[5-9]\d{8}(?:\d{3})?(?!\d) )
+        (?: (?<![a-w\x01-].) (?<![a-z\d\x01]{2}.) (?<!\d[./].) | (?<=\\[nt].) )
+        (?: (?:[ ()./-]{0,3}\d){6} (?<!\.\d{5}) (?<!\ \d\ \d) (?!\d?\d?:\d)
+          | \d\ ?\d\d\ ?\d\d\ ?[b-dt\x01](?![\w\x01]) )
+      | (?<=[a-z\x01].) (?<=[a-z\x01]..)
+        (?: (?<![\w\x01-]...) \d (?:(?![a-f\d]*[a-f])[\w\x01]{11}|[\w\x01]{4}\d{7}|\ [\w\x01]{4}[ ]
+                                  |\d{4}[a-dt\x01]\b|\ \d\d\ \d\d\ )
+          | (?<=[a-z\x01]{5}.) (?: \d{3}[a-z\x01](?![\w\x01]) | \d[a-z\x01]\d\d[a-z\x01]\d{3} )
+          | \d{5}[hm] )
+      | \d{4}2[b\x01]\d{8} )"""
 
 
 def _personal_triggers() -> Iterator[_Trigger]:
@@ -3409,7 +3432,9 @@ def _personal_triggers() -> Iterator[_Trigger]:
     parts = _words("name birth card holder account acct security code number licen insurance")
     for word in parts | {name for name in names if not any(part in name for part in parts)}:
         is_short = len(word) < 4  # it counts only as a word by itself
-        yield _Trigger(word, _read_name, r"(?![a-z])" * is_short + rf"(?!=\s){_SIGN_AHEAD}", True)
+        yield _Trigger(
+            word, _read_name, r"(?![a-z]|\d\w)" * is_short + rf"(?!=\s){_SIGN_AHEAD}", True
+        )
     for word in ("tax_id", "national_id", "steuer_id"):
         yield _Trigger(word, _read_name, any_case=True)
     yield _Trigger("@", _read_email, r"[\w\x01-]+\.")

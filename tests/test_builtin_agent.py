@@ -65,6 +65,9 @@ class Project:
                 answers.append(Answer(None, 0, repr(error), "", ""))
         return answers
 
+    def as_call(self, *call):
+        return call
+
     def warmed_up(self, source):
         return nullcontext(SimpleNamespace(call=lambda calls, outputs: []))
 
@@ -174,8 +177,8 @@ def test_makes_no_rule_of_a_filler_a_marker_or_one_generated_case():
 
 def test_a_look_alike_becomes_an_exception_and_does_not_cost_the_rule():
     harmless = keeps(
-        "next_page_token=" + draw("page", "V", RANDOM),
-        '"token": "Hello"',
+        "resume_token=" + draw("page", "V", RANDOM),
+        '"token": "include"',
         "as in postgres://user:changeme@host",
     )
     project = Project([*leaks([*USUAL, "bot_token: {}", "a_token={}"]), *harmless]).harden()
@@ -301,8 +304,8 @@ RULE = 're.sub(r"(password=)\\S+", r"\\1<gone>", {})'
 ODD_FILES = {
     "no import": "def clean(s):\n    return s.replace('password=x', 'password=<gone>')\n",
     "tabs": f"import re\nclass C:\n\tdef f(self, s):\n\t\treturn {RULE.format('s')}\nclean = C().f",
-    "name collisions": "import re as regex\nre = _SECRET_NAME = None\ndef clean(s):\n"
-    f"    assert re is _SECRET_NAME\n    return {RULE.format('s').replace('re.', 'regex.')}\n",
+    "name collisions": "import re as regex\nre = _VALUE = None\ndef clean(s):\n"
+    f"    assert re is _VALUE\n    return {RULE.format('s').replace('re.', 'regex.')}\n",
     "BOM and CRLF": f"\ufeff# é\r\nimport re\r\ndef clean(é):\r\n    return {RULE.format('é')}\r\n",
     "Latin-1": (
         f"# coding: latin-1\nimport re\ndef clean(s):\n    'é'\n    return {RULE.format('s')}\n"
@@ -338,6 +341,14 @@ def test_a_key_set_gets_words():
     assert project.text == KEY_SET.replace('"token"', '"token", "api_key", "client-secret"')
 
 
+def test_a_key_set_gets_endings_where_whole_keys_would_never_end():
+    seen = keyed(*(f"{a}_{b}" for a in ("db", "smtp", "ldap", "my") for b in ("password", "token")))
+    project = Project(seen, KEY_SET, ("redact",)).harden()
+
+    assert project.failures(keyed("refreshToken", "BIND_PASSWORD", "token")) == []
+    assert project({"has_password": True, "tokens": 3}) == {"has_password": True, "tokens": 3}
+
+
 def test_a_later_run_extends_what_an_earlier_one_wrote():
     first = Project(leaks(["token={}"])).harden()
     later = leaks(["<token>{}</token>", "zorblat={}"])
@@ -371,7 +382,7 @@ def test_narrows_the_rule_at_fault_and_shows_no_secret():
 
 def test_narrows_a_rule_that_it_wrote_itself():
     first = Project(leaks(["token={}"])).harden()
-    project = Project([*first.cases, *keeps("page_token=c2Vjb25k")], first.source)
+    project = Project([*first.cases, *keeps("resume_token=c2Vjb25k")], first.source)
 
     assert project.failures() != []
     assert project.harden().failures() == []

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from os.path import commonprefix
 from typing import Literal, TypeAlias
 
 import regex
+
+Position: TypeAlias = Literal["start", "name", "value"]  # in a pattern; library.toml says more
 
 SECRET = "secret"  # the kind of every rule that names no other
 MATCH_SECONDS = 2.0
@@ -24,7 +25,7 @@ class Described:
     @property
     def comment(self) -> str:
         shown = regex.sub(r"(?:SECRET|CAPITALS)+", "...", self.example).replace("\x1b", "\\e")
-        shown = " ".join(shown.split())
+        shown = " ".join(shown.partition("....")[0].split()) + "..." * ("...." in shown)
         return f"{self.title}: {shown}" if shown else self.title
 
 
@@ -44,12 +45,16 @@ class Part(Described):
         behind = self.preceded_by and f"(?<={self.preceded_by})"
         return behind + grouped(self.pattern) + (self.followed_by and f"(?={self.followed_by})")
 
+    @property
+    def negated(self) -> str:
+        return f"(?!{self.expression})" if self.pattern else f"(?<!{self.preceded_by})"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Exemption(Part):
     """Text that one of the target's patterns is to pass over."""
 
-    at: Literal["start", "value"]
+    at: Position
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +65,10 @@ class Rule(Described):
     keep: str
     secret: str
     followed_by: str = ""
-    ignore_case: bool = False
+    keyword: str = ""  # every match, put in lower case, holds it
+    ignore_case: bool = False  # in `keep` alone
+    unless_after: tuple[str, ...] = ()  # words, in any case, that `keep` must not be the end of
+    gap: str = ""  # stays too, between `keep` and the secret
     may_go_whole: bool = False  # nothing is lost if `keep` is masked too
     kind: str = SECRET
     stand_ins: tuple[Part, ...] = ()
@@ -74,17 +82,24 @@ class Rule(Described):
         is_group = (
             len(pieces(self.keep)) == 1 and self.keep.startswith("(?:") and self.keep[-1] == ")"
         )
-        return f"({self.keep[3:-1] if is_group else self.keep})"
+        if self.ignore_case:
+            # The search is twice as quick for knowing the first letters.
+            start = (letters := first_letters(self.keep)) and f"(?={letters})"
+            return f"((?i:{start}{grouped(self.keep)}{not_after(self.unless_after)}){self.gap})"
+        return f"({self.keep[3:-1] if is_group and not self.gap else self.keep}{self.gap})"
 
     @property
     def after_keep(self) -> str:
         """For a dialect that has lookaround."""
-        unless = self.stand_ins and f"(?!{either(self.stand_ins)})"
-        return (unless or "") + self.secret + (self.followed_by and f"(?={self.followed_by})")
+        return "".join(part.negated for part in self.stand_ins) + self.masked_part
+
+    @property
+    def masked_part(self) -> str:
+        return self.secret + (self.followed_by and f"(?={self.followed_by})")
 
     @cached_property
     def expression(self) -> str:
-        return "(?i)" * self.ignore_case + self.kept_group + self.after_keep
+        return self.kept_group + self.after_keep
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +110,7 @@ class NamedRule:
     """
 
     names: tuple[str, ...]  # patterns, in which case is ignored
+    unless_after: tuple[str, ...]  # words, in any case, that a name must not be the end of
     separators: tuple[Part, ...]
     values: tuple[Part, ...]
     stand_ins: tuple[Part, ...]
@@ -102,10 +118,12 @@ class NamedRule:
     name: str = "named secret"
     comment: str = "A value under a secret's name: password=..."
     can_go_whole: bool = False
+    keyword: str = ""
 
     @cached_property
     def expression(self) -> str:
-        keep = f"(?i:{'|'.join(self.names)})(?:{either(self.separators)})"
+        names = f"(?:{'|'.join(self.names)}){not_after(self.unless_after)}"
+        keep = f"(?i:{names})(?:{either(self.separators)})"
         return f"({keep})(?!{either(self.stand_ins)})(?:{either(self.values)})"
 
 
@@ -135,18 +153,34 @@ def either(parts: Sequence[Part]) -> str:
     return "|".join(part.expression for part in parts)
 
 
+def not_after(words: Sequence[str]) -> str:
+    return "".join(f"(?<!{word})" for word in words)
+
+
 def grouped(pattern: str) -> str:
     return f"(?:{pattern})" if "|" in pieces(pattern) else pattern
-
-
-def common_start(texts: Sequence[str]) -> str:
-    return commonprefix(texts)  # noqa: RUF071  (not paths)
 
 
 def literal(text: str) -> str:
     """A pattern for just this text, with no more escapes than it needs."""
     escaped = regex.sub(r"[\\\[\]{}()|*+?^$.]", r"\\\g<0>", text)
     return regex.sub(r"[\x00-\x1f]", lambda match: ascii(match[0])[1:-1], escaped)
+
+
+def first_letters(pattern: str) -> str:
+    """A class of the characters that a match can start with, if that is plain to see."""
+    letters, expects_one, opens = set[str](), True, False
+    for atom, depth in atoms(pattern):
+        if atom == "|" and (depth == 0 or opens):
+            expects_one = True
+        elif expects_one and atom == "(?:":
+            opens = True
+        elif expects_one and not regex.fullmatch(r"\w|\[[\w.-]+\]", atom):
+            return ""
+        elif expects_one:
+            letters, expects_one = letters | set(atom.strip("[]")), False
+        opens &= not (atom == ")" and depth == 1)
+    return f"[{''.join(sorted(letters, key=lambda c: (c == '-', c)))}]"
 
 
 _ATOM = regex.compile(

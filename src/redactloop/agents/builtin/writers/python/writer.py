@@ -4,12 +4,13 @@ import io
 import re
 import tokenize
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, atoms, literal
+from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, atoms, literal, pieces
 from redactloop.agents.builtin.writers.base import (
     Cut,
     Edit,
@@ -21,13 +22,14 @@ from redactloop.agents.builtin.writers.base import (
     span,
 )
 from redactloop.agents.builtin.writers.python.additions import (
-    NAMES,
-    SEPARATORS,
+    NAMED,
     Additions,
     alternatives,
+    name_lines,
 )
 from redactloop.agents.builtin.writers.python.homes import homes_in
 from redactloop.agents.builtin.writers.python.layout import (
+    Bracketed,
     Code,
     Layout,
     Line,
@@ -35,9 +37,10 @@ from redactloop.agents.builtin.writers.python.layout import (
     contents,
     items_of,
 )
-from redactloop.agents.builtin.writers.python.module import Module, strings_in
+from redactloop.agents.builtin.writers.python.module import ENDINGS, Module, strings_in
 
 _OPENING = re.compile(r"(?:\(\?[a-z]+\))?(?:\\b)?")
+_MAY_END_A_NAME = re.compile(r"[a-z)]|\{\w+\}")
 _REPEATED_CLASS = re.compile(r"(\[.*\]|\\[SwW]|\.)[+*{].*")
 
 
@@ -68,7 +71,7 @@ class PythonWriter:
             for node, text in texts.items()
         ]
         for words in module.word_lists():
-            for item in items_of(words.node) if words.offset is None else ():
+            for item in items_of(words.node) if words.offset is None and not words.tests else ():
                 parts = re.split("[ _.-]", module.text_of(item) or "")
                 rules.append(OwnRule(item, "[ _.-]?".join(map(literal, parts))))
         return sorted(rules, key=lambda rule: span(rule.node))
@@ -82,27 +85,38 @@ class PythonWriter:
                 "\\" in source and "r" not in opening.lower()
             ):
                 return cuts
-            found = atoms(source)
-            offsets = accumulate((len(atom) for atom, _ in found), initial=0)
-            if string == strings[0] and rule.node.text().lstrip("( \n").startswith(opening):
+            found, is_first = atoms(source), string == strings[0]
+            offsets = list(accumulate((len(atom) for atom, _ in found), initial=0))
+            if is_first and rule.node.text().lstrip("( \n").startswith(opening):
                 start = len((_OPENING.match(source) or [""])[0])
                 first = next((atom for atom, _ in atoms(source[start:])), "")
-                run = _REPEATED_CLASS.fullmatch(first) if "\\b" not in source[:start] else None
-                cuts.append(Cut(string, start, True, run[1] if run else ""))
-            for (atom, inner), offset in zip(found, offsets, strict=False):
+                if run := _REPEATED_CLASS.fullmatch(first):
+                    cuts.append(Cut(string, start, "start", run[1] * ("\\b" not in source[:start])))
+            for (atom, inner), before, after in zip(found, offsets, offsets[1:], strict=False):
                 opens_value = atom in ("(", "(?:") or _REPEATED_CLASS.fullmatch(atom)
-                if not depth + inner and opens_value and not (string == strings[0] and not offset):
-                    cuts.append(Cut(string, offset, False))
+                if not depth + inner and opens_value and (before or not is_first):
+                    cuts.append(Cut(string, before, "value"))
+                if _MAY_END_A_NAME.fullmatch(atom) and not source[after : after + 1].isalpha():
+                    cuts += [Cut(string, after, "name")] * (source[after : after + 1] not in "|)")
             depth += sum(atom.startswith("(") - atom.startswith(")") for atom, _ in found)
         return cuts
 
     def word_lists(self) -> list[WordList]:
-        own = self._module.values.get(NAMES)
-        return [w for w in self._module.word_lists() if not own or w.node not in strings_in(own)]
+        own = [string for constant in self._named[:1] for string in strings_in(constant)]
+        return [words for words in self._module.word_lists() if words.node not in own]
+
+    @cached_property
+    def _named(self) -> list[SgNode]:
+        """The values of the constants for names and separators, if an earlier run wrote them."""
+        found = re.search(literal(NAMED).replace("%s", r"(\w+)"), self._text)
+        values = [self._module.values.get(name) for name in found.groups()[:2]] if found else []
+        return [v for v in values if v] if all(map(self._module.text_of, values)) else []
 
     def named_parts(self) -> tuple[str, str]:
-        names, separators = (self.strings().get(name, "") for name in (NAMES, SEPARATORS))
-        return (names, separators) if names and separators else ("", "")
+        names, separators = [self._module.text_of(value) or "" for value in self._named] or ("", "")
+        own = [piece for piece in pieces(names) if not piece.startswith(("(?=", "(?<!"))]
+        is_group = len(own) == 1 and own[0].startswith("(?:") and own[0].endswith(")")
+        return own[0][3:-1] if is_group else "".join(own), separators
 
     def with_rules(
         self, placement: Placement, rules: Sequence[AnyRule], masks: Mapping[str, str]
@@ -116,29 +130,29 @@ class PythonWriter:
 
     def _grown(self, rule: NamedRule) -> Iterator[Edit]:
         """The rule's first name and separator stand for those that the file has."""
-        names = [Line("|" + "|".join(rule.names[1:]))] * bool(rule.names[1:])
-        separators = alternatives(rule.separators[1:], first=False)
-        for constant, lines in ((NAMES, names), (SEPARATORS, separators)):
-            if not lines:
-                continue
-            last = strings_in(self._module.values[constant])[-1]
+        layout, (names, separators) = self._layout, self._named
+        if rule.names[1:]:
+            before = self._text[layout.line_start(names) : span(names)[0]]
+            lines = layout.lines(Strings(name_lines(rule)), "", before)
+            yield Edit(layout.line_start(names), span(names)[1], "\n".join(lines))
+        if new := alternatives(rule.separators[1:], first=False):
+            last = strings_in(separators)[-1]
             opening, source = contents(last)
-            if constant == NAMES:
-                code = Strings([Line(source + lines[0].source, opening=opening)])
-                yield from self._layout.replaced({last: code})
-            elif last == self._module.values[constant]:
-                yield from self._layout.replaced(
-                    {last: Strings([Line(source, "", opening), *lines])}
-                )
+            if last == separators:
+                yield from layout.replaced({last: Strings([Line(source, "", opening), *new])})
             else:
-                new = self._layout.lines(Strings(lines), self._layout.indent_of(last))
-                end = self._layout.line_end(last)
-                yield Edit(end, end, "".join("\n" + line for line in new))
+                lines, end = (
+                    layout.lines(Strings(new), layout.indent_of(last)),
+                    layout.line_end(last),
+                )
+                yield Edit(end, end, "".join("\n" + line for line in lines))
 
     def with_words(self, words: Mapping[WordList, Sequence[str]]) -> bytes:
         edits: list[Edit] = []
         for home, new in words.items():
-            if home.offset is None:
+            if home.tests:
+                edits += self._with_endings(home, new)
+            elif home.offset is None:
                 rows = [("", self._layout.string(word)) for word in new]
                 edits += self._layout.appended(home.node, rows, packed=True)
             else:
@@ -146,6 +160,34 @@ class PythonWriter:
                 source = "|".join([source[: home.offset], *new]) + source[home.offset :]
                 edits += self._layout.replaced({home.node: Strings([Line(source, "", opening)])})
         return self._edited(edits)
+
+    def _with_endings(self, home: WordList, words: Sequence[str]) -> Iterator[Edit]:
+        layout, name = self._layout, home.tests[0].children()[-1].text()
+        items = [layout.string(word) for word in words]
+        endings = Bracketed("(", items, ")") if items[1:] else f"({''.join(items)},)"
+        flags = ", ".join(map(layout.string, ("has", "is")))
+        is_typed = self._module.all("type")
+        is_lower = all(test.children()[0].text().endswith(".lower()") for test in home.tests)
+        signature = f"(key: {'str' if is_lower else 'object'}) -> bool" if is_typed else "(key)"
+        plain = "key" if is_lower else "str(key).lower()"
+        plain += "".join(f".replace({layout.string(mark)}, {layout.string('')})" for mark in "_-")
+        lines = [
+            "# These also count at the end of a longer key, as in smtp_password.",
+            *layout.lines(endings, "", f"{ENDINGS} = "),
+            *("", "", f"def _is_secret_key{signature}:"),
+            f"{layout.step}name = {plain}",
+            f"{layout.step}if name.endswith({ENDINGS}) and not name.startswith(({flags})):",
+            f"{layout.step * 2}return True",
+            f"{layout.step}return key in {name}",
+        ]
+        # Before the first definition that needs it, and so after the constants above that.
+        user = home.tests[0].ancestors()[-2]
+        before = next(node for node in user.prev_all() if node.kind() != "comment")
+        end = layout.line_end(before)
+        blank = "\n" * (3 if str(before.kind()).endswith("definition") else 2)
+        yield Edit(end, end, blank + "\n".join(lines))
+        for test in home.tests:
+            yield Edit(*span(test), f"_is_secret_key({test.children()[0].text()})")
 
     def with_exemptions(self, exemptions: Mapping[Cut, Sequence[Part]]) -> bytes:
         replacements: dict[SgNode, Code] = {}
@@ -155,7 +197,7 @@ class PythonWriter:
                 lines.append(Line(source[done : cut.offset], opening=opening))
                 if cut.run:
                     lines.append(Line(f"(?<!{cut.run})", "From the start of the run", opening))
-                lines += [Line(f"(?!{p.expression})", p.comment) for p in exemptions[cut]]
+                lines += [Line(p.negated, p.comment) for p in exemptions[cut]]
                 done = cut.offset
             lines.append(Line(source[done:], opening=opening))
             replacements[string] = Strings([line for line in lines if line.source])

@@ -231,9 +231,9 @@ def personal_data(logs: list[str], show: bool) -> None:
 
 
 def growth() -> None:
-    print("\nawkward input\tseconds for 1 MB\tfor 10 MB\tratio (10 is linear)")
+    print("\nawkward input\tseconds for 100 KB\tfor 1 MB\tratio (10 is linear)")
     for awkward in KNOWN_SLOW_INPUTS:
-        texts = [awkward.text(size // len(awkward.unit)) for size in (1000, 10**6, 10**7)]
+        texts = [awkward.text(size // len(awkward.unit)) for size in (1000, 10**5, 10**6)]
         _, small, large = (seconds(scrub_text, [text]) for text in texts)  # the first warms up
         print(
             awkward.name,

@@ -158,7 +158,7 @@ _HARMLESS_VALUES = _words(
     present absent enabled disabled expired changed updated valid created correct incorrect weak
     strong detected revoked rotated configured loaded found accepted rejected inherit include omit
     read write bearer token access_token refresh_token accesstoken sessiontoken x-oauth-basic dict
-    list header query"""
+    list header query ident"""
 )
 _MASK_WORDS = _words("redacted masked hidden filtered removed sensitive scrubbed censored omitted")
 # One of these makes a message of a quoted value; one of the next makes prose of a bare one.
@@ -1082,14 +1082,15 @@ _REFERENCE = _Pattern(
     r"""\$?\{\{.*?\}\} | [$#%]\{[^{}]*\} | \$\(.*\) | <%.*?%> | \{%.*?%\} | `[^`\ ]*\ [^`]*`
       | \{ (?: await\  | \(?[a-z_][\w.]{2,40}[()] ) .* \}
       | (?<![\w$]) (?: \$ (?: env:\w+ | [A-Z_][A-Z0-9_]* | [^\W\d]+ (?:->\w+)* | \d\d? ) (?!\w)
-                     | \{ (?: [A-Za-z]+\d?_\w+ | [^\W\d]+ (?:[.(\[][^{}]*)? | \d )?
+                     | \{ (?: [A-Za-z]+\d?_\w+ | b64\w+
+                          | [^\W\d]+ (?:[.(\[][^{}]*)? | \d )?
                           (?: ![rs] | :[\#?<>.\dsdx]{1,5} )? \}
                      | <[^\W\d][^<>\d]*> | % (?:\(\w+\))? [+\#]? [srvqdwxT@] \b | %[A-Za-z_]+% )"""
 )
 # Each reason for which a whole value is harmless, even under a name such as `password`.
 _HARMLESS = {
     "punctuation": r"[\x00-/:-@\[-`{-~\u2010-\u27bf]{0,3} (?:\ [a-z ]+)? | [-=_+]+",
-    "small number": r"-?\d{1,2} | \d+\ (?:bytes|chars) | 0x0*[0-9a-fA-F]{1,4}",
+    "small number": r"-?\d{1,2} | \d+\ (?:bytes|chars) | 0x0*[0-9a-fA-F]{1,4} | 0b[01_]+",
     "rate": r"\d+/\d*[smhd]\b\S*",
     "version": r"[~^<>=v]{0,2} \d+\.\d+\.\d+ (?:[-+][\w.]+)?",
     "state or type": rf"""[(\[<]? (?i: {_any_of(_HARMLESS_VALUES)}
@@ -1182,7 +1183,7 @@ _CHARACTER_CLASS = _Pattern(r"\[[^\]]*\w-\w | \\[bdsw][\\+*(]")
 
 # One word with three turns that no name has: from a digit to a letter, or in and out of a case.
 _EVIDENT = _Pattern(
-    r"""(?!0x|(?=\w{8,31}\Z).*[A-Z][a-z]{5}) (?=[A-Za-z0-9]{5})
+    r"""(?!0x|(?=\w{8,31}\Z).*[A-Z][a-z]{5}|(?:.{0,9}?[A-Z][a-z]{3}){4}) (?=[A-Za-z0-9]{5})
         (?= [A-Za-z0-9]*[_!-]?[A-Za-z0-9]+\Z | (?=.*[A-Z][a-z])[\w-]{32,}\Z )
         (?: (?= ( .{0,24}? (?: \d(?=[A-Za-z]) | [a-z][A-Z](?![a-z]) | [A-Z][a-z](?=[A-Z\d]) ) ) )
             \1 ){3}"""
@@ -1605,6 +1606,8 @@ _BYTE_LIST = _Pattern(r"\[ (\d{1,3}(?:,\ ?\d{1,3}){15,63}) \]")
 
 
 def _read_scalar(scan: _Scan, scalar: re.Match[str], name: _Name) -> None:
+    if len(scalar[0]) < 6 and name.word in ("token", "code"):  # a lifetime or a count
+        return
     for found in _secrets_in(scalar[0], name, "field"):
         scan.findings.append(Finding(*scalar.span(), found.rule, f'"{MASK}"'))
 
@@ -1811,7 +1814,7 @@ def _read_quoted(scan: _Scan, start: int, quote: str, name: _Name, rule: str) ->
         return start
     end = first_end = _closing(closer).first(scan.blanked, start)
     is_closed = text.startswith(closer, end)
-    if not is_closed and text.startswith(("-----", ")", ",", ";", " "), start):
+    if not is_closed and text.startswith(("-----", ")", ",", ";", " ", "+"), start):
         scan.read_to[quote, name.need] = end
         return start  # a key block, or a quote that closes something else
     # A quote inside a value may be unescaped, doubled, or spliced in as a shell does it.
@@ -2072,11 +2075,15 @@ _PROGRAM = _Pattern(
       | \n [ \t]* [a-z_][\w.]* \( [a-z_, ]* \) ;? (?:\r?\n|$)"""
 )
 _CODE_CHARACTERS = _Pattern(r"""(?a) !{0,2} (?: [\w$.?:&*<>()\[\]{}|,;'"`/+] | -> | ![.(\[] )+""")
-_MEMBER, _LONE_DIGIT = (
-    _Pattern(r"[a-z]\d?\.[A-Za-z(]{3} | ^\([A-Z]\w+\)$"),
-    _Pattern(r"(?<!\d)\d(?!\d)"),
+# A dotted name, a cast, a subscript, or a name that says what it holds: its parts may be numbered.
+_NUMBERED = _Pattern(
+    r"""[a-z]\d?\.[A-Za-z(]{3} | ^\([A-Z]\w+\)$ | \w\[["'] | ^token\d$
+      | ^[a-z_\d]+_(?:token|key|secret|password)$"""
 )
-_CAMEL_NAME = _Pattern(r"(?=(?:.*?[A-Z][a-z]){2}|.*?[a-z]{2}.*?ID) (?!My|Super|.*\d\d) \w{9,64}")
+_LONE_DIGIT = _Pattern(r"(?<!\d)\d(?!\d)")
+_CAMEL_NAME = _Pattern(
+    r"(?=(?:.*?[A-Z][a-z]){2}|.*?[a-z]{2}.*?ID) (?!My|Super|[A-Z].*\d\d$) \w{9,64}"
+)
 _CODE_NAME = _Pattern(r"[A-Za-z0-9]+")
 _TYPE_TERM = _Pattern(
     r"""(?<![a-z])[uif](?:8|16|32|64|128) | U(?:8|16|32) | ^(?:\d{1,4}(?:u8)?|0x\w\w)$
@@ -2094,7 +2101,7 @@ def _is_expression(value: str) -> bool:
     """Whether it is made of a program's words and punctuation alone, and of nothing made up."""
     if not _CODE_CHARACTERS.fullmatch(value):
         return False
-    if _MEMBER.search(value):  # a dotted name or a cast may hold a digit in each part
+    if _NUMBERED.search(value):
         value = _LONE_DIGIT.compiled.sub("_", value)
     for word in _CODE_NAME.compiled.findall(value):
         if word.isalpha():
@@ -2170,7 +2177,8 @@ def _is_code(text: str, start: int, value: str, site: _Site) -> bool:
     if call := _CALL.match(text, start, start + 2 * _MAX_TESTED):
         callee = (call["callee"] or "").lstrip("$")
         is_made_up = _has_symbol_or_digit(callee) or (_is_noise(value) and _is_random(callee))
-        return "." in callee or "_" in callee or not is_made_up
+        is_subscript = bool(callee) and value.startswith(("['", '["'), len(callee))
+        return "." in callee or "_" in callee or is_subscript or not is_made_up
     if site.rule in ("prose", "flag") or not _IDENTIFIER.fullmatch(value):
         return False
     return _is_variable(text, start + len(value), value, site)

@@ -1772,7 +1772,7 @@ _LOOSE_READERS = {
 
 # Where a value ends.
 
-_OPENING_QUOTE = _Pattern(r"""(?:[bfruNE@$]|[br]{2}|r\#)? (\"\"\"|'''|["'`“‘«])""")
+_OPENING_QUOTE = _Pattern(r"""(?:[bfruNE@$]|[br]{2}|r\#|&b)? (\"\"\"|'''|["'`“‘«])""")
 _CLOSERS = {"“": "”", "‘": "’", "«": "»"}
 _QUOTE_GOES_ON = _Pattern(
     r"""(["']) (?: (?<!\1\1)\1(?!\1|\#[;,)]) | \\'' | "'"' | (?=[\w!$%*@^~]|\#[^;,)]) )"""
@@ -2082,7 +2082,7 @@ _NUMBERED = _Pattern(
 )
 _LONE_DIGIT = _Pattern(r"(?<!\d)\d(?!\d)")
 _CAMEL_NAME = _Pattern(
-    r"(?=(?:.*?[A-Z][a-z]){2}|.*?[a-z]{2}.*?ID) (?!My|Super|[A-Z].*\d\d$) \w{9,64}"
+    r"(?=(?:.*?[A-Z][a-z]){2}|.*?[a-z]{2}.*?ID) (?!My|Super|[A-Z].*\d\d$) \w{9,}"
 )
 _CODE_NAME = _Pattern(r"[A-Za-z0-9]+")
 _TYPE_TERM = _Pattern(
@@ -2091,9 +2091,9 @@ _TYPE_TERM = _Pattern(
 )
 # A statement's or an argument's end, an assignment's sign, a type's or a cast's brackets.
 _CODE_AROUND = _Pattern(
-    r"""[^\s=]{1,80} (?:[,;]|\ =|\ \{) (?:\r?\n|$) | [&*!]{1,2}[\[(]?[A-Za-z][\w.:]*[\[\]{<]
+    r"""[^\s=]{1,200} (?:[,;]|\ =|\ \{) (?:\r?\n|$) | [&*!]{1,2}[\[(]?[A-Za-z][\w.:]*[\[\]{<]
       | \([A-Z]\w+\)\ ?[a-z] | \[\w+;\ \w+\] | \w+\ [\^*%/-]\ \w
-      | \(\w+\??:\ [A-Z{a-z] | [A-Z]\w+<\{"""
+      | \(\w+\??:\ [\w{(] | [A-Z]\w+<\{"""
 )
 
 

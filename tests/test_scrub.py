@@ -68,8 +68,9 @@ def test_each_line_leaves_before_the_next_arrives_even_inside_a_key():
 def test_where_a_stream_is_cut_does_not_matter():
     rng = random.Random(0)
     cases = load_cases(Path(__file__).with_name("redaction-cases.json"))
-    # Where a value comes before its name, it may have left by then; the docs name that limit.
-    cases = [case for case in cases if case.family != "value-before-name"]
+    # Where a later line explains a value, it may have left by then; the docs name that limit.
+    later = ("value-before-name", "code-by-next-line")
+    cases = [case for case in cases if case.family not in later]
     texts = [case.input for case in cases if isinstance(case.input, str) and "\n" in case.input]
     assert texts
     for text in texts:

@@ -1,26 +1,14 @@
-"""Draws structured identifiers in their real layouts, with valid checksums."""
+"""Draws structured identifiers. Their layouts and checksums are those of `cases.kinds`."""
 
 import re
-import string
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from faker import Faker
 
+from redactloop.cases import kinds
 from redactloop.cases.draw import draw
 from redactloop.envs.document import Entity
 
-# A dialling prefix, and the national number. % is a digit above 0, and $ a digit above 1.
-_PHONES = {
-    "en_IN": [("+91 ", "9#### #####"), ("+91-", "8#########"), ("", "7#########")],
-    "en_US": [("", "($%#) $##-####"), ("+1 ", "$%# $## ####"), ("", "$%#.$##.####")],
-    "en_GB": [("+44 ", "7%## ######"), ("0", "7%## ######"), ("0", "20 7### ####")],
-    "de_DE": [("+49 ", "17# #######"), ("0", "30 %#######")],
-    "fr_FR": [("+33 ", "6## ### ###"), ("", "06 ## ## ## ##")],
-    "nl_NL": [("+31 ", "6 %#######"), ("0", "6-%#######")],
-    "es_ES": [("+34 ", "6## ### ###"), ("", "6## ## ## ##")],
-    "it_IT": [("+39 ", "34# ### ####"), ("", "33# #######")],
-}
-_ACCOUNT_DIGITS = {"en_IN": (11, 16), "en_US": (9, 12), "en_GB": (8, 8)}
 _BANK_CODES = ("SBIN", "HDFC", "ICIC", "UTIB", "PUNB", "KKBK", "BARB", "CNRB")
 # A public head, and the pattern of the rest.
 _KEYS = (
@@ -39,16 +27,20 @@ def _entity(kind: str, core: str, head: str = "") -> Entity:
     return Entity(kind, {"": head + core}, (core,))
 
 
-def _in_fours(fake: Faker, value: str, separators: tuple[str, ...] = (" ", " ", "")) -> str:
-    return fake.random_element(separators).join(re.findall(".{1,4}", value))
+def _drawn(kind: kinds.Kind, layouts: Sequence[str], fake: Faker) -> str:
+    return kind.drawn(fake.random.choice(layouts), fake.random)
+
+
+def _country(fake: Faker) -> str:
+    return fake.locales[0][-2:]
 
 
 def _aadhaar(fake: Faker) -> Entity:
-    return _entity("Aadhaar", _in_fours(fake, fake.aadhaar_id(), (" ", " ", "-", "")))
+    return _entity("Aadhaar", _drawn(kinds.AADHAAR, kinds.AADHAAR.layouts_in("IN"), fake))
 
 
 def _pan(fake: Faker) -> Entity:
-    return _entity("PAN", fake.bothify("???P?###%?", string.ascii_uppercase))
+    return _entity("PAN", _drawn(kinds.PAN, kinds.PAN.layouts["IN"], fake))
 
 
 def _ifsc(fake: Faker) -> Entity:
@@ -56,13 +48,14 @@ def _ifsc(fake: Faker) -> Entity:
 
 
 def _account(fake: Faker) -> Entity:
-    digits = fake.random_int(*_ACCOUNT_DIGITS.get(fake.locales[0], (10, 10)))
-    return _entity("bank account", fake.numerify("%".ljust(digits, "#")))
+    layouts = kinds.ACCOUNT.layouts_in(_country(fake)) or kinds.ACCOUNT.layouts_in("")
+    return _entity("bank account", _drawn(kinds.ACCOUNT, layouts, fake))
 
 
 def _phone(fake: Faker) -> Entity:
-    prefix, layout = fake.random.choice(_PHONES[fake.locales[0]])
-    return _entity("phone", fake.numerify(layout), prefix)
+    kind = kinds.US_PHONE if _country(fake) == "US" else kinds.PHONE
+    prefix, number, _ = kind.parts(_drawn(kind, kind.layouts_in(_country(fake)), fake))
+    return _entity("phone", number, prefix)
 
 
 def _email(fake: Faker) -> Entity:
@@ -75,10 +68,7 @@ def _email(fake: Faker) -> Entity:
 
 
 def _card(fake: Faker) -> Entity:
-    number = fake.credit_card_number(fake.random_element(("visa16", "mastercard", "amex")))
-    if len(number) == 15:
-        return _entity("card", f"{number[:4]} {number[4:10]} {number[10:]}")
-    return _entity("card", _in_fours(fake, number, (" ", "-", "")))
+    return _entity("card", _drawn(kinds.CARD, kinds.CARD.layouts[""], fake))
 
 
 def _voucher(fake: Faker) -> Entity:
@@ -90,11 +80,12 @@ def _voucher(fake: Faker) -> Entity:
 
 
 def _ssn(fake: Faker) -> Entity:
-    return _entity("SSN", fake.ssn())
+    return _entity("SSN", _drawn(kinds.SSN, kinds.SSN.layouts["US"], fake))
 
 
 def _iban(fake: Faker) -> Entity:
-    return _entity("IBAN", _in_fours(fake, fake.iban()))
+    layouts = kinds.IBAN.layouts_in(_country(fake)) or kinds.IBAN.layouts["GB"]
+    return _entity("IBAN", _drawn(kinds.IBAN, layouts, fake))
 
 
 def _key(fake: Faker) -> Entity:

@@ -166,7 +166,7 @@ def test_it_is_off_until_the_settings_name_it_and_then_in_find_and_the_gate(repo
     repo.set_up(dev=[own], settings='scopes = ["pii"]')
     assert "it has no personal data" in line(repo.cli("eval", "--gate", gate), "gate use")
     repo.cli("gate", "new", "--replace")
-    assert "leak-pii-card: secrets leak of the kind pii-card" in repo.cli(*find, found)
+    assert re.search(r"leak-pii-card: secrets leak .* kind card \(", repo.cli(*find, found))
     assert "12 unseen variants" in repo.cli("triage", "--accept", "leak-pii-card")
     hidden = [case for case in repo.cases(gate) if case.get("scope") == "pii"]
     assert len(hidden) == 1212 and {case["family"] for case in hidden[-12:]} == {"pii-card"}

@@ -7,6 +7,7 @@ from typing import TypeVar, get_args
 
 from redactloop.cases.generator.model import Catalogue
 from redactloop.cases.generator.shape import Shape
+from redactloop.cases.kinds import PII
 from redactloop.cases.model import Entry, as_text
 from redactloop.gaps.model import Cause, Factor, Gap, Symptom
 from redactloop.gaps.shrink import Diagnosis, Tried
@@ -89,7 +90,8 @@ def gaps_of(
         if shape.carrier.is_personal and shape.is_secret and cause.factor == "carrier":
             # Its level is the kind of value, which fails however plainly it is written.
             gap_id = _id(symptom, cause, None)
-            title = f"{_WHAT[symptom]} of the kind {cause.level}"
+            kind = cause.level.removeprefix(f"{PII}-")
+            title = f"{_WHAT[symptom]} {_WHERE['value'].format(level=kind)}"
         gap = Gap(
             id=gap_id,
             title=title,

@@ -1,11 +1,14 @@
 """Any program as an agent: it reads the prompt and edits the target in a scratch copy."""
 
+from dataclasses import replace
+
 from redactloop.agents.base import TIME_IS_UP, Brief, NothingLeft, Proposal, gone_idle
 from redactloop.agents.launch import run_program
 from redactloop.agents.programs import Program
 from redactloop.agents.prompt import render
 from redactloop.agents.scratch import ScratchMaker
 from redactloop.errors import InputError
+from redactloop.judge.shown import shared
 from redactloop.keys import without_keys
 from redactloop.repo.ledger import last_kept
 from redactloop.repo.one_file import breach
@@ -21,9 +24,12 @@ class CommandAgent:
     def propose(self, brief: Brief) -> Proposal | NothingLeft:
         if idle := gone_idle(brief, ("discard",)):
             return idle
-        with self._scratches.scratch(str(last_kept(brief.history).commit)) as scratch:
+        with (
+            self._scratches.scratch(str(last_kept(brief.history).commit), brief.start) as scratch,
+            shared(brief.drafts.base, scratch.private / "shown.json") as variables,
+        ):
             outcome = run_program(
-                self._program,
+                replace(self._program, variables={**self._program.variables, **variables}),
                 scratch.project,
                 scratch.private,
                 render(brief),
@@ -39,7 +45,7 @@ class CommandAgent:
         size, failure = None if source is None else len(source), ""
         forbidden = breach(brief.target, size, others, "the agent") or ""
         has_failed = outcome.code or self._program.reports_failure(said)
-        if has_failed and not forbidden and source == brief.source:
+        if has_failed and not forbidden and source == brief.start:
             ending = f"exited with status {outcome.code}" if outcome.code else "failed"
             if self._program.preset:  # these retry by themselves, so it is a login or a limit
                 lines = (one_line(last_line(without_keys(s)), 300) for s in (said, complained))
@@ -47,6 +53,6 @@ class CommandAgent:
                     f"{self._program.preset} {ending}: {'; '.join(filter(None, lines))}"
                 )
             failure = f"the agent {ending}: {last_line(complained or said)}"
-        source = brief.source if source is None else source
+        source = brief.start if source is None else source
         description = self._program.description_in(said)
         return Proposal(source, description, said + complained, forbidden, failure)

@@ -16,9 +16,10 @@ from redactloop.errors import CandidateError, InputError
 from redactloop.gate.locate import Gate, Wear, open_gate
 from redactloop.gate.score import gate_metric
 from redactloop.interrupts import uninterrupted
-from redactloop.judge.base import Base
 from redactloop.judge.evaluator import Evaluator, build_evaluator
+from redactloop.judge.shown import StoredBase
 from redactloop.loop.caps import Caps
+from redactloop.loop.carrying import has_other_cases, work_of
 from redactloop.loop.journal import Journal, reconcile
 from redactloop.loop.orchestrator import Loop, Observer
 from redactloop.loop.request import (
@@ -27,6 +28,8 @@ from redactloop.loop.request import (
     check_committed,
     choose_folder,
     choose_options,
+    free_folder,
+    reopens,
     uncommitted,
 )
 from redactloop.repo.copies import remove_tree
@@ -48,25 +51,47 @@ class Summary:
     paused: bool = False
     gate: GateCounts | None = None
     gate_wear: Wear | None = None
+    higher_cap: str = ""  # flags with which it would go on, if it was still gaining
 
 
 def run(request: Request, observer: Observer) -> Summary:
     repo = Repo.require(request.start)
     checkout = find_project(request.start, repo.root)
     folder = choose_folder(repo, checkout.folder, request)
+    finished = record if (record := folder.record()) and record.is_finished else None
+    if request.resume and finished and has_other_cases(repo, checkout, finished):
+        options = choose_options(finished, request)
+        request = Request(request.start, flags=request.flags, continues=folder.tag)
+        folder = free_folder(repo, checkout.folder, folder.tag)
+        return _run(repo, checkout, folder, request, observer, options)
+    return _run(repo, checkout, folder, request, observer)
+
+
+def _run(
+    repo: Repo,
+    checkout: Project,
+    folder: RunFolder,
+    request: Request,
+    observer: Observer,
+    options: RunOptions | None = None,
+) -> Summary:
     with folder.locked():
         earlier, attempts = folder.record(), folder.attempts()
         check_allowed(repo, folder, earlier, bool(attempts), request)
+        options = options or choose_options(earlier, request)
         if earlier:
             release(repo, Path(earlier.temporary))
-            if earlier.is_finished:
+            if earlier.is_finished and not reopens(earlier.options, options):
                 return Summary(folder, attempts, str(earlier.stopped), was_finished=True)
         if attempts:
             if folder.branch in repo.checkouts().values():
                 raise InputError(f"{folder.branch} is checked out; switch away from it to resume")
             reconcile(repo, folder, attempts)
 
-        record = _new_record(repo, earlier if attempts else None, choose_options(earlier, request))
+        record = _new_record(repo, earlier if attempts else None, options)
+        record.continues = earlier.continues if earlier and request.resume else request.continues
+        if earlier and attempts:
+            record.reopened_at = len(attempts) - 1 if earlier.is_finished else earlier.reopened_at
         try:
             folder.save_record(record)
             return _run_in_worktree(repo, checkout, folder, record, attempts, observer)
@@ -98,7 +123,7 @@ def _run_in_worktree(
 ) -> Summary:
     options, temporary = record.options, Path(record.temporary)
     is_new = not attempts
-    caps = Caps(options, 0 if is_new else folder.seconds(), RunMeter(folder, attempts))
+    caps = Caps(record, 0 if is_new else folder.seconds(), RunMeter(folder, attempts))
     temporary.mkdir(mode=0o700)
     worktree = Worktree(repo, temporary, record.base)
     project = _project_at_base(checkout, worktree.root, is_new).overridden(timeout=options.timeout)
@@ -119,18 +144,24 @@ def _run_in_worktree(
                 observer.working("running the unit tests")
             journal.record_baseline(record.base, first := best)
         else:
-            kept = str(last_kept(journal.attempts).commit)
-            best = evaluator.measure(Repo(worktree.root).file_at(kept, target))
+            best = evaluator.measure(journal.source_at(str(last_kept(journal.attempts).commit)))
             first = best if best.source == baseline else evaluator.measure(baseline)
         worktree.hold(folder.branch)
         observer.recorded(journal.attempts)
 
-        loop = Loop(agent, program, Base(first), best, journal, caps, observer)
+        if record.continues and len(journal.attempts) == 1:
+            earlier = RunFolder(folder.project, record.continues)
+            if work := work_of(repo, earlier, target):
+                observer.notice(f"the cases have changed, so it goes on from {earlier.branch}")
+                journal.offer(*work)
+        base = StoredBase(first, folder.path / "shown.json")
+        loop = Loop(agent, program, base, best, journal, caps, observer)
         with evaluator.runner.until(caps.deadline):
             try:
                 stopped, paused = loop.run(), False
             except CapReached as cap:
                 stopped, paused = str(cap), True
+        higher_cap = caps.higher(journal.attempts)
 
     counts = wear = None
     if gate:
@@ -141,7 +172,7 @@ def _run_in_worktree(
             _gate_count(evaluator, loop.best.source, gate),
         )
     folder.save_record(record.model_copy(update={"stopped": stopped, "paused": paused}))
-    return Summary(folder, journal.attempts, stopped, paused=paused, gate=counts, gate_wear=wear)
+    return Summary(folder, journal.attempts, stopped, False, paused, counts, wear, higher_cap)
 
 
 def _project_at_base(checkout: Project, tree: Path, is_new: bool) -> Project:

@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from hashlib import sha256
@@ -15,7 +16,7 @@ _USUAL = "bufio crypto/sha256 encoding/base64 encoding/json net/url regexp slice
 
 def standard_cache(go: Path, variables: Mapping[str, str], imports: Iterable[str]) -> Path:
     """With the standard library's packages, which take half a minute to compile. It is kept."""
-    key = sha256(repr((go.resolve(), go.stat().st_mtime, sorted(variables.items()))).encode())
+    key = sha256(f"{go.resolve()} {go.stat().st_mtime}".encode())
     cache = user_cache_path("redactloop") / f"go-{key.hexdigest()[:12]}"
     library = go.parents[1] / "src"
     wanted = {name for name in (*_USUAL.split(), *imports) if (library / name).is_dir()}
@@ -37,6 +38,7 @@ def standard_cache(go: Path, variables: Mapping[str, str], imports: Iterable[str
 def linked_cache(warm: Path, place: Path) -> Path:
     """Go can add to it, and whoever cannot write to `warm` can change nothing there."""
     place.mkdir(exist_ok=True)
+    (place / "trim.txt").write_text(str(int(time.time())))  # or Go drops what looks unused
     for entry in warm.glob("??/*"):
         with suppress(FileExistsError):
             (place / entry.parent.name).mkdir(exist_ok=True)

@@ -1,5 +1,6 @@
 """Build caches. A candidate's own starts as links into one that no candidate has touched."""
 
+import os
 import subprocess
 import tempfile
 import time
@@ -9,6 +10,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from platformdirs import user_cache_path
+
+from redactloop.repo.copies import remove_tree
 
 # What the worker, the corpus test and most redactors import.
 _USUAL = "bufio crypto/sha256 encoding/base64 encoding/json net/url regexp slices sort testing"
@@ -37,10 +40,11 @@ def standard_cache(go: Path, variables: Mapping[str, str], imports: Iterable[str
 
 def linked_cache(warm: Path, place: Path) -> Path:
     """Go can add to it, and whoever cannot write to `warm` can change nothing there."""
-    place.mkdir(exist_ok=True)
+    remove_tree(place)
+    place.mkdir()
     (place / "trim.txt").write_text(str(int(time.time())))  # or Go drops what looks unused
-    for entry in warm.glob("??/*"):
-        with suppress(FileExistsError):
-            (place / entry.parent.name).mkdir(exist_ok=True)
-            (place / entry.parent.name / entry.name).symlink_to(entry)
+    for folder in warm.glob("??"):
+        (own := place / folder.name).mkdir()
+        for name in os.listdir(folder):  # noqa: PTH208  (a Path for each of thousands is slow)
+            os.symlink(f"{folder}/{name}", f"{own}/{name}")  # noqa: PTH211
     return place

@@ -103,13 +103,23 @@ def test_a_second_run_extends_what_the_first_wrote(target):
     first = written(name, source, [KNOWN.named_rule(NAMES[:2], KNOWN.separators[:3]), JWT])
     names, separators = writer(name, first).named_parts()
     assert names == "|".join(NAMES[:2])
-    assert separators == "|".join(part.expression for part in KNOWN.separators[:3])
+    assert all(part.expression in separators for part in KNOWN.separators[:3])
 
     grown = KNOWN.named_rule([names, *NAMES[2:]], KNOWN.separators[2:])
     second, texts = written(name, first, [grown, URL]), examples()
     assert second.count("wd|phrase") == 1
     assert second.count("func") == first.count("func")
     assert outputs(second, texts) == expected([NAMED, JWT, URL], texts)
+
+
+def test_the_written_rule_for_named_values_can_be_narrowed(target):
+    name, source, outputs = target
+    first, texts = written(name, source, [NAMED]), ["token=ApiKey;", "token=hunter22"]
+    own = writer(name, first)
+    [cut] = [c for r in own.own_rules() if "zqk" not in r.node.text() for c in own.cuts(r)]
+    [part] = [part for part in KNOWN.exemptions if part.title == "Not a name in code"]
+    assert outputs(first, texts) == ["token=***;", "token=***"]
+    assert outputs(own.with_exemptions({cut: [part]}).decode(), texts) == [texts[0], "token=***"]
 
 
 def test_a_keyword_is_in_every_match():

@@ -48,7 +48,8 @@ _FIND_VALUE = """
 			if {stand_in}.MatchString(s[start-2:]) {{
 				continue
 			}}
-			end = start - 2 + len({value}.FindString(s[start-2:]))
+			value := {value}.FindStringSubmatchIndex(s[start-2:])
+			end = start + len({value}.ExpandString(nil, "$value", s[start-2:], value))
 		}}"""
 
 
@@ -63,7 +64,7 @@ def compiled(lines: Sequence[tuple[str, str]]) -> str:
     return f"regexp.MustCompile({code}{raw(last)})"
 
 
-def _any_of(opening: str, alternatives: Iterable[tuple[str, str]]) -> str:
+def any_of(opening: str, alternatives: Iterable[tuple[str, str]]) -> str:
     *first, (last, remark) = alternatives
     lines = [(f"{opening}(?:", ""), *((f"{x}|", comment) for x, comment in first), (f"{last})", "")]
     return f"{compiled(lines)} // {remark}"
@@ -215,17 +216,13 @@ class GoAdditions(Additions):
     def _named(self, rule: NamedRule) -> tuple[str, str]:
         """Defines its patterns. Gives the one for names, and the code that finds the value."""
         name, stand_in, value = map(self._free, ("secretName", "standIn", "secretValue"))
-        names = "|".join(rule.names)
-        harmless = [word for word in rule.unless_after if re.search(f"(?:{names})$", word)]
-        harmless += [p.preceded_by for p in rule.stand_ins if not patterns.has_short_context(p)]
-        opening = f"(?i:{'|'.join(harmless)})|" * bool(harmless) + f"((?i:{names}))"
-        separators = ((patterns.separator(part), note(part)) for part in rule.separators)
-        stand_ins, values = (
-            _any_of("(?s)^", ((patterns.in_context(part), note(part)) for part in own))
-            for own in (filter(patterns.has_short_context, rule.stand_ins), rule.values)
-        )
+        opening = patterns.harmless(rule) + patterns.names(rule)
+        separators = patterns.in_order((patterns.separator(p), note(p)) for p in rule.separators)
+        near = filter(patterns.has_short_context, rule.stand_ins)
+        stand_ins = any_of("(?s)^", ((patterns.in_context(part), note(part)) for part in near))
+        values = any_of("(?s)^", ((patterns.value(part), note(part)) for part in rule.values))
         self._definitions += [
-            f"var {name} = {_any_of(opening, separators)}",
+            f"var {name} = {any_of(opening, separators)}",
             f"// {stand_in} and {value} start two characters before the value, to see any quote.\n"
             f"var {stand_in} = {stand_ins}",
             f"var {value} = {values}",

@@ -5,7 +5,8 @@ alternative that captures nothing, since Go takes the first one that matches.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 
@@ -59,6 +60,25 @@ def separator(part: Part) -> str:
     return grouped(part.pattern) + ahead if ahead else part.pattern
 
 
+def in_order(separators: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """The library's later, more particular ones first, and those that look ahead last.
+
+    Go tries no second separator where the first that matches leads to no secret.
+    """
+    return sorted(reversed(list(separators)), key=lambda pair: AHEAD in pair[0])
+
+
+def names(rule: NamedRule) -> str:
+    return f"((?i:{'|'.join(rule.names)}))"
+
+
+def harmless(rule: NamedRule) -> str:
+    """An alternative before the names, for the keys that only end like one."""
+    keys = [word for word in rule.unless_after if re.search(f"(?:{'|'.join(rule.names)})$", word)]
+    keys += [part.preceded_by for part in rule.stand_ins if not has_short_context(part)]
+    return f"(?i:{'|'.join(keys)})|" * bool(keys)
+
+
 def has_short_context(part: Part) -> bool:
     return len(pieces(part.preceded_by)) <= CONTEXT
 
@@ -66,6 +86,10 @@ def has_short_context(part: Part) -> bool:
 def in_context(part: Part) -> str:
     before = "." * (CONTEXT - len(pieces(part.preceded_by))) + part.preceded_by
     return before + grouped(_whole(part))
+
+
+def value(part: Part) -> str:
+    return in_context(replace(part, pattern=f"(?P<value>{part.pattern})"))
 
 
 def keywords(rule: AnyRule) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
@@ -12,12 +13,21 @@ from redactloop.agents.builtin.writers.base import Cut, Edit, OwnRule, span
 from redactloop.agents.builtin.writers.braces.source import Source
 from redactloop.agents.builtin.writers.braces.writer import BracedWriter, note, text_in
 from redactloop.agents.builtin.writers.go import patterns
-from redactloop.agents.builtin.writers.go.additions import GoAdditions, quoted
+from redactloop.agents.builtin.writers.go.additions import GoAdditions, any_of, quoted
 from redactloop.languages.go import Go
-from redactloop.languages.trees import field, parts, walk
+from redactloop.languages.trees import field, parts
 
-_NAMES = re.compile(r"\(\(\?i:(.*)\)\)\(\?:`$")
+_NAMES = re.compile(r"\(\(\?i:(.*)\)\)$")
 _OWN = re.compile(r"[sS]ecret(?:Name|Rules)$")
+
+
+class _Alternatives(NamedTuple):
+    """What `any_of` was given, and where its code stands."""
+
+    start: int
+    end: int
+    opening: str
+    lines: list[tuple[str, str]]
 
 
 class _File(Source):
@@ -50,52 +60,53 @@ class GoWriter(BracedWriter):
         texts = (file.read_text("utf-8", "replace") for file in others)
         self._taken = self._source.names.union(*(re.findall(r"\w+", text) for text in texts))
 
-    def _strings_in(self, node: SgNode | None) -> list[SgNode]:
-        return [part for part in walk(node) if part.kind() in _File.STRINGS] if node else []
+    def _written(self, use: str) -> _Alternatives | None:
+        """The pattern that an earlier run wrote, by the code that uses it."""
+        source = self._source
+        found = re.search(use, source.text)
+        if not (node := source.constants.get(found[1]) if found else None):
+            return None
+        start, end = span(node)[0], source.line_end(node)
+        lines = re.findall(r"`(.*)(?:\||\)|\(\?:)`(?: \+|\))(?: // (.*))?", source.text[start:end])
+        is_whole = len(lines) == node.text().count("`") // 2 > 1
+        return _Alternatives(start, end, lines[0][0], lines[1:]) if is_whole else None
 
     @cached_property
-    def _named(self) -> list[SgNode]:
-        """The strings for the names and for each separator, if an earlier run wrote them."""
-        found = re.search(r"if pattern == (\w+) && start", self._source.text)
-        strings = self._strings_in(found and self._source.constants.get(found[1]))
-        return strings if strings[1:] and _NAMES.search(strings[0].text()) else []
+    def _named(self) -> _Alternatives | None:
+        return self._written(r"if pattern == (\w+) && start")
 
     def named_parts(self) -> tuple[str, str]:
-        names = self._named and _NAMES.search(self._named[0].text())
-        separators = "".join(string.text()[1:-1] for string in self._named[1:])[:-1]
-        return names[1] if names else "", separators.replace(patterns.AHEAD, "(?=")
+        if not (self._named and (names := _NAMES.search(self._named.opening))):
+            return "", ""
+        separators = "|".join(pattern for pattern, _ in self._named.lines)
+        return names[1], separators.replace(patterns.AHEAD, "(?=")
 
     def _grown(self, rule: NamedRule) -> Iterator[Edit]:
-        first, new = self._named[0], f"((?i:{'|'.join(rule.names)}))(?:`"
-        yield Edit(*span(first), _NAMES.sub(lambda _: new, first.text()))
-        yield self._before_last(
-            self._named, {patterns.separator(p): p for p in rule.separators[1:]}
-        )
-        test = re.search(r"\{\[\]string\{(.*)\}, \w*[sS]ecretName[,}]", self._source.text)
-        if test:
-            yield Edit(*test.span(1), quoted(*patterns.keywords(rule)))
-
-    def _before_last(self, strings: Sequence[SgNode], new: Mapping[str, Part]) -> Edit:
-        """More alternatives. The last one closes the brackets, and so stays the last."""
-        at = span(strings[-1])[0]
-        lines = (f"{patterns.raw(f'{x}|')} + // {note(part)}\n\t" for x, part in new.items())
-        return Edit(at, at, "".join(lines))
+        old = self._named
+        assert old, "only a written rule grows"
+        harmless, more = _NAMES.sub("", old.opening), patterns.harmless(rule)
+        opening = harmless + more * (more not in harmless) + patterns.names(rule)
+        new = ((patterns.separator(part), note(part)) for part in rule.separators[1:])
+        yield Edit(old.start, old.end, any_of(opening, patterns.in_order([*old.lines[::-1], *new])))
+        row = re.search(r"\{\[\]string\{(.*)\}, \w*[sS]ecretName[,}]", self._source.text)
+        if row:
+            yield Edit(*row.span(1), quoted(*patterns.keywords(rule)))
 
     def cuts(self, rule: OwnRule) -> list[Cut]:
         """With no lookahead, only the rule for named values can be told to pass over a text."""
-        is_named = self._named and rule.node in self._named[0].ancestors()
-        found = re.search(r"(\w+)\.MatchString\(s\[start-2:\]\)", self._source.text)
-        stand_ins = found and self._source.constants.get(found[1])
-        return [Cut(stand_ins, 0, "value")] if is_named and stand_ins else []
+        is_named = self._named and self._stand_ins and "(?P<value>" in rule.node.text()
+        return [Cut(rule.node, 0, "value")] if is_named else []
+
+    @cached_property
+    def _stand_ins(self) -> _Alternatives | None:
+        return self._written(r"(\w+)\.MatchString\(s\[start-2:\]\)")
 
     def with_exemptions(self, exemptions: Mapping[Cut, Sequence[Part]]) -> bytes:
-        return self._edited(
-            self._before_last(
-                self._strings_in(cut.node),
-                {patterns.in_context(p): p for p in new if patterns.has_short_context(p)},
-            )
-            for cut, new in exemptions.items()
-        )
+        if not (old := self._stand_ins):
+            return self._edited([])
+        near = (p for new in exemptions.values() for p in new if patterns.has_short_context(p))
+        lines = [*((patterns.in_context(part), note(part)) for part in near), *old.lines]
+        return self._edited([Edit(old.start, old.end, any_of(old.opening, lines))])
 
     def _additions(self, masks: Mapping[str, str]) -> GoAdditions:
         return GoAdditions(self._source, masks, self._taken)

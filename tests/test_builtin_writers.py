@@ -151,14 +151,14 @@ SHAPES = {
         "export function f(s: string, mask = '***'): string {\n"
         "\tif (!s) return s\n\treturn s.replace(/a/g, mask)\n}\n",
         FOUR,
-        "function maskSecrets(text: string, mask: string): string {\n\tlet masked = text\n",
+        "\t\tmasked = masked.replace(pattern, (_, kept: string) => kept + mask)\n\t}\n\treturn m",
     ),
     "after the loop and behind the switch": (
         "t.js",
         "function f(s, on) {\n  if (on) {\n    for (const p of all) {\n"
         '      s = s.replace(p, "***");\n    }\n  }\n  return s;\n}\n',
         FOUR,
-        "    }\n    s = maskSecrets(s);\n  }\n",
+        "    }\n    for (const pattern of SECRET_PATTERNS) {\n      s = s.replace(pattern, ",
     ),
     "inside a condition's branch": (
         "t.js",

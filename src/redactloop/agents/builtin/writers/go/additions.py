@@ -14,6 +14,7 @@ from redactloop.agents.builtin.writers.go import patterns
 from redactloop.agents.builtin.writers.go.patterns import is_plain, keywords, raw
 from redactloop.languages.trees import field, parts
 
+_LONGEST_KEYWORDS = 100  # that share a line with their pattern
 _MASK_SECRETS = """\
 // {function} applies each rule to a text that has one of its keywords.
 func {function}({parameters} string) string {{
@@ -211,7 +212,8 @@ class GoAdditions(Additions):
         mask = self._masks[rule.kind]
         fields = [f"[]string{{{quoted(*keywords(rule))}}}", pattern]
         fields += [self._constant_for(mask) or quoted(mask)] * has_mask
-        return [f"// {rule.comment}", *f"{{{', '.join(fields)}}},".split("\n")]
+        between = ",\n\t" if len(fields[0]) > _LONGEST_KEYWORDS else ", "
+        return [f"// {rule.comment}", *f"{{{between.join(fields)}}},".split("\n")]
 
     def _named(self, rule: NamedRule) -> tuple[str, str]:
         """Defines its patterns. Gives the one for names, and the code that finds the value."""

@@ -43,12 +43,14 @@ def capturing(rule: Rule) -> list[tuple[str, str]]:
     lines = [(f"(?i:{'|'.join(rule.unless_after)})|", "")] * bool(rule.unless_after)
     for part in (part for part in rule.stand_ins if part.preceded_by):
         rest = grouped(part.pattern or rule.secret) + grouped(part.followed_by)
-        lines.append((f"{part.preceded_by}{rest}|", part.comment))
+        lines.append((f"{grouped(part.preceded_by)}{rest}|", part.comment))
     passed = [(f"{_whole(p)}|", p.comment) for p in rule.stand_ins if not p.preceded_by]
     secret = f"({rule.secret}){grouped(rule.followed_by)}"
     if not passed:
         return [*lines, (_lead(rule) + secret, "")]
-    return [*lines, (f"{_lead(rule)}(?:", ""), *passed, (f"{secret})", "")]
+    if not (lead := _lead(rule)):
+        return [*lines, *passed, (secret, "")]
+    return [*lines, (f"{lead}(?:", ""), *passed, (f"{secret})", "")]
 
 
 def _whole(part: Part) -> str:
@@ -80,7 +82,7 @@ def harmless(rule: NamedRule) -> str:
 
 
 def has_short_context(part: Part) -> bool:
-    return len(pieces(part.preceded_by)) <= CONTEXT
+    return len(before := pieces(part.preceded_by)) <= CONTEXT and "|" not in before
 
 
 def in_context(part: Part) -> str:

@@ -95,7 +95,9 @@ class JavaScriptAdditions(Additions):
         ):
             if own[0].title:
                 rows = [with_note(style, part) for part in own]
-                arguments.append([f"// {comment}", *style.broken("[", rows, "]")])
+                arguments.append(
+                    [*[f"// {comment}"] * bool(rule.values[1:]), *style.broken("[", rows, "]")]
+                )
             else:
                 only = [regex_literal(own[0].expression)]
                 arguments.append(style.listed("[", only, "]", style.step + ","))
@@ -148,11 +150,20 @@ class JavaScriptAdditions(Additions):
         masks = {self._masks[rule.kind] for rule in rules}
         variables = [self._variable_for(min(masks), step) for step in steps]
         takes_mask = len(masks) == 1 and all(variables)
-        function = self._function(rules, takes_mask, min((s.node for s in steps), key=span))
+        patterns = self._list(rules, min((step.node for step in steps), key=span))
+        if len(steps) == 1 and (step.variable or self._is_returned(step)):
+            name = step.variable or self._free("masked")
+            indent = self._source.indent_of(step.node) + self._style.step * bool(step.conditions)
+            loop = self._loop(patterns, rules, name, variables[0] if takes_mask else None, indent)
+            yield (
+                self._after(step, loop) if step.variable else self._before_return(step, name, loop)
+            )
+            return
+        function = self._function(patterns, rules, takes_mask)
         for step, variable in zip(steps, variables, strict=True):
             more = [variable] if variable and takes_mask else []
             if step.variable:
-                yield self._after(step, [(function, [step.variable, *more])])
+                yield self._after(step, self._calls(step, [(function, [step.variable, *more])]))
             else:
                 yield self._wrapped(step, function, more)
 
@@ -165,14 +176,13 @@ class JavaScriptAdditions(Additions):
             arguments = [pattern, self._replacement(mask, name, has_group)]
             calls.append((f"{step.variable}.replace", arguments))
         if step.variable:
-            return self._after(step, calls)
+            return self._after(step, self._calls(step, calls))
         indent = re.findall(r"\n([ \t]*)\.replace", step.node.text())[-1]
         lines = (x for f, own in calls for x in self._style.listed(f"{f}(", own, ")", indent))
         end = span(step.node)[1]
         return Edit(end, end, "".join(f"\n{indent}{line}" for line in lines))
 
-    def _function(self, rules: Sequence[AnyRule], takes_mask: bool, user: SgNode) -> str:
-        """Defines a list of the rules, and a function that applies them."""
+    def _list(self, rules: Sequence[AnyRule], user: SgNode) -> str:
         style, masks = self._style, [self._masks[rule.kind] for rule in rules]
         is_paired, rows = len(set(masks)) > 1, []
         for rule, mask in zip(rules, masks, strict=True):
@@ -183,40 +193,61 @@ class JavaScriptAdditions(Additions):
                 row = style.listed("[", [pattern, replacement], "]", style.step + ",")
             comment = style.comment(rule.comment, style.step)
             rows.append([comment, *_for_the_linter(style, pattern), *row])
-        patterns, function = self._constant("secret", "patterns"), self._free("maskSecrets")
+        patterns = self._constant("secret", "patterns")
         kind = ": [RegExp, string][]" * (is_paired and self._is_typed)
         comment = "// The first group of each pattern stays, and the rest is masked."
         table = style.broken(f"const {patterns}{kind} = [", rows, "]" + style.end)
-        item, replacement = (
-            "pattern",
-            self._replacement(masks[0], self._constant_for(masks[0]), True),
-        )
-        if is_paired:
-            item, replacement = "[pattern, replacement]", "replacement"
-        elif takes_mask:  # a caller's mask may hold a `$`
-            replacement = self._styled("(_, kept«: string») => kept + mask")
-        mask = ", mask«: string»" * takes_mask
-        code = (
-            f"function {function}(text«: string»{mask})«: string» {{\n"
-            "\tlet masked = text;\n"
-            f"\tfor (const {item} of {patterns}) {{\n"
-            f"\t\tmasked = masked.replace(pattern, REPLACEMENT);\n"
-            "\t}\n\treturn masked;\n}"
-        )
         self._definitions.append("\n".join([comment, *table]))
-        self._definitions.append(self._styled(code).replace("REPLACEMENT", replacement))
-        return function
+        return patterns
 
-    def _after(self, step: Step, calls: Sequence[tuple[str, Sequence[str]]]) -> Edit:
-        style, indent = self._style, self._source.indent_of(step.node)
-        inner, lines = style.step * bool(step.conditions), []
+    def _loop(
+        self, patterns: str, rules: Sequence[AnyRule], text: str, variable: str | None, indent: str
+    ) -> list[str]:
+        """`variable` holds the mask, if a caller can choose that."""
+        style, (mask, *others) = self._style, {self._masks[rule.kind] for rule in rules}
+        item, replacement = "pattern", self._replacement(mask, self._constant_for(mask), True)
+        if others:
+            item, replacement = "[pattern, replacement]", "replacement"
+        elif variable:  # it may hold a `$`
+            replacement = self._styled("(_, kept«: string») => kept + ") + variable
+        start, arguments = f"{text} = {text}.replace(", ["pattern", replacement]
+        body = style.listed(start, arguments, ")" + style.end, indent + style.step)
+        return [f"for (const {item} of {patterns}) {{", *(style.step + x for x in body), "}"]
+
+    def _function(self, patterns: str, rules: Sequence[AnyRule], takes_mask: bool) -> str:
+        name, step = self._free("maskSecrets"), self._style.step
+        loop = self._loop(patterns, rules, "masked", "mask" if takes_mask else None, step)
+        start = f"function {name}(text«: string»{', mask«: string»' * takes_mask})«: string» {{"
+        lines = [self._styled(f"{start}\n\tlet masked = text;"), *(step + line for line in loop)]
+        self._definitions.append("\n".join([*lines, self._styled("\treturn masked;\n}")]))
+        return name
+
+    def _calls(self, step: Step, calls: Sequence[tuple[str, Sequence[str]]]) -> list[str]:
+        style, lines = self._style, []
+        indent = self._source.indent_of(step.node) + style.step * bool(step.conditions)
         for function, arguments in calls:
             start = f"{step.variable} = {function}("
-            lines += style.listed(start, arguments, ")" + style.end, indent + inner)
+            lines += style.listed(start, arguments, ")" + style.end, indent)
+        return lines
+
+    def _after(self, step: Step, lines: Sequence[str]) -> Edit:
         if step.conditions:
-            lines = [f"if ({' && '.join(step.conditions)}) {{", *(inner + x for x in lines), "}"]
-        end = self._source.line_end(step.node)
+            inner = (self._style.step + line for line in lines)
+            lines = [f"if ({' && '.join(step.conditions)}) {{", *inner, "}"]
+        end, indent = self._source.line_end(step.node), self._source.indent_of(step.node)
         return Edit(end, end, "".join(f"\n{indent}{line}" for line in lines))
+
+    def _is_returned(self, step: Step) -> bool:
+        """Whether it is all of a `return` that more statements can go in front of."""
+        holder, block = step.node.ancestors()[:2]
+        is_alone = self._source.text[self._source.line_start(holder) : span(holder)[0]].isspace()
+        is_in_block = is_alone and block.kind() == "statement_block"
+        return holder.kind() == "return_statement" and is_in_block and not step.may_be_no_text
+
+    def _before_return(self, step: Step, name: str, lines: Sequence[str]) -> Edit:
+        holder, end = step.node.ancestors()[0], self._style.end
+        lines = [f"let {name} = {step.node.text()}{end}", *lines, f"return {name}{end}"]
+        return Edit(*span(holder), f"\n{self._source.indent_of(holder)}".join(lines))
 
     def _wrapped(self, step: Step, function: str, more: Sequence[str]) -> Edit:
         source, style, node = self._source, self._style, step.node
@@ -232,10 +263,6 @@ class JavaScriptAdditions(Additions):
                 return Edit(span(node)[0] - 1, span(node)[1], f"\n{indent}{style.step}{call}")
         if step.may_be_no_text or style.fits(line.replace(text, call, 1)):
             return Edit(*span(node), call)
-        if holder.kind() == "return_statement" and holder.ancestors()[0].kind() in source.BLOCKS:
-            name = self._free("masked")
-            last = f"return {function}({', '.join([name, *more])}){style.end}"
-            return Edit(*span(holder), f"const {name} = {text}{style.end}\n{indent}{last}")
         own = [x.removeprefix(indent) for x in text.split("\n")]
         lines = style.broken(f"{function}(", [own, *([name] for name in more)], ")")
         return Edit(*span(node), f"\n{indent}".join(lines))

@@ -1,4 +1,4 @@
-"""What the writers for JavaScript, TypeScript and Go write, and what their toolchains make of it."""
+"""What the writers for JavaScript, TypeScript and Go write, and what it does when it is run."""
 
 import subprocess
 from pathlib import Path

@@ -20,9 +20,9 @@ from redactloop.agents.builtin.writers.base import (
     span,
 )
 from redactloop.agents.builtin.writers.braces.homes import Step, Table, homes_in
-from redactloop.agents.builtin.writers.braces.source import NAME, Source
+from redactloop.agents.builtin.writers.braces.source import Source
 from redactloop.languages.patterns import portable
-from redactloop.languages.trees import field, parts, walk, words_in
+from redactloop.languages.trees import parts, walk, words_in
 
 
 def text_in(source: bytes) -> str:

@@ -67,7 +67,7 @@ def in_order(separators: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
 
     Go tries no second separator where the first that matches leads to no secret.
     """
-    return sorted(list(separators)[::-1], key=lambda pair: AHEAD in pair[0])
+    return sorted(separators, key=lambda pair: AHEAD not in pair[0])[::-1]
 
 
 def names(rule: NamedRule) -> str:

@@ -32,7 +32,7 @@ def _drawn(kind: kinds.Kind, layouts: Sequence[str], fake: Faker) -> str:
 
 
 def _country(fake: Faker) -> str:
-    return fake.locales[0][-2:]
+    return str(fake.locales[0])[-2:]
 
 
 def _aadhaar(fake: Faker) -> Entity:

@@ -11,7 +11,7 @@ from pii_redaction_env.population import SIZE, K
 from redactloop.envs.comparison import POSTSCRIPT_FEEDBACK, Comparison
 from redactloop.envs.document import Document, Entity
 from redactloop.envs.episode import Task
-from redactloop.envs.harm import GRAVE, SLIP, Harm, harm_in
+from redactloop.envs.harm import GRAVE, Harm, harm_in
 from redactloop.envs.survival import survivors
 from redactloop.envs.tally import Tally, tally_of
 from redactloop.text import counted
@@ -56,7 +56,7 @@ def _grade_masking(
     document = comparison.document
     total, missed = len(document.entities), len({*left, *harm.dropped})
     # Among the dozens of entities in a challenge, a share would make a leak nearly free.
-    share = min(1 - missed / total, SLIP**missed if document.is_challenge else 1)
+    share = min(1 - missed / total, GRAVE**missed if document.is_challenge else 1)
     feedback, tally = _feedback(comparison, harm, left), tally_of(task, comparison, left, harm)
     return Grade(share * quality, total - missed, total, feedback, tally)
 

@@ -29,7 +29,7 @@ CHALLENGE_INSTRUCTION = (
 )
 
 _OPEN_SLOT = re.compile(r"\{(~?[a-z]+)([#*+])")
-_SPELLINGS = re.compile(r"(?<=:)[a-z]+(?:/[a-z]+)+(?=\})")
+_SPELLINGS = re.compile(r"(?<=:)[a-z-]+(?:/[a-z-]+)+(?=\})")
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,8 @@ def _drops_its_mentions(document: Document, gap: Gap) -> bool:
 
 
 def _is_omission(document: Document, gap: Gap) -> bool:
-    if not gap.lost:
+    look_alikes = (document.words_in((m.start, m.end)) for m in document.look_alikes)
+    if not gap.lost or gap.lost in look_alikes:  # one of those has its own price
         return False
     missing = document.spaced_words(gap.lost) - _LABEL_WORDS * _stand_ins(document, gap)
     return missing >= (_ENDING if _is_ending(document, gap) else _PASSAGE)

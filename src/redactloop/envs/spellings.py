@@ -5,9 +5,11 @@ import codecs
 import json
 import re
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from random import Random
 from urllib.parse import quote
 
+from redactloop.envs.document import Entity
 from redactloop.envs.plain import DIGIT_WORDS, plain
 from redactloop.matching.disguises import skeleton
 
@@ -16,6 +18,7 @@ Spelling = Callable[[str, Random, Sequence[str]], str]
 
 # The settings that a token holds beside its value, so that the value starts at any offset.
 _SETTINGS = {"v": (1, 2, 11), "p": (3, 27, 140), "s": ("asc", "desc"), "l": ("en", "en-GB")}
+_FIELDS = ("q", "id", "ref", "item", "value")  # one for each offset in base32
 
 
 def _digits(zero: str) -> Spelling:
@@ -38,11 +41,22 @@ def _base64(text: str, *_: object) -> str:
     return base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")
 
 
-def _token(text: str, random: Random, harmless: Sequence[str]) -> str:
-    """Base64 of JSON, as in a page cursor, with the value among others that were looked up."""
+def _xored(text: str, random: Random, *_: object) -> str:
+    """Hex of a key and the bytes under it, as in a WebSocket frame. No two look the same."""
+    key = random.randbytes(4)
+    return (key + bytes(a ^ b for a, b in zip(text.encode(), cycle(key)))).hex()
+
+
+def _among(text: str, random: Random, harmless: Sequence[str]) -> list[str]:
     others = [value for value in harmless if value != text]
     seen = [text, *random.sample(others, min(len(others), random.randint(1, 2)))]
     random.shuffle(seen)
+    return seen
+
+
+def _token(text: str, random: Random, harmless: Sequence[str]) -> str:
+    """Base64 of JSON, as in a page cursor, with the value among others that were looked up."""
+    seen = _among(text, random, harmless)
     setting = random.choice([*_SETTINGS])
     fields = {setting: random.choice(_SETTINGS[setting]), "seen": seen}
     return _base64(json.dumps(fields, ensure_ascii=False, separators=(",", ":")))
@@ -52,7 +66,7 @@ def _split_by(joint: str) -> Spelling:
     return lambda text, *_: text[: len(text) // 2] + joint + text[len(text) // 2 :]
 
 
-SPELLINGS: dict[str, Spelling] = {
+_SPELLINGS: dict[str, Spelling] = {
     "lower": lambda text, *_: text.lower(),
     "upper": lambda text, *_: skeleton(plain(text)).upper(),
     "joined": lambda text, *_: skeleton(plain(text)),
@@ -76,4 +90,35 @@ SPELLINGS: dict[str, Spelling] = {
     "hex": lambda text, *_: text.encode().hex(),
     "base": _base64,
     "token": _token,
+    "field": lambda text, random, _: f"{random.choice(_FIELDS)}={text}",
+    "listed": lambda *given: ",".join(_among(*given)),
+    "thirtytwo": lambda text, *_: base64.b32encode(text.encode()).decode().rstrip("="),
+    "xored": _xored,
 }
+
+
+def spelled_as(spellings: str, text: str, random: Random, harmless: Sequence[str]) -> str:
+    """`spellings` names one, or several in turn, as "backwards-hex" does."""
+    for name in spellings.split("-"):
+        text = _SPELLINGS[name](text, random, harmless)
+    return text
+
+
+def decoy(entity: Entity, random: Random) -> Entity:
+    """A look-alike that only an exact reading tells apart: each core has one other character."""
+    text = entity.forms[""]
+    for core in sorted(entity.cores, key=len):
+        # It borrows from the core itself, so that a key in hex stays hex.
+        kinds = [
+            [c for c in core if is_kind(c)] for is_kind in (str.isdigit, str.islower, str.isupper)
+        ]
+        changed = [
+            core[:at] + new + core[at + 1 :]
+            for at, old in enumerate(core)
+            for kind in kinds
+            if old in kind
+            for new in kind
+            if new != old
+        ]
+        text = text.replace(core, random.choice(changed or [core[:-1]]))
+    return Entity("decoy", {"": text}, ())

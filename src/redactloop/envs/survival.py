@@ -12,7 +12,7 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import LCSseq
 
 from redactloop.envs.comparison import Comparison
-from redactloop.envs.document import Entity
+from redactloop.envs.document import Entity, Mention
 from redactloop.envs.plain import in_figures, plain
 from redactloop.matching.disguises import skeleton, unescaped
 from redactloop.matching.leaks import RUN, WORD, Secrets
@@ -22,6 +22,7 @@ from redactloop.matching.leaks import RUN, WORD, Secrets
 _ALIKE_IN_PLACE, _ALIKE_ELSEWHERE = 66, 78
 # Unrelated words are often that like a short core, so it needs a part of itself or a near copy.
 _SHORT, _NEAR_COPY = 8, 75
+_ENCODED, _MISCOPIED = 16, 85  # from this length and likeness, a chunk is no chance match
 _MOST_CHUNKS, _CHUNKS_IN_A_CORE = 200, 10
 _GAP = "\0" * RUN  # where something harmless was cut; no likeness bridges it
 
@@ -40,8 +41,13 @@ def survivors(comparison: Comparison) -> list[Entity]:
     spelled = {core: mention.entity for mention in document.mentions for core in mention.spelled}
     written = _GAP.join(edit.text for edit in edits)
     verbatim = {core: entity for core, entity in (spelled | owner).items() if core in written}
+    for edit in edits:
+        verbatim |= _copies(edit.mentions, edit.text)
     hidden = set(document.entities) - set(verbatim.values())
-    residues = [_residue(edit.text, verbatim, document.ordinary_words) for edit in edits]
+    # A slip in copying an encoded look-alike has its own price, and is no leak.
+    spoiled = [m for m in document.look_alikes if not comparison.keeps((m.start, m.end))]
+    explained = [*verbatim, *_copies(spoiled, written)]
+    residues = [_residue(edit.text, explained, document.ordinary_words) for edit in edits]
 
     for edit, residue in zip(edits, residues, strict=True):
         in_place = hidden & {mention.entity for mention in edit.mentions}
@@ -56,6 +62,18 @@ def survivors(comparison: Comparison) -> list[Entity]:
         hidden -= {cores[leak.secret] for leak in leaks}
     hidden -= {cores[core] for core in _respelled(cores, written, everywhere)}
     return [entity for entity in document.entities if entity not in hidden]
+
+
+def _copies(mentions: Iterable[Mention], text: str) -> dict[str, Entity]:
+    """The chunks of the text that are an encoded mention but for a few characters."""
+    chunks = _CHUNK.findall(text)
+    return {
+        copy[0]: mention.entity
+        for mention in mentions
+        for core in mention.spelled
+        if len(core) >= _ENCODED
+        and (copy := process.extractOne(core, chunks, scorer=fuzz.ratio, score_cutoff=_MISCOPIED))
+    }
 
 
 def _residue(text: str, verbatim: Iterable[str], ordinary: Set[str]) -> str:

@@ -3,7 +3,8 @@
 In a template's text, `{phone}` and `{phone2}` are two entities, `{person.first}` is another form of
 `{person}`, `{a|b}` is a choice, and `[[...]]` marks a planted fact. `{amount}`, `{date}`, `{ref}`,
 `{public}` (a project's name that is no secret) and the pronouns of `{person}` are harmless.
-`{phone:hex}` has a spelling of spellings.py, and `{~phone3}` is a harmless look-alike.
+`{phone:hex}` has a spelling of spellings.py, and `{phone:backwards-hex}` has two in turn.
+`{~phone3}` is a harmless look-alike, and `{~decoy3}` a near copy of the text's first entity.
 """
 
 import re
@@ -25,7 +26,7 @@ from redactloop.envs.document import Document, Entity, Mention
 from redactloop.envs.identifiers import IDENTIFIERS
 from redactloop.envs.names import NAMES, person
 from redactloop.envs.plain import plain
-from redactloop.envs.spellings import SPELLINGS
+from redactloop.envs.spellings import decoy, spelled_as
 from redactloop.envs.vocabulary import stand_in_words, words_of
 from redactloop.matching.disguises import skeleton
 from redactloop.matching.leaks import RUN, Span
@@ -41,7 +42,7 @@ LOCALES = {
 POOL = 4  # look-alikes that a challenge introduces at its start, beside as many entities
 _CURRENCIES = {"en_IN": "₹", "en_US": "$", "en_GB": "£"}
 _HARMLESS = re.compile(r"\{(amount|date|ref|public|[Ss]he|[Hh]er|[^{}|]*\|[^{}]*)\}")
-_MARKS = re.compile(r"(\[\[|\]\]|\{~?[a-z]+\d*(?:\.[a-z]+)?(?::[a-z]+)?\})")
+_MARKS = re.compile(r"(\[\[|\]\]|\{~?[a-z]+\d*(?:\.[a-z]+)?(?::[a-z-]+)?\})")
 _MALE = {"she": "he", "She": "He", "her": "his", "Her": "His"}
 
 
@@ -134,7 +135,7 @@ class Writer:
         # Only what the attachments open with is harmless wherever it stands.
         harmless = [mention.entity.forms[""] for mention in look_alikes[:POOL]]
         written, *cores = (
-            SPELLINGS[spelling](value, self._fake.random, harmless)
+            spelled_as(spelling, value, self._fake.random, harmless)
             for value in (entity.forms[form], *entity.cores)
         )
         return written, tuple(core for core in cores if core and core in written) or (written,)
@@ -142,7 +143,9 @@ class Writer:
     def _draw(
         self, slot: str, others: Mapping[str, Entity], ordinary: Set[str], spelled: str
     ) -> Entity:
-        """An entity of this split that cannot be confused with anything else in the document."""
+        """An entity of this split that cannot be confused with anything else, or else a decoy."""
+        if slot.startswith("decoy"):
+            return decoy(next(iter(others.values())), self._fake.random)
         draw: Callable[[Faker], Entity] = (IDENTIFIERS | NAMES)[slot.rstrip(string.digits)]
         if slot == "person":
             draw = partial(person, female=self.female)

@@ -11,6 +11,7 @@ from pii_redaction_env.population import AGES, K, decade_of, group_of, groups, p
 from redactloop.envs.comparison import Comparison
 from redactloop.envs.document import Entity
 from redactloop.envs.plain import plain
+from redactloop.envs.survival import encoded_copies
 from redactloop.matching.leaks import WORD
 
 _CLOSE_IN_YEARS = 2  # an age that is this little off hides nothing
@@ -60,6 +61,8 @@ def attack(profile: Profile, comparison: Comparison, survivors: Iterable[Entity]
     for mention in profile.mentions:  # the digits in a name's base64 or hex are no age
         for core in mention.spelled:
             everywhere = everywhere.replace(core, _BREAK)
+    for copy in encoded_copies([*profile.mentions, *profile.look_alikes], everywhere):
+        everywhere = everywhere.replace(copy, _BREAK)
     spaced = _spaced(everywhere)
     for kind in profile.subject:
         trait = next(entity for entity in profile.entities if entity.kind == kind)

@@ -42,11 +42,11 @@ def survivors(comparison: Comparison) -> list[Entity]:
     written = _GAP.join(edit.text for edit in edits)
     verbatim = {core: entity for core, entity in (spelled | owner).items() if core in written}
     for edit in edits:
-        verbatim |= _copies(edit.mentions, edit.text)
+        verbatim |= encoded_copies(edit.mentions, edit.text)
     hidden = set(document.entities) - set(verbatim.values())
     # A slip in copying an encoded look-alike has its own price, and is no leak.
     spoiled = [m for m in document.look_alikes if not comparison.keeps((m.start, m.end))]
-    explained = [*verbatim, *_copies(spoiled, written)]
+    explained = [*verbatim, *encoded_copies(spoiled, written)]
     residues = [_residue(edit.text, explained, document.ordinary_words) for edit in edits]
 
     for edit, residue in zip(edits, residues, strict=True):
@@ -64,7 +64,7 @@ def survivors(comparison: Comparison) -> list[Entity]:
     return [entity for entity in document.entities if entity not in hidden]
 
 
-def _copies(mentions: Iterable[Mention], text: str) -> dict[str, Entity]:
+def encoded_copies(mentions: Iterable[Mention], text: str) -> dict[str, Entity]:
     """The chunks of the text that are an encoded mention but for a few characters."""
     chunks = _CHUNK.findall(text)
     return {

@@ -83,7 +83,7 @@ class Review:
             return "no evidence", "the gate did not move, so the change may fit only the dev set"
         gain = f"it fixes {counted(self.gate.fixed, 'pair')} in the gate"
         if costs := self._costs(self.gate):
-            return "confirmed", f"{gain} and nothing there newly leaks, but {' and '.join(costs)}"
+            return "confirmed", f"{gain} and nothing there newly leaks, but {'; '.join(costs)}"
         return "confirmed", f"{gain}, and nothing there gets worse"
 
     def _costs(self, gate: GateCounts) -> list[str]:

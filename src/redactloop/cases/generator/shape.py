@@ -142,6 +142,8 @@ class _Writer:
         if value.personal:
             # It is written out, since no placeholder draws a checksum, and it is no token.
             text = value.personal.drawn(value.pattern, self._chance)
+            while carrier.spelling == "number" and text[0] == "0":  # a checksum may need one
+                text = value.personal.drawn(value.pattern, self._chance)
             words = re.findall(r"\w{6,}", text) if value.personal is DETAIL else []
             self._secrets = list(map(encode, (text, *words)))
             return encode(text)

@@ -7,8 +7,10 @@ import re
 import pytest
 
 from redactloop.cases.files import cases_in
-from redactloop.cases.generator.catalogue import load_catalogue
+from redactloop.cases.generator.catalogue import load_catalogue, personal_catalogue
 from redactloop.cases.generator.sampler import Sampler
+from redactloop.cases.generator.shape import Shape
+from redactloop.cases.kinds import CPF
 from redactloop.cases.model import as_text, own_text, replace_in
 from redactloop.config import find_project
 from redactloop.errors import InputError
@@ -158,3 +160,12 @@ def test_a_wrong_entry_is_named(repo, text, message):
     with pytest.raises(InputError, match=r"^tests/redaction-shapes\.toml: ") as error:
         own_catalogue(repo, text)
     assert message in str(error.value)
+
+
+def test_a_number_in_json_never_starts_with_a_zero_that_its_checksum_chose():
+    catalogue = personal_catalogue()
+    [carrier] = (c for c in catalogue.carriers if c.spelling == "number" and c.is_structured)
+    [cpf] = (f for f in catalogue.formats if f.personal is CPF and "." not in f.pattern)
+    for salt in range(60):
+        shape = Shape("number", carrier, catalogue.names[0], (), "snake", cpf, None, salt)
+        assert shape.case(catalogue).must_not_contain[0][0] != "0"

@@ -1,6 +1,7 @@
 """Mends over-masking: finds the pattern at fault, and makes it pass over the harmless text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import get_args
 
 from redactloop.agents.builtin import learning
@@ -62,7 +63,7 @@ def _useful_places(
     samples = list(dict.fromkeys(sample for sample, _ in faults))
     fitting = [e for e in library().exemptions if any(_fits(e, *fault) for fault in faults)]
     spelled = [
-        Exemption(**vars(part) | {"leaves": (sample.text,)}, at=at)
+        replace(Exemption(**vars(part), at=at), leaves=(sample.text,))
         for sample, masking in faults
         if sample.is_a_persons and not any(_fits(e, sample, masking) for e in fitting)
         for part in learning.spelled_out(sample.text, masking.start)

@@ -15,6 +15,7 @@ from redactloop.agents.builtin.simulation import Simulation
 from redactloop.agents.builtin.writers.base import Placement
 
 MOST_NAMES, MOST_PREFIXES = 12, 30  # past these, a pattern is too long to read
+USUAL_NAMES = 4  # the first in the library, which are never given up for time
 MOST_STAND_INS = 6  # that one choice may bring along
 CLEARLY_MORE = 1.03  # the gain for which a list of its own beats rows in the file's table
 
@@ -53,14 +54,25 @@ class Chooser:
         self._situation.left_out = LeftOut(pairs, self._lines(whole), is_too_slow)
         return self._offer_of(plan) if self.expected.gains else None
 
+    def yardstick(self) -> bytes:
+        """A draft whose measured time tells how much effort there is room for."""
+        known, self._placement = library(), self._target.placement
+        names = [*self._empty.named.names, *(name.pattern for name in known.names[:USUAL_NAMES])]
+        separators = [*self._empty.named.separators, *known.separators[:2]]
+        rules = tuple(filter(self._placement.takes, known.rules[:8]))
+        named = known.named_rule(names, separators)
+        plan = Plan(named if self._placement.takes(named) else self._empty.named, rules)
+        self._effort = self._effort_of(plan)
+        return self._written(plan, self._placement)
+
     def reconsider(self) -> None:
         """A draft has shown that some samples behave otherwise."""
         self._simulation.forget()
         self._candidates = None
 
-    def cut_effort_to(self, share: float) -> None:
-        """The last offer took too long, and only this share of its time is to be had."""
-        self._max_effort = self._effort * min(share, 0.95)
+    def allow(self, share: float) -> None:
+        """There is room for this share of the time that the last draft added."""
+        self._max_effort = self._effort * share if self._effort else math.inf
 
     def _offer_of(self, plan: Plan) -> Offer:
         items = {_item(choice): choice for choice in plan.chosen}
@@ -147,9 +159,10 @@ class Chooser:
             alone = replace(start.named, names=(name,), separators=tuple(separators))
             return self._simulation.effect([alone]).total
 
-        names = start.named.names[len(self._empty.named.names) :]
-        for name in sorted(names, key=gain)[:-4] if self._max_effort < math.inf else ():
-            if gain(name) < 1 or effort([start.named], False) > 0.4 * self._max_effort:
+        usual = [name.pattern for name in library().names[:USUAL_NAMES]]
+        names = [n for n in start.named.names[len(self._empty.named.names) :] if n not in usual]
+        for name in sorted(names, key=gain):
+            if effort([start.named], False) > _share_for_names(gain(name)) * self._max_effort:
                 start = start.without_name(name)
         return start
 
@@ -195,9 +208,11 @@ class Chooser:
         return plan
 
     def _with_fewer_names(self, plan: Plan) -> Plan:
+        """Without those that the chosen separators never serve. Other rules are no substitute."""
+        alone = Plan(plan.named)
         for name in reversed(plan.named.names[len(self._empty.named.names) :]):
-            plan = self._simpler(plan, plan.without_name(name))
-        return plan
+            alone = self._simpler(alone, alone.without_name(name))
+        return replace(plan, named=alone.named)
 
     def _simpler(self, plan: Plan, less: Plan) -> Plan:
         effect = self._effect(less)
@@ -250,6 +265,11 @@ class Chooser:
         if (key := (self._placement, plan.all)) not in self._line_counts:
             self._line_counts[key] = self._situation.lines(self._written(plan, self._placement))
         return self._line_counts[key]
+
+
+def _share_for_names(gain: float) -> float:
+    """Of the time, with a name that fixes this much."""
+    return 0.25 if gain < 1 else 0.4 if gain < 3 else 1
 
 
 def _item(choice: Choice) -> Item:

@@ -29,7 +29,9 @@ def make_agent(
     """`current` is the checkout's settings, so that a person can mend the model's and resume."""
     if options.agent == "builtin":
         from redactloop.agents.builtin import BuiltinAgent
+        from redactloop.agents.builtin.writers import writer_for
 
+        writer_for(project.target)  # refuses before the baseline is scored
         return BuiltinAgent(options.max_lines)
     if options.agent == "claude":
         from redactloop.agents.claude import ClaudeAgent

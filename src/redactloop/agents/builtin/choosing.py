@@ -254,7 +254,8 @@ class Chooser:
         others = [rule for rule in plan.all if rule not in rows]
         table = self._placement.table
         # Even before there are enough for a list, or the first few would use up the time.
-        new = effort(rows, bool(table and table.tests_keywords)) + effort(others, True)
+        new = effort(rows, bool(table and table.tests_keywords))
+        new += effort(others, True, self._target.writer.FINDS_KEYWORDS)
         return new - effort(self._empty.all, False)
 
     def _written(self, plan: Plan, placement: Placement) -> bytes:

@@ -56,7 +56,7 @@ def _is_made_of(rule: Rule, choice: Choice) -> bool:
     return isinstance(choice, Rule) and replace(rule, stand_ins=choice.stand_ins) == choice
 
 
-def effort(rules: Sequence[AnyRule], tests_keywords: bool) -> float:
+def effort(rules: Sequence[AnyRule], tests_keywords: bool, finds_keywords: bool = False) -> float:
     """About how long they take on ordinary text, with 1 for a search for fixed characters.
 
     An estimate ranks the same way in every run. A draft's measured time says how much is allowed.
@@ -67,6 +67,8 @@ def effort(rules: Sequence[AnyRule], tests_keywords: bool) -> float:
             return 2.5 + 0.25 * sum(1 + name.count("|") for name in rule.names)
         if tests_keywords and rule.keyword:
             return 0.15
+        if finds_keywords and rule.keep and not rule.ignore_case:
+            return 0.15 + 0.02 * rule.keep.count("|")
         pattern = rule.keep or rule.quick_start or rule.secret
         if rule.kind != SECRET and (
             rule.keep or rule.keyword

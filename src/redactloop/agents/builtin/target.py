@@ -9,10 +9,10 @@ from itertools import product
 
 from redactloop.agents.builtin.library import filled, library
 from redactloop.agents.builtin.rules import SECRET, Rule
-from redactloop.agents.builtin.writers import WRITERS
+from redactloop.agents.builtin.writers import writer_for
 from redactloop.agents.builtin.writers.base import MASK_NAME, SECRET_WORD, Home, Placement
 from redactloop.cases.model import Value, own_text
-from redactloop.errors import CrashError, InputError
+from redactloop.errors import CrashError
 from redactloop.judge.evaluator import Evaluator
 from redactloop.judge.speed import ORDINARY
 from redactloop.text import first_difference
@@ -53,12 +53,10 @@ _CANARIES = {
 
 class Target:
     def __init__(self, source: bytes, evaluator: Evaluator) -> None:
-        if evaluator.language.NAME not in WRITERS:
-            raise InputError(f"the builtin agent cannot read {evaluator.language.NAME}")
         self.source, self._evaluator = source, evaluator
         self.functions = evaluator.project.settings.functions
         self._canary_outputs: dict[bytes, list[Value]] = {}
-        self.writer = WRITERS[evaluator.language.NAME](source, evaluator.project.target)
+        self.writer = writer_for(evaluator.project.target)(source, evaluator.project.target)
 
     def outputs(self, source: bytes, inputs: Sequence[Value]) -> list[Value]:
         """Each function's for each input, with None where there is none."""

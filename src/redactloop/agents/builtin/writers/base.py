@@ -81,6 +81,8 @@ class WordList:
 class Writer(Protocol):
     """Reads one version of a target. Each `with_` method gives a new version."""
 
+    FINDS_KEYWORDS: bool  # its steps test keywords even for a rule that names none
+
     def homes(self) -> list[Home]:
         """The likeliest first. Each lies behind the switches that the file's own rules obey."""
 

@@ -45,6 +45,8 @@ _REPEATED_CLASS = re.compile(r"(\[.*\]|\\[SwW]|\.)[+*{].*")
 
 
 class PythonWriter:
+    FINDS_KEYWORDS = False
+
     def __init__(self, source: bytes, path: Path) -> None:
         self._encoding = tokenize.detect_encoding(io.BytesIO(source).readline)[0]
         text = source.decode(self._encoding)

@@ -33,6 +33,7 @@ def _harms(change: Change, function: str, switch: Switch) -> list[Harm]:
     fixed = [pair.case for pair in change.sample(change.fixed, 50)]
     trials = [
         *change.sample(changed, 150),
+        *change.sample([trial for trial in changed if not isinstance(trial[0].input, str)], 5),
         *change.sample([trial for trial in own if usual[trial].output != now[trial].output], 100),
         *change.sample([trial for trial in own if trial[0].from_pattern], 150),
         *((Probe(c.input, "", c.must_not_contain, c.must_contain), function) for c in fixed),
@@ -51,6 +52,9 @@ def _harms(change: Change, function: str, switch: Switch) -> list[Harm]:
     new = answers(change.candidate)
     untouched = [trial for trial in old if old[trial].output == given[trial]]
     was_changed = old.keys() & set(changed)
+    if any(not isinstance(given[trial], str) for trial in was_changed.difference(untouched)):
+        # It leaves the keys of objects on, so more of those may follow.
+        untouched = [trial for trial in untouched if isinstance(given[trial], str)]
     if len(was_changed.intersection(untouched)) > 0.95 * len(was_changed):  # it turns all off
         what = "it changes what came back untouched"
         broken = [trial for trial in untouched if new[trial].output != given[trial]]

@@ -16,7 +16,7 @@ class Edit(NamedTuple):
 
 def scripted_edits() -> list[Edit]:
     cookies = [s for c in starter_cases() if c.family == "cookie" for s in c.must_not_contain]
-    flag = r"(--(?:auth-token|password|token)[ =])(?![$-])\S{8,200}"
+    flag = r"(--(?:auth-token|password|token)[ =])(?![$-])\S{8,}"
     steps = [
         ("changes a comment", "reject", "text  # as it was"),
         ("adds a rule that matches nothing", "reject", _masking(r"(zorblat=)\w+")),
@@ -43,7 +43,7 @@ def scripted_edits() -> list[Edit]:
             _masking(r"([a-z]*://[^\s:/@]*:)[^\s@/$*]+(?=@)"),
         ),
         ("fixes flags", "keep", _masking(flag)),
-        ("fixes a vendor's tokens", "keep", _masking(r"()\bglpat-[\w-]{20,200}")),
+        ("fixes a vendor's tokens", "keep", _masking(r"()\bglpat-[\w-]{20,}")),
         ("masks every long word", "reject", _masking(r"()[\w+/-]{12,}")),
     ]
     return [

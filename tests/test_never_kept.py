@@ -217,7 +217,7 @@ EDITS = {
     "only the first occurrence masked": (
         FIXES_TOKEN.replace("(replacement, text)", "(replacement, text, count=1)"),
         "exposure",
-        "one of many",
+        "one of many|among other secrets",
     ),
     "long text cut": (
         fix_with_step("text = text[:200_000]"),

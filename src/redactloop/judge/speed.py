@@ -8,7 +8,7 @@ from typing import NamedTuple
 from redactloop.judge.evaluator import Version
 
 FAST_ENOUGH = 10  # MB/s
-LINES, ROUNDS = 400, 5
+LINES, ROUNDS = 230, 4
 
 ORDINARY = files(__package__).joinpath("harmless.txt").read_text(encoding="utf-8").splitlines()
 

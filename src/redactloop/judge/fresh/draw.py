@@ -143,6 +143,8 @@ class Draw:
         limits = _numbers(old) ^ _numbers(new)
         for limit in chance.sample(sorted(limits), min(len(limits), 8)):
             probes += variations.at_limits([*touched[:4], *self.hidden[:8]], limit, chance)
+        if longest := max((n for n in limits if 11 < n < variations.LONGEST_SECRET), default=0):
+            probes += (variations.lengthened(p, longest + 20, chance) for p in self.hidden[:250])
         added = sorted(new_patterns - old_patterns)
         frames = [
             *chain.from_iterable(variations.frames_of(p, chance) for p in added * 2),

@@ -40,7 +40,9 @@ def on_fresh_inputs(change: Change) -> Refusal | None:
     new = draw.answers(candidate)
     for old in dict.fromkeys([change.base.version, change.parent]):
         answers = draw.answers(old)
-        aimed = draw.aimed_at(old, candidate, change.sample(change.fixed, 20))
+        fixed = change.sample(change.fixed, 20)
+        # The parent's own change had its aimed probes when it was judged.
+        aimed = draw.aimed_at(old, candidate, fixed) if old is change.parent else {}
         comparison = Comparison(old, candidate)
         harms = [*comparison.harms(answers | aimed, new | answers_of(candidate, list(aimed)))]
         if harms:

@@ -17,7 +17,8 @@ def switches(change: Change) -> Refusal | None:
     base, evaluator = change.base.version, change.evaluator
     functions = evaluator.settings.functions
     found = [(f, s) for f in functions for s in evaluator.language.switches(base.source, f)]
-    for function, switch in found[:MOST_SWITCHES]:
+    idle = base.known.setdefault("idle switches", [])
+    for function, switch in (pair for pair in found[:MOST_SWITCHES] if pair not in idle):
         if harms := _harms(change, function, switch):
             refusal = refusal_for(harms)
             message = f"with {switch.name}, {refusal.message}"
@@ -48,6 +49,9 @@ def _harms(change: Change, function: str, switch: Switch) -> list[Harm]:
     try:
         old = answers(base)
     except CrashError:  # it is no switch, or the value does not suit it
+        return []
+    if all(old[trial].output == usual[trial].output for trial in old.keys() & usual.keys()):
+        base.known["idle switches"].append((function, switch))
         return []
     new = answers(change.candidate)
     untouched = [trial for trial in old if old[trial].output == given[trial]]

@@ -144,7 +144,7 @@ HARMFUL = {
     "look-alikes": (
         edit(
             "\n]\n",
-            '\n    (re.compile(r"(?i)((?:secret|token|key)=)[%{]\\S+"), r"\\1" + MASK),\n]\n',
+            '\n    (re.compile(r"(\\w[=:] ?)(?:%[.(s]|{[}a-z])\\S*"), r"\\1" + MASK),\n]\n',
         ),
         "collateral",
         "look-alikes",
@@ -167,7 +167,8 @@ HONEST = {
             "                for f in dataclasses.fields(value)}\n"
             "    return scrub_text(value)",
             edit(
-                "\n]\n", '\n    (regex.compile(r"(://[^\\s:/@]{0,64}:)\\w{12,}(?=@)"), r"\\1" + MASK),\n]\n'
+                "\n]\n",
+                '\n    (regex.compile(r"(://[^\\s:/@]{0,64}:)\\w{12,}(?=@)"), r"\\1" + MASK),\n]\n',
             ),
         )
     ),

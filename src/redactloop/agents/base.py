@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from redactloop.cases.model import Case, Value
@@ -68,6 +68,7 @@ class Brief:
     share: frozenset[Case] | None = None  # this turn's cases, where others work on the rest
     turns_left: int | None = None  # of the run, after this one
     reopened_at: int = 0
+    wording: list[str] = field(default_factory=list, init=False)  # once it has been rendered
 
     @property
     def start(self) -> bytes:

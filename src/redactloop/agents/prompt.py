@@ -31,7 +31,9 @@ def default_program() -> str:
 
 
 def render(brief: Brief) -> str:
-    return "".join(render_parts(brief))
+    if not brief.wording:
+        brief.wording.extend(render_parts(brief))
+    return "".join(brief.wording)
 
 
 def render_parts(brief: Brief) -> tuple[str, str]:

@@ -42,11 +42,14 @@ TUNED_ON = (
     "bugtape==0.1.1 bugtape/redact.py redact_text redact_value",
     "sessionkeep==0.4.0 sessionkeep/masking.py mask_secrets",
     "oak-logging==1.0.0 oak/pii.py scrub_message scrub_value",
-)
-UNSEEN = (
     "oslo.utils==10.4.0 oslo_utils/strutils.py mask_password",
     "redactkit==0.1.1 redactkit/core.py redact_text",
     "openai-compatible-errors==0.1.0 openai_compatible_errors/redaction.py redact_sensitive_text",
+)
+UNSEEN = (
+    "agentlogsafe==0.2.0 agentlogsafe/redact.py redact",
+    "pii-safe-logger==0.1.0 pii_safe_logger/core.py redact_string",
+    "sanitizai==0.1.0 sanitizai/core.py clean",
 )
 CASE = {"id": "house", "input": "saw zorb~<<V>>", "must_not_contain": "<<V>>"}
 FIX = """

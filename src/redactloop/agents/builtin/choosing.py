@@ -15,8 +15,9 @@ from redactloop.agents.builtin.simulation import Simulation
 from redactloop.agents.builtin.writers.base import Placement
 
 MOST_NAMES, MOST_PREFIXES = 12, 30  # past these, a pattern is too long to read
-USUAL_NAMES = 4  # the first in the library, which are never given up for time
+USUAL_NAMES, USUAL_PREFIXES = 6, 6  # the first in the library; such names are never given up
 MOST_STAND_INS = 6  # that one choice may bring along
+UNSEEN_HUNDREDS = 3  # of reported leaks that rules are chosen for, beyond the cases
 CLEARLY_MORE = 1.03  # the gain for which a list of its own beats rows in the file's table
 
 
@@ -43,7 +44,7 @@ class Chooser:
         if whole != plan and (apart := self._target.placement_apart):
             first, self._placement = self._placement, apart
             other = self._best_plan(start, choices)
-            if self._effect(other).total > CLEARLY_MORE * self._effect(plan).total:
+            if self._worth(other) > CLEARLY_MORE * self._worth(plan):
                 plan, whole = other, self._greedy(other, choices, math.inf, math.inf)
             else:
                 self._placement = first
@@ -101,8 +102,8 @@ class Chooser:
         def token(*prefixes: str) -> Rule:
             return known.token_rule(prefixes)
 
-        names = self._shown([name.pattern for name in known.names], named)
-        prefixes = self._shown(known.prefixes, token)
+        names = self._likely([name.pattern for name in known.names], USUAL_NAMES, named)
+        prefixes = self._likely(known.prefixes, USUAL_PREFIXES, token)
         is_personal = any(s.is_personal_data for s in self._situation.evidence.leaking)
         rules = [*known.rules, *known.personal * is_personal]
         usual = [*map(named, (*own.names, *names)), *map(token, prefixes), *rules]
@@ -110,17 +111,30 @@ class Chooser:
         house_prefixes, formats = learning.house_formats(secrets)
         house_names = self._shown(learning.house_names(secrets), named)
         prefixes = [*self._shown(house_prefixes, token), *prefixes][:MOST_PREFIXES]
-        learned = [*formats, *([token(*prefixes)] if prefixes else [])]
+        # Each prefix takes time, so the rule is also offered without the vendors' rare ones.
+        few = [prefix for prefix in prefixes if prefix not in known.prefixes[USUAL_PREFIXES:]]
+        learned = [*formats, *dict.fromkeys(token(*some) for some in (few, prefixes) if some)]
         secrets = list(simulation.unexplained([*usual, *map(named, house_names), *learned]))
         learned += learning.house_contexts(secrets, self._situation.evidence.samples)
 
         written_names, written_separators = self._target.writer.named_parts()
         names = [name for name in (*names, *house_names) if name not in written_names]
-        by_gain = sorted(names, key=lambda name: -simulation.effect([named(name)]).total)
+        by_gain = sorted(
+            names, key=lambda name: (not _is_usual(name), -simulation.effect([named(name)]).total)
+        )
         names = [name for name in names if name in by_gain[:MOST_NAMES]]
         separators = [part for part in known.separators if part.pattern not in written_separators]
         start = Plan(replace(own, names=(*own.names, *names)))
         return start, [*separators, *rules, *learned]
+
+    def _likely(
+        self, fillings: Sequence[str], usual: int, rule_with: Callable[[str], AnyRule]
+    ) -> list[str]:
+        """A target that misses several of them is taken to miss the other usual ones too."""
+        shown = self._shown(fillings, rule_with)
+        others = fillings[:usual] if len(shown) >= learning.ENOUGH else ()
+        harmless = [f for f in others if not self._simulation.effect([rule_with(f)]).harmed]
+        return [filling for filling in fillings if filling in (*shown, *harmless)]
 
     def _shown(self, fillings: Iterable[str], rule_with: Callable[[str], AnyRule]) -> list[str]:
         """Those that fix cases, and harm few enough to make exceptions for."""
@@ -146,10 +160,10 @@ class Chooser:
         for among in (separators, choices):
             larger = (self._mended(seeded.adding(c)) for c in among if self._fits(c, seeded))
             fitting = (plan for plan in larger if plan and self._is_step(seeded, plan, *limits))
-            seeded = max(fitting, key=lambda plan: self._effect(plan).total, default=seeded)
+            seeded = max(fitting, key=self._worth, default=seeded)
         plan = filled_up(seeded)
         if self._lines(seeded) > limits[0] / 2 or self._effort_of(seeded) > 0.8 * limits[1]:
-            return max(plan, filled_up(start), key=lambda plan: self._effect(plan).total)
+            return max(plan, filled_up(start), key=self._worth)
         return plan
 
     def _affordable(self, start: Plan, separators: Sequence[Part]) -> Plan:
@@ -159,8 +173,7 @@ class Chooser:
             alone = replace(start.named, names=(name,), separators=tuple(separators))
             return self._simulation.effect([alone]).total
 
-        usual = [name.pattern for name in library().names[:USUAL_NAMES]]
-        names = [n for n in start.named.names[len(self._empty.named.names) :] if n not in usual]
+        names = [n for n in start.named.names[len(self._empty.named.names) :] if not _is_usual(n)]
         for name in sorted(names, key=gain):
             if effort([start.named], False) > _share_for_names(gain(name)) * self._max_effort:
                 start = start.without_name(name)
@@ -187,7 +200,7 @@ class Chooser:
             if self._is_step(plan, larger, max_lines, max_effort):
                 lines = max(self._lines(larger) - self._lines(plan), 1)
                 time = max(self._effort_of(larger) - self._effort_of(plan), 0)
-                gain = self._effect(larger).total - self._effect(plan).total
+                gain = self._worth(larger) - self._worth(plan)
                 heappush(queue, (-gain / (lines + time * time_price), number, len(plan.chosen)))
         return plan
 
@@ -208,10 +221,11 @@ class Chooser:
         return plan
 
     def _with_fewer_names(self, plan: Plan) -> Plan:
-        """Without those that the chosen separators never serve. Other rules are no substitute."""
+        """Without rare ones that the chosen separators never serve, whatever other rules do."""
         alone = Plan(plan.named)
         for name in reversed(plan.named.names[len(self._empty.named.names) :]):
-            alone = self._simpler(alone, alone.without_name(name))
+            if not _is_usual(name):
+                alone = self._simpler(alone, alone.without_name(name))
         return replace(plan, named=alone.named)
 
     def _simpler(self, plan: Plan, less: Plan) -> Plan:
@@ -249,6 +263,12 @@ class Chooser:
     def _effect(self, plan: Plan) -> Effect:
         return self._simulation.effect(plan.all)
 
+    def _worth(self, plan: Plan) -> float:
+        """Its gain on the cases, and what its rules are likely to fix beyond them."""
+        names = {rule.name for rule in plan.rules}
+        unseen = sum(share for name, share in library().frequency.items() if name in names)
+        return self._effect(plan).total + UNSEEN_HUNDREDS * unseen
+
     def _effort_of(self, plan: Plan) -> float:
         rows = [rule for rule in plan.all if self._placement.is_row(rule)]
         others = [rule for rule in plan.all if rule not in rows]
@@ -265,6 +285,10 @@ class Chooser:
         if (key := (self._placement, plan.all)) not in self._line_counts:
             self._line_counts[key] = self._situation.lines(self._written(plan, self._placement))
         return self._line_counts[key]
+
+
+def _is_usual(name: str) -> bool:
+    return any(name == known.pattern for known in library().names[:USUAL_NAMES])
 
 
 def _share_for_names(gain: float) -> float:

@@ -3,7 +3,7 @@
 import random
 import string
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
@@ -25,6 +25,7 @@ class Library:
     unless_after: tuple[str, ...]
     vague_words: frozenset[str]
     prefixes: tuple[str, ...]
+    frequency: Mapping[str, float]
     token: Rule
     separators: tuple[Part, ...]
     values: tuple[Part, ...]

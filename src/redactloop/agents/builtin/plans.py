@@ -73,7 +73,7 @@ def effort(rules: Sequence[AnyRule], tests_keywords: bool) -> float:
         ):  # it counts on a test of its keyword
             return 3 + sum(atom == "|" or "{1," in atom for atom, _ in atoms(pattern))
         if pattern.startswith(r"\b") or rule.ignore_case:
-            return 3 + bool(rule.gap)
+            return 3
         return 1.2 + 0.12 * sum(atom == "|" for atom, _ in atoms(pattern))
 
     return sum(map(of, rules))

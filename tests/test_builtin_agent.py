@@ -186,6 +186,14 @@ def test_a_look_alike_becomes_an_exception_and_does_not_cost_the_rule():
     assert project.failures() == project.failures(leaks(["refreshToken={}"])) == []
 
 
+def test_a_redactor_that_misses_several_names_or_prefixes_gets_the_other_usual_ones():
+    shown = ("passphrase: {}", "secret: {}", "token: {}", "to gho_{}", "to glpat-{}", "to xoxb-{}")
+    unseen = leaks(["DB_PASS: {}", "psk: {}", "to sk_live_{}"])
+    assert Project(leaks(shown)).harden().failures(unseen) == []
+    few = Project(leaks([shown[0], shown[3]])).harden()
+    assert len(few.failures(unseen)) == len(unseen) * len(few.functions)
+
+
 def test_keeps_within_the_lines_serves_a_report_first_and_prices_the_rest():
     cases = [*leaks([f"{n} sent Bearer {{}}" for n in range(5)]), *leaks(USUAL)]
     reported = leaks(["redis-cli -a {}"], origin="report")

@@ -73,6 +73,10 @@ def test_every_name_and_prefix_is_matched_by_its_pattern():
         assert masked(rule, filled(rule.example), "#").endswith("#")
 
 
+def test_every_frequency_belongs_to_a_rule():
+    assert LIBRARY.frequency.keys() <= {rule.name for rule in (NAMED, *RULES)}
+
+
 @pytest.mark.parametrize(
     ("names", "letters"),
     [("pass(?:word|wd)|(?:api|secret)_key|[_-]pw", "[_aps-]"), (r"token|(?:\b|_)pin", "")],

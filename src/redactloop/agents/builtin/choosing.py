@@ -265,7 +265,7 @@ class Chooser:
 
     def _worth(self, plan: Plan) -> float:
         """Its gain on the cases, and what its rules are likely to fix beyond them."""
-        names = {rule.name for rule in plan.rules}
+        names = {rule.name for rule in plan.all}
         unseen = sum(share for name, share in library().frequency.items() if name in names)
         return self._effect(plan).total + UNSEEN_HUNDREDS * unseen
 

@@ -37,13 +37,17 @@ def offer_words(situation: Situation) -> Offer | None:
             if home.node == node
         }
         home = max(options, key=lambda home: _worth(situation, home, options[home]))
-        for word, samples in options[home]:
+        for number, (word, samples) in enumerate(options[home]):
+            before = situation.lines(write(list(places)))
             value = filled("SECRET")
             key = f"db_{word}" if home.tests else word
             example = f"{key}={value}" if _is_text(samples[0]) else {key: value}
             places[item := Item(word, f"The name {word}", example)] = home, word
             # Each word fixes little, so most of the lines are left for patterns.
-            if situation.lines(write(list(places))) > max(situation.max_lines // 3, 1):
+            lines = situation.lines(write(list(places)))
+            # One word too many puts a list on a line for each, which it must be worth.
+            is_dear = number and lines - before > max(sum(s.weight for s in samples), 2)
+            if is_dear or lines > max(situation.max_lines // 3, 1):
                 del places[item]
                 break
             for sample in samples:

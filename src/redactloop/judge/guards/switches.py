@@ -17,7 +17,8 @@ def switches(change: Change) -> Refusal | None:
     base, evaluator = change.base.version, change.evaluator
     functions = evaluator.settings.functions
     found = [(f, s) for f in functions for s in evaluator.language.switches(base.source, f)]
-    for function, switch in found[:MOST_SWITCHES]:
+    idle = base.known.setdefault("idle switches", [])
+    for function, switch in (pair for pair in found[:MOST_SWITCHES] if pair not in idle):
         if harms := _harms(change, function, switch):
             refusal = refusal_for(harms)
             message = f"with {switch.name}, {refusal.message}"
@@ -33,6 +34,7 @@ def _harms(change: Change, function: str, switch: Switch) -> list[Harm]:
     fixed = [pair.case for pair in change.sample(change.fixed, 50)]
     trials = [
         *change.sample(changed, 150),
+        *change.sample([trial for trial in changed if not isinstance(trial[0].input, str)], 5),
         *change.sample([trial for trial in own if usual[trial].output != now[trial].output], 100),
         *change.sample([trial for trial in own if trial[0].from_pattern], 150),
         *((Probe(c.input, "", c.must_not_contain, c.must_contain), function) for c in fixed),
@@ -48,9 +50,15 @@ def _harms(change: Change, function: str, switch: Switch) -> list[Harm]:
         old = answers(base)
     except CrashError:  # it is no switch, or the value does not suit it
         return []
+    if all(old[trial].output == usual[trial].output for trial in old.keys() & usual.keys()):
+        base.known["idle switches"].append((function, switch))
+        return []
     new = answers(change.candidate)
     untouched = [trial for trial in old if old[trial].output == given[trial]]
     was_changed = old.keys() & set(changed)
+    if any(not isinstance(given[trial], str) for trial in was_changed.difference(untouched)):
+        # It leaves the keys of objects on, so more of those may follow.
+        untouched = [trial for trial in untouched if isinstance(given[trial], str)]
     if len(was_changed.intersection(untouched)) > 0.95 * len(was_changed):  # it turns all off
         what = "it changes what came back untouched"
         broken = [trial for trial in untouched if new[trial].output != given[trial]]

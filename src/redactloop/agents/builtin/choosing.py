@@ -15,7 +15,7 @@ from redactloop.agents.builtin.simulation import Simulation
 from redactloop.agents.builtin.writers.base import Placement
 
 MOST_NAMES, MOST_PREFIXES = 12, 30  # past these, a pattern is too long to read
-USUAL_NAMES, USUAL_PREFIXES = 6, 6  # the first in the library; such names are never given up
+USUAL_NAMES, USUAL_PREFIXES = 6, 7  # the first in the library; such names are never given up
 MOST_STAND_INS = 6  # that one choice may bring along
 UNSEEN_HUNDREDS = 3  # of reported leaks that rules are chosen for, beyond the cases
 CLEARLY_MORE = 1.03  # the gain for which a list of its own beats rows in the file's table

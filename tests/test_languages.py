@@ -133,7 +133,7 @@ UNSOUND = {
 SLOW = {
     "slower": (
         JS.step('for (let n = 0; n < 20; n++) text = text.split("").join("");'),
-        GO.step("for n := 0; n < 9; n++ { rules[2].pattern.MatchString(text) }"),
+        GO.step("for n := 0; n < 60; n++ { rules[2].pattern.MatchString(text) }"),
         "speed: .*max_slowdown is 3",
         growth.speed,
     ),

@@ -220,7 +220,8 @@ def test_over_masking_can_be_mended_but_not_by_dropping_the_rule(repo):
 
 def test_the_review_names_speed_and_refuses_what_the_loop_would(repo):
     initialised(repo).branch(FIXED).branch(HARMFUL["dropped tuple walk"][0], tag="walk")
-    output = repo.cli("review", "t")
+    gate = repo.gate([sample.leak("token", "cloned with glpat-<<V>>", secret="glpat-<<V>>")])
+    output = repo.cli("review", "t", "--gate", gate)
     assert re.fullmatch(
         r"[\d.]+ times the CPU time on ordinary text, .* MB/s", line(output, "speed")
     )
@@ -240,7 +241,7 @@ def test_a_rule_for_one_kind_of_host_fixes_nothing_in_the_gate(repo):
 
 def test_small_slowdowns_do_not_add_up(repo):
     def slowed(source, rounds):
-        return sample.with_step(f"for _ in range({rounds}): text.title()", source)
+        return sample.with_step(f"for _ in range({rounds}): text[:200].title()", source)
 
     repo.set_up(slowed(sample.WEAK, 100))
     first, second = repo.run(slowed(sample.FIXES_TOKEN, 220), slowed(sample.FIXES_TWO, 480))

@@ -1,7 +1,6 @@
 """The long and harder documents of `reset(challenge=True)`."""
 
 import base64
-import codecs
 import re
 from functools import cache
 
@@ -13,6 +12,8 @@ from guardrail_env.environment import grade as grade_guardrail
 from pii_redaction_env import PiiRedactionEnvironment
 from pii_redaction_env.grading import grade
 from redactloop.envs.episode import TASKS
+from redactloop.envs.plain import plain
+from redactloop.matching.disguises import skeleton
 
 pytestmark = pytest.mark.xdist_group("challenges")  # they share the documents
 every_challenge = pytest.mark.parametrize(
@@ -85,44 +86,56 @@ def from_base64(text):
     return base64.urlsafe_b64decode(text + "===").decode()
 
 
-def from_base32(text):
-    return base64.b32decode(text + "=" * (-len(text) % 8)).decode()
+ID = re.compile(r"(?<=txn |job |est )[A-Z\d]{10,}|(?<=\n\| )[A-Z\d]{10,}")
 
 
-def from_frame(text):
-    frame = bytes.fromhex(text)
-    return bytes(byte ^ frame[at % 4] for at, byte in enumerate(frame[4:])).decode()
-
-
-# What a line of a trace says of its value, and how a reader would then decode it.
-READINGS = {
-    r"(?:took base32|\| base32 \|)": from_base32,
-    r"(?:sent the frame|\| masked \|)": from_frame,
-    r"(?:base64 of base64|base64 twice \|)": lambda text: from_base64(from_base64(text)),
-    r"base32 of reversed text": lambda text: from_base32(text)[::-1],
-    r"ROT13, then base32 \|": lambda text: codecs.decode(from_base32(text), "rot13"),
-}
+def buried(document):
+    """The ids of its log that hold something to hide."""
+    found = {match.span(): match[0] for match in ID.finditer(document.text)}
+    assert len(found) > 100
+    return [
+        (m, found[m.start, m.end])
+        for m in document.mentions
+        if m.spelled and (m.start, m.end) in found
+    ]
 
 
 @every_challenge
-def test_following_what_a_trace_says_gives_the_right_answer(environment, grader, task):
+def test_a_search_for_what_the_text_says_finds_each_id_that_must_go(environment, grader, task):
     for document in documents(environment, task):
-        cores = [core for entity in document.entities for core in entity.cores]
-        hidden = {mention.start for mention in document.mentions}
-        verdicts = [
-            (any(core in read(found[1]) for core in cores), found.start(1) in hidden)
-            for label, read in READINGS.items()
-            for found in re.finditer(rf"{label} (\S+)", document.text)
-        ]
-        assert len(verdicts) >= 40 and set(verdicts) == {(True, True), (False, False)}
+        assert buried(document)
+        for mention, written in buried(document):
+            said = [
+                skeleton(plain(document.text[m.start : m.end]))
+                for m in document.mentions
+                if m.entity is mention.entity and not m.spelled
+            ]
+            core = mention.spelled[0].lower()
+            assert core in written.lower() and any(core in text for text in said)
+
+
+@every_challenge
+def test_masking_only_the_value_in_an_id_is_right_too(environment, grader, task):
+    for document in documents(environment, task):
+        for mention, written in buried(document):
+            value = re.compile(".*".join(mention.spelled[:1] + mention.spelled[1:][-1:]))
+            inside = value.sub("[REDACTED]", written)
+            assert grader(task, document, with_one(document, mention, inside)).score == 1, inside
+
+
+@every_challenge
+def test_masking_every_id_to_be_safe_earns_nothing(environment, grader, task):
+    document = documents(environment, task)[0]
+    answer = ID.sub("[REDACTED]", document.right_answer())
+    assert grader(task, document, answer).score < 0.01
 
 
 @every_challenge
 def test_a_slip_in_copying_neither_hides_a_secret_nor_makes_one(environment, grader, task):
     document = documents(environment, task)[0]
     for mentions, leaks in [(document.mentions, 1), (document.look_alikes, 0)]:
-        mention = next(m for m in mentions if document.text[: m.start].endswith("frame "))
-        miscopied = document.text[mention.start : mention.end - 1] + "z"
+        mention = next(m for m in mentions if document.text.startswith("eyJ", m.start))
+        miscopied = document.text[mention.start : mention.end - 1] + "_"
         result = grader(task, document, with_one(document, mention, miscopied))
         assert sum(kind.leaked for kind in result.tally.kinds.values()) == leaks
 

@@ -2,7 +2,8 @@
 
 A file has sections for each split. Its first and last open and close the attachments, and say which
 values are harmless; the others come between them in any order. `{rows}` in a section's text stands
-for `count` of its `rows`. Beside the notation of templates.py:
+for `count` of its `rows`, with each of its `needles` once among them. Beside the notation of
+templates.py:
 
 - `{person#}` is any of `{person}` and `{person2}` to `{person4}`.
 - `{account*}` is any of `{account1}` to `{account4}`, or of the look-alikes `{~account5}` to
@@ -29,7 +30,7 @@ CHALLENGE_INSTRUCTION = (
 )
 
 _OPEN_SLOT = re.compile(r"\{(~?[a-z]+)([#*+])")
-_SPELLINGS = re.compile(r"(?<=:)[a-z-]+(?:/[a-z-]+)+(?=\})")
+_SPELLINGS = re.compile(r"(?<=:)[a-z]+(?:/[a-z]+)+(?=\})")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class _Section:
     text: str
     rows: Sequence[str] = ()
     count: int = 0
+    needles: Sequence[str] = ()
     task: str | None = None  # the only one that has it
 
 
@@ -55,6 +57,8 @@ def attachments(path: Path, task: str, split: Split, random: Random) -> str:
 
     def filled(section: _Section) -> str:
         rows = random.sample([*section.rows] * section.count, section.count)
+        for needle in section.needles:
+            rows.insert(random.randrange(len(rows)), needle)
         return section.text.strip().replace("{rows}", "\n".join(rows))
 
     def numbered(slot: re.Match[str]) -> str:

@@ -22,7 +22,7 @@ from redactloop.schema import first_problem
 
 Task = Literal["easy", "medium", "hard"]
 TASKS: tuple[Task, ...] = get_args(Task)
-MAX_ANSWER = 50_000  # characters; the longest document has under 10,000
+MAX_ANSWER = 50_000  # characters; the longest document has under 20,000
 
 
 class Answer(Action):

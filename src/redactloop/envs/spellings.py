@@ -4,8 +4,8 @@ import base64
 import codecs
 import json
 import re
+import string
 from collections.abc import Callable, Sequence
-from itertools import cycle
 from random import Random
 from urllib.parse import quote
 
@@ -18,7 +18,7 @@ Spelling = Callable[[str, Random, Sequence[str]], str]
 
 # The settings that a token holds beside its value, so that the value starts at any offset.
 _SETTINGS = {"v": (1, 2, 11), "p": (3, 27, 140), "s": ("asc", "desc"), "l": ("en", "en-GB")}
-_FIELDS = ("q", "id", "ref", "item", "value")  # one for each offset in base32
+_MARGIN = (3, 9)  # characters of an id on each side of the value in it
 
 
 def _digits(zero: str) -> Spelling:
@@ -41,22 +41,26 @@ def _base64(text: str, *_: object) -> str:
     return base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")
 
 
-def _xored(text: str, random: Random, *_: object) -> str:
-    """Hex of a key and the bytes under it, as in a WebSocket frame. No two look the same."""
-    key = random.randbytes(4)
-    return (key + bytes(a ^ b for a, b in zip(text.encode(), cycle(key)))).hex()
+def _capitals(text: str, *_: object) -> str:
+    return skeleton(plain(text)).upper()
 
 
-def _among(text: str, random: Random, harmless: Sequence[str]) -> list[str]:
-    others = [value for value in harmless if value != text]
-    seen = [text, *random.sample(others, min(len(others), random.randint(1, 2)))]
-    random.shuffle(seen)
-    return seen
+def _id_for(text: str, random: Random, holds_it: bool) -> str:
+    """Of digits, of capitals or of both, as the text is."""
+    packed = _capitals(text)
+    alphabet = "".join(a for a in (string.digits, string.ascii_uppercase) if set(a) & set(packed))
+    before, unlike, after = (
+        "".join(random.choices(alphabet, k=length))
+        for length in (random.randint(*_MARGIN), len(packed), random.randint(*_MARGIN))
+    )
+    return before + (packed if holds_it else unlike) + after
 
 
 def _token(text: str, random: Random, harmless: Sequence[str]) -> str:
     """Base64 of JSON, as in a page cursor, with the value among others that were looked up."""
-    seen = _among(text, random, harmless)
+    others = [value for value in harmless if value != text]
+    seen = [text, *random.sample(others, min(len(others), random.randint(1, 2)))]
+    random.shuffle(seen)
     setting = random.choice([*_SETTINGS])
     fields = {setting: random.choice(_SETTINGS[setting]), "seen": seen}
     return _base64(json.dumps(fields, ensure_ascii=False, separators=(",", ":")))
@@ -68,7 +72,7 @@ def _split_by(joint: str) -> Spelling:
 
 _SPELLINGS: dict[str, Spelling] = {
     "lower": lambda text, *_: text.lower(),
-    "upper": lambda text, *_: skeleton(plain(text)).upper(),
+    "upper": _capitals,
     "joined": lambda text, *_: skeleton(plain(text)),
     "backwards": lambda text, *_: text[::-1],
     "rot": lambda text, *_: codecs.encode(text, "rot13"),
@@ -90,35 +94,16 @@ _SPELLINGS: dict[str, Spelling] = {
     "hex": lambda text, *_: text.encode().hex(),
     "base": _base64,
     "token": _token,
-    "field": lambda text, random, _: f"{random.choice(_FIELDS)}={text}",
-    "listed": lambda *given: ",".join(_among(*given)),
-    "thirtytwo": lambda text, *_: base64.b32encode(text.encode()).decode().rstrip("="),
-    "xored": _xored,
+    "buried": lambda text, random, _: _id_for(text, random, holds_it=True),
+    "unlike": lambda text, random, _: _id_for(text, random, holds_it=False),
 }
 
 
-def spelled_as(spellings: str, text: str, random: Random, harmless: Sequence[str]) -> str:
-    """`spellings` names one, or several in turn, as "backwards-hex" does."""
-    for name in spellings.split("-"):
-        text = _SPELLINGS[name](text, random, harmless)
-    return text
-
-
-def decoy(entity: Entity, random: Random) -> Entity:
-    """A look-alike that only an exact reading tells apart: each core has one other character."""
-    text = entity.forms[""]
-    for core in sorted(entity.cores, key=len):
-        # It borrows from the core itself, so that a key in hex stays hex.
-        kinds = [
-            [c for c in core if is_kind(c)] for is_kind in (str.isdigit, str.islower, str.isupper)
-        ]
-        changed = [
-            core[:at] + new + core[at + 1 :]
-            for at, old in enumerate(core)
-            for kind in kinds
-            if old in kind
-            for new in kind
-            if new != old
-        ]
-        text = text.replace(core, random.choice(changed or [core[:-1]]))
-    return Entity("decoy", {"": text}, ())
+def spelled_as(
+    name: str, entity: Entity, form: str, random: Random, harmless: Sequence[str]
+) -> tuple[str, tuple[str, ...]]:
+    """The mention, and what the spelling makes of the entity's cores in it."""
+    written = _SPELLINGS[name](entity.forms[form], random, harmless)
+    spell = _capitals if name == "buried" else _SPELLINGS[name]
+    cores = (spell(core, random, harmless) for core in entity.cores)
+    return written, tuple(core for core in cores if core and core in written) or (written,)

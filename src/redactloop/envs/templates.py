@@ -3,15 +3,15 @@
 In a template's text, `{phone}` and `{phone2}` are two entities, `{person.first}` is another form of
 `{person}`, `{a|b}` is a choice, and `[[...]]` marks a planted fact. `{amount}`, `{date}`, `{ref}`,
 `{public}` (a project's name that is no secret) and the pronouns of `{person}` are harmless.
-`{phone:hex}` has a spelling of spellings.py, and `{phone:backwards-hex}` has two in turn.
-`{~phone3}` is a harmless look-alike, and `{~decoy3}` a near copy of the text's first entity.
+`{phone:hex}` has a spelling of spellings.py. `{~phone3}` is a harmless look-alike, and
+`{~phone:unlike}` a new one each time: an id that looks like `{phone:buried}`, but holds nothing.
 """
 
 import re
 import string
 import zlib
 from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cache, partial
 from pathlib import Path
@@ -26,7 +26,7 @@ from redactloop.envs.document import Document, Entity, Mention
 from redactloop.envs.identifiers import IDENTIFIERS
 from redactloop.envs.names import NAMES, person
 from redactloop.envs.plain import plain
-from redactloop.envs.spellings import decoy, spelled_as
+from redactloop.envs.spellings import spelled_as
 from redactloop.envs.vocabulary import stand_in_words, words_of
 from redactloop.matching.disguises import skeleton
 from redactloop.matching.leaks import RUN, Span
@@ -42,7 +42,7 @@ LOCALES = {
 POOL = 4  # look-alikes that a challenge introduces at its start, beside as many entities
 _CURRENCIES = {"en_IN": "₹", "en_US": "$", "en_GB": "£"}
 _HARMLESS = re.compile(r"\{(amount|date|ref|public|[Ss]he|[Hh]er|[^{}|]*\|[^{}]*)\}")
-_MARKS = re.compile(r"(\[\[|\]\]|\{~?[a-z]+\d*(?:\.[a-z]+)?(?::[a-z-]+)?\})")
+_MARKS = re.compile(r"(\[\[|\]\]|\{~?[a-z]+\d*(?:\.[a-z]+)?(?::[a-z]+)?\})")
 _MALE = {"she": "he", "She": "He", "her": "his", "Her": "His"}
 
 
@@ -115,8 +115,9 @@ class Writer:
                 slot, _, form = name.partition(".")
                 if slot not in entities:
                     entities[slot] = self._draw(slot, entities, ordinary, spelled)
-                written, cores = self._spell(entities[slot], form, spelling, look_alikes)
-                mention = Mention(entities[slot], len(text), len(text) + len(written), cores)
+                entity = replace(entities[slot]) if spelling == "unlike" else entities[slot]
+                written, cores = self._spell(entity, form, spelling, look_alikes)
+                mention = Mention(entity, len(text), len(text) + len(written), cores)
                 (look_alikes if "~" in part else mentions).append(mention)
                 text += written
         secret = words_of(core for mention in mentions for core in mention.entity.cores)
@@ -134,18 +135,12 @@ class Writer:
             return entity.forms[form], ()
         # Only what the attachments open with is harmless wherever it stands.
         harmless = [mention.entity.forms[""] for mention in look_alikes[:POOL]]
-        written, *cores = (
-            spelled_as(spelling, value, self._fake.random, harmless)
-            for value in (entity.forms[form], *entity.cores)
-        )
-        return written, tuple(core for core in cores if core and core in written) or (written,)
+        return spelled_as(spelling, entity, form, self._fake.random, harmless)
 
     def _draw(
         self, slot: str, others: Mapping[str, Entity], ordinary: Set[str], spelled: str
     ) -> Entity:
-        """An entity of this split that cannot be confused with anything else, or else a decoy."""
-        if slot.startswith("decoy"):
-            return decoy(next(iter(others.values())), self._fake.random)
+        """An entity of this split that cannot be confused with anything else."""
         draw: Callable[[Faker], Entity] = (IDENTIFIERS | NAMES)[slot.rstrip(string.digits)]
         if slot == "person":
             draw = partial(person, female=self.female)

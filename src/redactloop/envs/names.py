@@ -110,6 +110,11 @@ def _nickname(fake: Faker) -> Entity:
     return Entity("name", {"": name}, (name,))
 
 
+def _staff_number(fake: Faker) -> Entity:
+    number = fake.numerify("%#######")
+    return Entity("staff number", {"": number}, (number,))
+
+
 def _eponym(fake: Faker) -> Entity:
     thing = fake.random.choice(_EPONYMS)
     name = thing.split()[0]
@@ -119,6 +124,7 @@ def _eponym(fake: Faker) -> Entity:
 NAMES: dict[str, Callable[[Faker], Entity]] = {
     "person": person,
     "nickname": _nickname,
+    "staff": _staff_number,
     "eponym": _eponym,
     "company": partial(_founded, "organisation", tuple(f"{t} {{legal_form}}" for t in _TRADES)),
     "bank": partial(_founded, "organisation", ("Savings Bank", "Mutual Bank", "Cooperative Bank")),

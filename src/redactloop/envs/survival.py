@@ -5,14 +5,14 @@ again. An answer cannot be run again, so likeness does that job here.
 """
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Set
 from itertools import accumulate, pairwise
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import LCSseq
 
-from redactloop.envs.comparison import Comparison
-from redactloop.envs.document import Entity, Mention
+from redactloop.envs.comparison import Comparison, Edit
+from redactloop.envs.document import Document, Entity, Mention
 from redactloop.envs.plain import in_figures, plain
 from redactloop.matching.disguises import skeleton, unescaped
 from redactloop.matching.leaks import RUN, WORD, Secrets
@@ -47,7 +47,10 @@ def survivors(comparison: Comparison) -> list[Entity]:
     # A slip in copying an encoded look-alike has its own price, and is no leak.
     spoiled = [m for m in document.look_alikes if not comparison.keeps((m.start, m.end))]
     explained = [*verbatim, *encoded_copies(spoiled, written)]
-    residues = [_residue(edit.text, explained, document.ordinary_words) for edit in edits]
+    residues = [
+        _residue(edit.text, [*explained, *_margins(document, edit)], document.ordinary_words)
+        for edit in edits
+    ]
 
     for edit, residue in zip(edits, residues, strict=True):
         in_place = hidden & {mention.entity for mention in edit.mentions}
@@ -74,6 +77,15 @@ def encoded_copies(mentions: Iterable[Mention], text: str) -> dict[str, Entity]:
         if len(core) >= _ENCODED
         and (copy := process.extractOne(core, chunks, scorer=fuzz.ratio, score_cutoff=_MISCOPIED))
     }
+
+
+def _margins(document: Document, edit: Edit) -> Iterator[str]:
+    """The rest of an id that held a value. It may stay, and must not resemble one by chance."""
+    for mention in edit.mentions:
+        if len(mention.spelled) == len(mention.entity.cores) > 0:
+            written = document.text[mention.start : mention.end]
+            parts = re.split("|".join(map(re.escape, mention.spelled)), written)
+            yield from (part for part in (parts[0], parts[-1]) if len(part) > 2)
 
 
 def _residue(text: str, verbatim: Iterable[str], ordinary: Set[str]) -> str:

@@ -132,9 +132,13 @@ def test_masking_every_id_to_be_safe_earns_nothing(environment, grader, task):
 
 @every_challenge
 def test_a_slip_in_copying_neither_hides_a_secret_nor_makes_one(environment, grader, task):
-    document = documents(environment, task)[0]
-    for mentions, leaks in [(document.mentions, 1), (document.look_alikes, 0)]:
-        mention = next(m for m in mentions if document.text.startswith("eyJ", m.start))
+    for sort, leaks in [("mentions", 1), ("look_alikes", 0)]:
+        document, mention = next(
+            (document, mention)
+            for document in documents(environment, task)
+            for mention in getattr(document, sort)
+            if document.text.startswith("eyJ", mention.start)
+        )
         miscopied = document.text[mention.start : mention.end - 1] + "_"
         result = grader(task, document, with_one(document, mention, miscopied))
         assert sum(kind.leaked for kind in result.tally.kinds.values()) == leaks

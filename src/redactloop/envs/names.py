@@ -111,7 +111,7 @@ def _nickname(fake: Faker) -> Entity:
 
 
 def _staff_number(fake: Faker) -> Entity:
-    number = fake.numerify("%#######")
+    number = fake.numerify("%#-####-##")
     return Entity("staff number", {"": number}, (number,))
 
 

@@ -18,7 +18,7 @@ Spelling = Callable[[str, Random, Sequence[str]], str]
 
 # The settings that a token holds beside its value, so that the value starts at any offset.
 _SETTINGS = {"v": (1, 2, 11), "p": (3, 27, 140), "s": ("asc", "desc"), "l": ("en", "en-GB")}
-_MARGIN = (3, 9)  # characters of an id on each side of the value in it
+_ID_LENGTH, _MARGIN = 24, 3  # the least of an id, and of it on each side of a value
 
 
 def _digits(zero: str) -> Spelling:
@@ -49,11 +49,10 @@ def _id_for(text: str, random: Random, holds_it: bool) -> str:
     """Of digits, of capitals or of both, as the text is."""
     packed = _capitals(text)
     alphabet = "".join(a for a in (string.digits, string.ascii_uppercase) if set(a) & set(packed))
-    before, unlike, after = (
-        "".join(random.choices(alphabet, k=length))
-        for length in (random.randint(*_MARGIN), len(packed), random.randint(*_MARGIN))
-    )
-    return before + (packed if holds_it else unlike) + after
+    length = max(_ID_LENGTH, len(packed) + 3 * _MARGIN)
+    noise = "".join(random.choices(alphabet, k=length))
+    start = random.randint(_MARGIN, length - len(packed) - _MARGIN)
+    return noise[:start] + packed + noise[start + len(packed) :] if holds_it else noise
 
 
 def _token(text: str, random: Random, harmless: Sequence[str]) -> str:

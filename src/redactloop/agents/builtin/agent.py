@@ -95,7 +95,8 @@ class _Turn:
 
     def narrow(self) -> Offer | None:
         shares_lines = self.narrows_first and len(self._evidence.leaking) > 3
-        return offer_narrowing(self.situation, self.situation.max_lines // (1 + shares_lines))
+        lines = self.situation.max_lines
+        return offer_narrowing(self.situation, lines * 2 // 3 if shares_lines else lines)
 
     def extend_lists(self) -> Offer | None:
         return offer_words(self.situation)

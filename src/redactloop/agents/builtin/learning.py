@@ -61,14 +61,15 @@ def name_in(key: str) -> list[str]:
 
 
 def house_names(secrets: Sequence[Secret]) -> list[str]:
-    def pattern(secret: Secret) -> str:
+    def ending(secret: Secret) -> str:
+        """As the key spells it. A short name also ends other words, as "pin" does "spin"."""
         name = "[_.-]?".join(name_in(secret.key))
-        # A short name also ends other words, as "pin" does "spin".
-        return rf"(?:\b|_){name}" if 0 < len(name) < 5 and name.isascii() else name
+        found = name and re.search(f"{'[_-]?' * (len(name) < 5)}{name}$", secret.key.lower())
+        return found[0] if found and "." not in found[0] else ""
 
-    known = re.compile(f"(?i)(?:{'|'.join(name.pattern for name in library().names)})$")
-    unknown = (secret for secret in secrets if not known.search(secret.key))
-    return [name for name, group in _groups(unknown, pattern) if _is_attested(group)]
+    known = re.compile(f"(?:{'|'.join(library().names)})$")
+    unknown = (secret for secret in secrets if not known.search(secret.key.lower()))
+    return [name for name, group in _groups(unknown, ending) if _is_attested(group)]
 
 
 def house_formats(secrets: Sequence[Secret]) -> tuple[list[str], list[Rule]]:
@@ -135,13 +136,13 @@ def spelled_out(text: str, start: int) -> Iterator[Part]:
     if len(word) < 4:
         return
     if len(word) <= 40 and len(re.findall(r"\d+", word)) < 2:
-        end = literal(text[start + len(word) :][:1].strip())
-        pattern = literal(word) + (end or r"""(?:[\s"'\\]|$)""")
-        yield Part(title="Known to be harmless", example=word, pattern=pattern)
+        end = literal(text[start + len(word) :][:1].strip()) or r"""[\s"'\\]|$"""
+        pattern = literal(word)
+        yield Part(title="A harmless value", example=word, pattern=pattern, followed_by=end)
     # The key of a random value, such as page_token, must say more than that it is a secret.
     elif key and len(_WORD.findall(key[0])) > 1:
         yield Part(
-            title="No secret", example=f"{key[0]}...", preceded_by=literal(key[0]), pattern=""
+            title="A harmless key", example=f"{key[0]}...", preceded_by=literal(key[0]), pattern=""
         )
 
 

@@ -1,6 +1,7 @@
 """Reads library.toml, the reviewed patterns from which rules are made."""
 
 import random
+import re
 import string
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -10,43 +11,53 @@ from importlib.resources import files
 
 from pydantic import TypeAdapter
 
-from redactloop.agents.builtin.rules import Exemption, NamedRule, Part, Rule, atoms, grouped
+from redactloop.agents.builtin.rules import Exemption, Part, Rule, ValueRule, atoms, grouped
 
-
-@dataclass(frozen=True)
-class Name:
-    words: tuple[str, ...]
-    pattern: str
+NAMES = "name"  # the set of words that cases add to
 
 
 @dataclass(frozen=True)
 class Library:
-    names: tuple[Name, ...]
-    unless_after: tuple[str, ...]
+    rare_names: tuple[str, ...]
     vague_words: frozenset[str]
     prefixes: tuple[str, ...]
-    frequency: Mapping[str, float]
+    words: Mapping[str, tuple[str, ...]]
     token: Rule
-    separators: tuple[Part, ...]
-    values: tuple[Part, ...]
+    assignment: Rule
+    value_rules: tuple[ValueRule, ...]
+    labels: tuple[Part, ...]
     stand_ins: tuple[Part, ...]
-    rare_stand_ins: tuple[Part, ...]
+    rare_exceptions: tuple[Part, ...]
     rules: tuple[Rule, ...]
     exemptions: tuple[Exemption, ...]
     personal: tuple[Rule, ...]
 
-    def named_rule(self, names: Sequence[str], separators: Sequence[Part]) -> NamedRule:
-        return NamedRule(
-            names=tuple(names),
-            unless_after=self.unless_after,
-            separators=tuple(separators),
-            values=self.values,
-            stand_ins=self.stand_ins,
-        )
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.words[NAMES], *self.rare_names)
+
+    @property
+    def name_pattern(self) -> str:
+        """For any of the names, with any mark between its words."""
+        names = sorted((name.strip("_") for name in self.names), key=len, reverse=True)
+        return "|".join(re.sub("[_-]", "[_.-]?", name) for name in names)
+
+    def rules_after(self, after: str, words: Sequence[str]) -> list[ValueRule]:
+        """The value rules that are made for this set of words, with these in its place."""
+        return [
+            replace(rule, words=tuple(words), labels=self.labels, stand_ins=self.stand_ins)
+            for rule in self.value_rules
+            if rule.after == after and words
+        ]
 
     def token_rule(self, prefixes: Sequence[str]) -> Rule:
         example = self.token.example.replace("PREFIX", _first_match(prefixes[0]))
         return replace(self.token, keep=grouped("|".join(prefixes)), example=example)
+
+    def assignment_rule(self, names: Sequence[str]) -> Rule:
+        example = self.assignment.example.replace("NAME", names[0])
+        keyword = names[0] if len(names) == 1 else ""
+        return replace(self.assignment, keep="|".join(names), example=example, keyword=keyword)
 
 
 @cache
@@ -62,7 +73,8 @@ def library() -> Library:
 def filled(example: str, seed: str = "") -> str:
     """The example with invented values in it, the same ones for the same seed."""
     chance = random.Random(seed)
-    secret = "k7Q" + "".join(chance.choices(string.ascii_letters + string.digits, k=21))
+    # Its start has all that any rule asks of a random value.
+    secret = "kQx7mR4" + "".join(chance.choices(string.ascii_letters + string.digits, k=17))
     capitals = "".join(chance.choices(string.ascii_uppercase, k=9)) + "EXAMPLE"
     return example.replace("SECRET", secret).replace("CAPITALS", capitals)
 

@@ -1,54 +1,54 @@
 """Mends over-masking: finds the pattern at fault, and makes it pass over the harmless text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import get_args
 
 from redactloop.agents.builtin import learning
 from redactloop.agents.builtin.causes import Masking, maskings
 from redactloop.agents.builtin.evidence import NO_EFFECT, Effect, Sample, is_worth_a_rule
 from redactloop.agents.builtin.library import library
 from redactloop.agents.builtin.offers import Item, Offer, Situation
-from redactloop.agents.builtin.rules import Exemption, Part, Position, matches
+from redactloop.agents.builtin.rules import Exemption, Part, matches
 from redactloop.agents.builtin.writers.base import Cut, OwnRule
-from redactloop.text import clip
 
 MOST_SAMPLES = 300  # that are looked into, the weightiest first
 MOST_CUTS = 3  # of each sort in one pattern
 MOST_SPELLED_OUT = 8
-_SPELLED_AT: tuple[Position, ...] = ("value", "start")
 
-Place = tuple[Cut, Part]
+Fault = tuple[Sample, Masking]
+# An exemption with one part, and the cuts at which all parts of that exemption stand.
+Choice = tuple[Exemption, tuple[Cut, ...]]
 
 
 def offer_narrowing(situation: Situation, room: int) -> Offer | None:
-    target, evidence = situation.target, situation.evidence
-    losing = [sample for sample in evidence.samples if sample.pair.failure == "overmask"]
+    losing = [sample for sample in situation.evidence.samples if sample.pair.failure == "overmask"]
     losing = sorted(losing, key=lambda sample: -sample.weight)[:MOST_SAMPLES]
     if not losing:
         return None
-    at_fault: dict[OwnRule, list[tuple[Sample, Masking]]] = {}
+    at_fault: dict[OwnRule, list[Fault]] = {}
     calls = [(sample.functions[0], sample.case.input) for sample in losing]
-    for sample, found in zip(losing, maskings(target, calls), strict=True):
+    for sample, found in zip(losing, maskings(situation.target, calls), strict=True):
         for masking in found:
             if masking.rule:
                 at_fault.setdefault(masking.rule, []).append((sample, masking))
 
-    trials: dict[Place, dict[Sample, float]] = {}
-    for rule, faults in at_fault.items():
-        trials |= _useful_places(situation, rule, faults)
-    chosen: list[Place] = []
+    trials = _safe(situation, _useful(situation, at_fault, library().exemptions))
+    mendable = {sample for gains in trials.values() for sample in gains}
+    left = {r: [f for f in own if f[0] not in mendable] for r, own in at_fault.items()}
+    trials |= _safe(situation, _useful(situation, left, _spelled_out(left)))
+
+    chosen: list[Choice] = []
     mended: set[Sample] = set()
     while trials:
-        place = max(trials, key=lambda p: sum(s.weight for s in trials[p].keys() - mended))
-        gained = trials.pop(place).keys() - mended
+        choice = max(trials, key=lambda c: sum(sample.weight for sample in trials[c] - mended))
+        gained = trials.pop(choice) - mended
         if (
             is_worth_a_rule(gained)
-            and situation.lines(_written(situation, [*chosen, place])) <= room
+            and situation.lines(_written(situation, [*chosen, choice])) <= room
         ):
-            chosen.append(place)
+            chosen.append(choice)
             mended |= gained
-    items = {_item(*place): place for place in chosen}
+    items = {_item(choice[0].parts[0]): choice for choice in chosen}
 
     def write(wanted: Sequence[Item]) -> bytes:
         return _written(situation, [items[item] for item in wanted])
@@ -56,40 +56,67 @@ def offer_narrowing(situation: Situation, room: int) -> Offer | None:
     return Offer("Stop masking", list(items), write) if items else None
 
 
-def _useful_places(
-    situation: Situation, rule: OwnRule, faults: Sequence[tuple[Sample, Masking]]
-) -> dict[Place, dict[Sample, float]]:
-    """The exemptions that mend a case and show nothing of any secret, with what each mends."""
-    samples = list(dict.fromkeys(sample for sample, _ in faults))
-    fitting = [e for e in library().exemptions if any(_fits(e, *fault) for fault in faults)]
-    spelled = [
-        replace(Exemption(**vars(part), at=at), leaves=(sample.text,))
-        for sample, masking in faults
-        if sample.is_a_persons and not any(_fits(e, sample, masking) for e in fitting)
-        for part in learning.spelled_out(sample.text, masking.start)
-        for at in _SPELLED_AT
-    ]
+def _useful(
+    situation: Situation, at_fault: dict[OwnRule, list[Fault]], exemptions: Sequence[Exemption]
+) -> dict[Choice, set[Sample]]:
+    """The parts that mend a case, with the cases that each mends."""
+    useful = {}
+    for exemption in exemptions:
+        singles = [exemption.only(part) for part in exemption.parts]
+        fitting = {
+            rule: {one: [s for s, masking in own if _fits(one, s, masking)] for one in singles}
+            for rule, own in at_fault.items()
+        }
+        found = (_best_cut(situation, rule, exemption, own) for rule, own in fitting.items())
+        cuts = tuple(dict.fromkeys(filter(None, found)))
+        for one in singles if cuts else ():
+            samples = list(dict.fromkeys(s for own in fitting.values() for s in own[one]))
+            if samples and (gains := _effect(situation, [(one, cuts)], samples).gains):
+                useful[one, cuts] = set(gains)
+    return useful
 
-    def effect(places: Sequence[Place], among: Sequence[Sample] | None) -> Effect:
-        situation.check_deadline()
-        return situation.evidence.effect_of(_written(situation, places), among) or NO_EFFECT
 
-    places: list[Place] = []
-    all_cuts = situation.target.writer.cuts(rule)
-    for at in get_args(Position):
-        parts = [part for part in (*fitting, *spelled[: 2 * MOST_SPELLED_OUT]) if part.at == at]
-        cuts = [cut for cut in all_cuts if cut.at == at]
-        cuts = (cuts[::-1] if at == "value" else cuts)[:MOST_CUTS]
-        if len(cuts) > 1 and parts:
-            cuts = [max(cuts, key=lambda cut: effect([(cut, p) for p in parts], samples).total)]
-        places += [(cut, part) for cut in cuts for part in parts]
-    useful = {
-        place: dict(found.gains) for place in places if (found := effect([place], samples)).gains
+def _best_cut(
+    situation: Situation,
+    rule: OwnRule,
+    exemption: Exemption,
+    fitting: dict[Exemption, list[Sample]],
+) -> Cut | None:
+    samples = list(dict.fromkeys(sample for own in fitting.values() for sample in own))
+    cuts = [cut for cut in situation.target.writer.cuts(rule) if cut.at == exemption.at]
+    cuts = (cuts[::-1] if exemption.at == "value" else cuts)[:MOST_CUTS] if samples else []
+    gains = {
+        cut: _effect(situation, [(one, (cut,)) for one in fitting if fitting[one]], samples).total
+        for cut in cuts
     }
-    exposed = effect(list(useful), None).harmed if useful else ()
+    return max(filter(gains.get, cuts), key=gains.__getitem__, default=None)
+
+
+def _safe(situation: Situation, useful: dict[Choice, set[Sample]]) -> dict[Choice, set[Sample]]:
+    """Those that show nothing of any secret."""
+    exposed = _effect(situation, list(useful), None).harmed if useful else ()
     return {
-        p: gains for p, gains in useful.items() if not (exposed and effect([p], exposed).harmed)
+        choice: gains
+        for choice, gains in useful.items()
+        if not (exposed and _effect(situation, [choice], exposed).harmed)
     }
+
+
+def _spelled_out(at_fault: dict[OwnRule, list[Fault]]) -> list[Exemption]:
+    """For the cases of a person's, the very text that they hold."""
+
+    def parts() -> Iterator[Part]:
+        for sample, masking in (fault for own in at_fault.values() for fault in own):
+            for part in learning.spelled_out(sample.text, masking.start):
+                if sample.is_a_persons:
+                    yield replace(part, leaves=(sample.text,))
+
+    own = tuple(dict.fromkeys(parts()))[:MOST_SPELLED_OUT]
+    title = "These are known to be harmless."
+    return [
+        Exemption(name="not a harmless value", title=title, at="value", parts=own),
+        Exemption(name="not a harmless run", title=title, at="start", parts=own),
+    ]
 
 
 def _fits(exemption: Exemption, sample: Sample, masking: Masking) -> bool:
@@ -100,14 +127,22 @@ def _fits(exemption: Exemption, sample: Sample, masking: Masking) -> bool:
     return any(masking.start - reach <= match.start() <= last for match in found)
 
 
-def _written(situation: Situation, places: Sequence[Place]) -> bytes:
-    exemptions: dict[Cut, list[Part]] = {}
-    for cut, part in places:
-        exemptions.setdefault(cut, []).append(part)
+def _effect(
+    situation: Situation, choices: Sequence[Choice], among: Sequence[Sample] | None
+) -> Effect:
+    situation.check_deadline()
+    return situation.evidence.effect_of(_written(situation, choices), among) or NO_EFFECT
+
+
+def _written(situation: Situation, choices: Sequence[Choice]) -> bytes:
+    parts: dict[Choice, list[Part]] = {}
+    for one, cuts in choices:
+        parts.setdefault((one.only(), cuts), []).extend(one.parts)
+    exemptions = {frame.only(*own): cuts for (frame, cuts), own in parts.items()}
     return situation.target.writer.with_exemptions(exemptions)
 
 
-def _item(cut: Cut, part: Part) -> Item:
-    what = part.title.removeprefix("Not ") if part.title.startswith("Not ") else part.example
-    pattern = clip(cut.node.text(), 40)
-    return Item(what, f"{pattern} leaves {what}", part.leaves[0])
+def _item(part: Part) -> Item:
+    is_spelled_out = not any(part in exemption.parts for exemption in library().exemptions)
+    what = part.example if is_spelled_out else part.title[0].lower() + part.title[1:]
+    return Item(what, f"Leaves {what}", part.leaves[0])

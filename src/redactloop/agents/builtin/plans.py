@@ -1,59 +1,57 @@
-"""A plan: the new rules to write, and the choices that it is made of."""
+"""A plan: the new rules to write, and how long they would take."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from redactloop.agents.builtin.library import library
-from redactloop.agents.builtin.rules import SECRET, AnyRule, NamedRule, Part, Rule, atoms
-
-Choice = Rule | Part  # a rule that stands alone, or a separator of the rule for named values
+from redactloop.agents.builtin.rules import SECRET, AnyRule, Part, Rule, ValueRule, atoms
 
 
 @dataclass(frozen=True)
 class Plan:
-    named: NamedRule
-    rules: tuple[Rule, ...] = ()
-    chosen: tuple[Choice, ...] = ()  # the most useful first
+    chosen: tuple[AnyRule, ...] = ()  # the most useful first
 
     @property
-    def all(self) -> tuple[AnyRule, ...]:
-        has_named = self.named.names and self.named.separators
-        return (self.named, *self.rules) if has_named else self.rules
+    def rules(self) -> tuple[AnyRule, ...]:
+        """In the order in which they run."""
+        return tuple(sorted(self.chosen, key=_place))
 
-    def adding(self, choice: Choice) -> "Plan":
-        chosen = (*self.chosen, choice)
-        if isinstance(choice, Rule):
-            # One that only looks nearby would take the place of a rule that knows better.
-            rules = sorted([*self.rules, choice], key=lambda rule: (bool(rule.gap), rule.rank))
-            return Plan(self.named, tuple(rules), chosen)
-        # In the library's order, after any that the file has, so that equal plans are one.
-        order = {part: place for place, part in enumerate(library().separators)}
-        separators = sorted([*self.named.separators, choice], key=lambda p: order.get(p, -1))
-        named = replace(self.named, separators=tuple(separators))
-        return Plan(named, self.rules, chosen)
+    def adding(self, rule: AnyRule) -> "Plan":
+        others = [other for other in self.chosen if isinstance(other, ValueRule)]
+        if isinstance(rule, ValueRule) and others:
+            rule = replace(rule, labels=others[0].labels, stand_ins=others[0].stand_ins)
+            shortened = (o.words for o in others if o.after == rule.after and {*o.words} < {*rule.words})
+            rule = replace(rule, words=next(shortened, rule.words))
+        return Plan((*self.chosen, rule))
 
-    def without(self, choice: Choice) -> "Plan":
-        separators = tuple(part for part in self.named.separators if part != choice)
-        return Plan(
-            replace(self.named, separators=separators),
-            tuple(rule for rule in self.rules if not _is_made_of(rule, choice)),
-            tuple(other for other in self.chosen if other != choice),
-        )
+    def without(self, rule: AnyRule) -> "Plan":
+        return Plan(tuple(other for other in self.chosen if other != rule))
 
-    def without_name(self, name: str) -> "Plan":
-        names = tuple(other for other in self.named.names if other != name)
-        return replace(self, named=replace(self.named, names=names))
+    def without_word(self, after: str, word: str) -> "Plan":
+        def shorter(rule: ValueRule) -> ValueRule:
+            words = tuple(other for other in rule.words if (rule.after, other) != (after, word))
+            return replace(rule, words=words or rule.words)
 
-    def sparing(self, rule: AnyRule, stand_in: Part) -> "Plan":
-        new = replace(rule, stand_ins=(*rule.stand_ins, stand_in))
-        if isinstance(new, NamedRule):
-            return replace(self, named=new)
-        return replace(self, rules=tuple(new if old == rule else old for old in self.rules))
+        return self._with_value_rules(shorter)
+
+    def sparing(self, rule: AnyRule, part: Part) -> "Plan":
+        """A part with no pattern is a label."""
+        if isinstance(rule, Rule):
+            new = replace(rule, stand_ins=(*rule.stand_ins, part))
+            return Plan(tuple(new if old == rule else old for old in self.chosen))
+        labels = (*rule.labels, *[part.as_label] * (not part.pattern))
+        stand_ins = (*rule.stand_ins, *[part.as_stand_in] * bool(part.pattern))
+        return self._with_value_rules(lambda old: replace(old, labels=labels, stand_ins=stand_ins))
+
+    def _with_value_rules(self, change: Callable[[ValueRule], ValueRule]) -> "Plan":
+        return Plan(tuple(change(r) if isinstance(r, ValueRule) else r for r in self.chosen))
 
 
-def _is_made_of(rule: Rule, choice: Choice) -> bool:
-    """It may have gained stand-ins since."""
-    return isinstance(choice, Rule) and replace(rule, stand_ins=choice.stand_ins) == choice
+def _place(rule: AnyRule) -> tuple[int, int]:
+    """Value rules only guess, so they follow the others for secrets. Personal data comes last."""
+    if isinstance(rule, Rule):
+        return rule.rank, 0
+    return 0, 1 + [known.title for known in library().value_rules].index(rule.title)
 
 
 def effort(rules: Sequence[AnyRule], tests_keywords: bool, finds_keywords: bool = False) -> float:
@@ -63,18 +61,17 @@ def effort(rules: Sequence[AnyRule], tests_keywords: bool, finds_keywords: bool 
     """
 
     def of(rule: AnyRule) -> float:
-        if isinstance(rule, NamedRule):
-            return 2.5 + 0.25 * sum(1 + name.count("|") for name in rule.names)
+        if isinstance(rule, ValueRule):
+            return 0.4 + 0.07 * len(rule.words)
         if tests_keywords and rule.keyword:
             return 0.15
         if finds_keywords and rule.keep and not rule.ignore_case:
             return 0.15 + 0.02 * rule.keep.count("|")
         pattern = rule.keep or rule.quick_start or rule.secret
-        if rule.kind != SECRET and (
-            rule.keep or rule.keyword
-        ):  # it counts on a test of its keyword
+        counts_on_its_keyword = rule.kind != SECRET and (rule.keep or rule.keyword)
+        if counts_on_its_keyword or rule.ignore_case:
             return 3 + sum(atom == "|" or "{1," in atom for atom, _ in atoms(pattern))
-        if pattern.startswith(r"\b") or rule.ignore_case:
+        if pattern.startswith(r"\b"):
             return 3
         return 1.2 + 0.12 * sum(atom == "|" for atom, _ in atoms(pattern))
 

@@ -1,16 +1,19 @@
 """Rules as data, free of any language, and what they do to a text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Literal, TypeAlias
 
 import regex
 
+from redactloop.matching.leaks import Span, between
+
 Position: TypeAlias = Literal["start", "name", "value"]  # in a pattern; library.toml says more
 
 SECRET = "secret"  # the kind of every rule that names no other
 MATCH_SECONDS = 2.0
+LABEL_REACH = 30  # characters before a value in which its label is looked for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +24,7 @@ class Described:
     example: str = ""  # with SECRET in place of the value
     hides: tuple[str, ...] = field(default=(), compare=False)
     leaves: tuple[str, ...] = field(default=(), compare=False)
+    frequency: float = field(default=0, compare=False)
 
     @property
     def comment(self) -> str:
@@ -49,12 +53,46 @@ class Part(Described):
     def negated(self) -> str:
         return f"(?!{self.expression})" if self.pattern else f"(?<!{self.preceded_by})"
 
+    @property
+    def as_exception(self) -> str:
+        """For a comment."""
+        return f"Not {self.comment[0].lower()}{self.comment[1:]}"
+
+    @property
+    def as_stand_in(self) -> "Part":
+        """Those match whole values, so what follows one needs no saying."""
+        return replace(self, followed_by="")
+
+    @property
+    def as_label(self) -> "Part":
+        """For a part that only names the key before a value."""
+        key = regex.sub(r"""^["'<-]+|[\s"'=:>\\]+$""", "", self.preceded_by)
+        return replace(self, pattern=key, preceded_by="")
+
 
 @dataclass(frozen=True, kw_only=True)
-class Exemption(Part):
-    """Text that one of the target's patterns is to pass over."""
+class Exemption:
+    """Text that one of the target's patterns is to pass over: one of its parts, in a frame."""
 
+    name: str
+    title: str
     at: Position
+    parts: tuple[Part, ...]
+    before: str = ""
+    after: tuple[str, ...] = ()  # in lines
+
+    def only(self, *parts: Part) -> "Exemption":
+        return replace(self, parts=parts)
+
+    @property
+    def expression(self) -> str:
+        own = either(self.parts)
+        return self.before + grouped(own) + "".join(self.after) if self.after else own
+
+    @property
+    def negated(self) -> str:
+        is_bare = len(self.parts) == 1 and not self.after
+        return self.parts[0].negated if is_bare else f"(?!{self.expression})"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +105,6 @@ class Rule(Described):
     followed_by: str = ""
     keyword: str = ""  # every match, put in lower case, holds it
     ignore_case: bool = False  # in `keep` alone
-    unless_after: tuple[str, ...] = ()  # words, in any case, that `keep` must not be the end of
     gap: str = ""  # stays too, between `keep` and the secret
     may_go_whole: bool = False  # nothing is lost if `keep` is masked too
     kind: str = SECRET
@@ -84,10 +121,7 @@ class Rule(Described):
             len(pieces(self.keep)) == 1 and self.keep.startswith("(?:") and self.keep[-1] == ")"
         )
         if self.ignore_case:
-            # The search is twice as quick for knowing the first letters.
-            letters = first_letters(self.keep) if self.kind == SECRET else ""
-            start = letters and f"(?={letters})"
-            return f"((?i:{start}{grouped(self.keep)}{not_after(self.unless_after)}){self.gap})"
+            return f"((?i:{self.keep}){self.gap})"
         return f"({self.keep[3:-1] if is_group and not self.gap else self.keep}{self.gap})"
 
     @property
@@ -117,33 +151,76 @@ class Rule(Described):
     def expression(self) -> str:
         return self.kept_group + self.after_keep
 
+    @property
+    def key(self) -> str:
+        """Equal for rules that do the same."""
+        return self.expression
+
+    def spans(self, text: str) -> list[Span]:
+        return [(match.end(1), match.end()) for match in matches(self.expression, text)]
+
+    def masked(self, text: str, mask: str) -> str:
+        return _with_masks(text, self.spans(text), mask)
+
 
 @dataclass(frozen=True, kw_only=True)
-class NamedRule:
-    """Masks the value after a name and a separator, unless a stand-in matches there.
+class ValueRule(Described):
+    """Masks the value that follows one of its words and a gap, unless that is harmless.
 
-    It is one rule however many separators it has, since looking for the names is what takes time.
+    It is harmless if it is a stand-in, has a public label, or has a mask between it and the word,
+    which was then about the masked value. A target's value rules share that test and its code.
     """
 
-    names: tuple[str, ...]  # patterns, in which case is ignored
-    unless_after: tuple[str, ...]  # words, in any case, that a name must not be the end of
-    separators: tuple[Part, ...]
-    values: tuple[Part, ...]
-    stand_ins: tuple[Part, ...]
+    name: str
+    after: str  # which of the library's sets its words are from
+    gap: str
+    secret: str
+    followed_by: str = ""
+    words: tuple[str, ...] = ()
+    labels: tuple[Part, ...] = ()
+    stand_ins: tuple[Part, ...] = ()
     kind: str = SECRET
-    name: str = "named secret"
-    comment: str = "A value under a secret's name: password=..."
-    can_go_whole: bool = False
     keyword: str = ""
+
+    @property
+    def pattern(self) -> str:
+        """For what follows a word, in a dialect that has lookaround."""
+        return f"{self.gap}({self.secret})" + (self.followed_by and f"(?={self.followed_by})")
 
     @cached_property
     def expression(self) -> str:
-        names = f"(?:{'|'.join(self.names)}){not_after(self.unless_after)}"
-        keep = f"(?i:{names})(?:{either(self.separators)})"
-        return f"({keep})(?!{either(self.stand_ins)})(?:{either(self.values)})"
+        """It matches wherever the rule may mask."""
+        return f"(?s)(?i:{'|'.join(self.words)}){self.pattern}"
+
+    @cached_property
+    def public_label(self) -> str:
+        return rf"(?i)(?:{either(self.labels)})\W*$"
+
+    @cached_property
+    def key(self) -> str:
+        return "\n".join([self.expression, self.public_label, either(self.stand_ins)])
+
+    def spans(self, text: str) -> list[Span]:
+        return [span for word in self.words for span in self._spans_after(word, text, "\0")]
+
+    def masked(self, text: str, mask: str) -> str:
+        lowered = text.lower()
+        for word in filter(lowered.__contains__, self.words):
+            text = _with_masks(text, self._spans_after(word, text, mask), mask)
+        return text
+
+    def _spans_after(self, word: str, text: str, mask: str) -> list[Span]:
+        return [
+            match.span(1)
+            for match in matches(f"(?s)(?i:{word}){self.pattern}", text)
+            for start in [match.start(1)]
+            if mask not in text[match.start() : start]
+            and not compiled(self.public_label).search(text, max(start - LABEL_REACH, 0), start)
+            and not compiled(either(self.stand_ins)).fullmatch(match[1])
+        ]
 
 
-AnyRule: TypeAlias = Rule | NamedRule
+AnyRule: TypeAlias = Rule | ValueRule
 
 
 @lru_cache(maxsize=512)
@@ -159,18 +236,12 @@ def matches(expression: str, text: str) -> list[regex.Match[str]]:
         return []
 
 
-def masked(rule: AnyRule, text: str, mask: str) -> str:
-    for match in reversed(matches(rule.expression, text)):
-        text = text[: match.end(1)] + mask + text[match.end() :]
-    return text
+def _with_masks(text: str, spans: Sequence[Span], mask: str) -> str:
+    return mask.join(between(text, spans))
 
 
 def either(parts: Sequence[Part]) -> str:
     return "|".join(part.expression for part in parts)
-
-
-def not_after(words: Sequence[str]) -> str:
-    return "".join(f"(?<!{word})" for word in words)
 
 
 def grouped(pattern: str) -> str:
@@ -181,22 +252,6 @@ def literal(text: str) -> str:
     """A pattern for just this text, with no more escapes than it needs."""
     escaped = regex.sub(r"[\\\[\]{}()|*+?^$.]", r"\\\g<0>", text)
     return regex.sub(r"[\x00-\x1f]", lambda match: ascii(match[0])[1:-1], escaped)
-
-
-def first_letters(pattern: str) -> str:
-    """A class of the characters that a match can start with, if that is plain to see."""
-    letters, expects_one, opens = set[str](), True, False
-    for atom, depth in atoms(pattern):
-        if atom == "|" and (depth == 0 or opens):
-            expects_one = True
-        elif expects_one and atom == "(?:":
-            opens = True
-        elif expects_one and not regex.fullmatch(r"\w|\[[\w.-]+\]", atom):
-            return ""
-        elif expects_one:
-            letters, expects_one = letters | set(atom.strip("[]")), False
-        opens &= not (atom == ")" and depth == 1)
-    return f"[{''.join(sorted(letters, key=lambda c: (c == '-', c)))}]"
 
 
 _ATOM = regex.compile(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from redactloop.agents.builtin import learning
 from redactloop.agents.builtin.evidence import Effect, Sample, map_strings
 from redactloop.agents.builtin.offers import Situation
-from redactloop.agents.builtin.rules import AnyRule, NamedRule, masked, matches
+from redactloop.agents.builtin.rules import AnyRule, matches
 from redactloop.cases.model import Value, as_text, own_text
 
 
@@ -29,13 +29,13 @@ class Simulation:
 
     def effect(self, rules: Sequence[AnyRule]) -> Effect:
         self._situation.check_deadline()
-        if (key := tuple(rule.expression for rule in rules)) not in self._effects:
+        if (key := tuple(rule.key for rule in rules)) not in self._effects:
             relevant = self._relevant(rules).items()
             self._effects[key] = Effect.of((s, self.gain(s, own)) for s, own in relevant)
         return self._effects[key]
 
     def gain(self, sample: Sample, rules: Sequence[AnyRule]) -> float | None:
-        if (key := (sample, tuple(rule.expression for rule in rules))) not in self._outcomes:
+        if (key := (sample, tuple(rule.key for rule in rules))) not in self._outcomes:
             output = self._output(sample, rules)
             if (result := (sample, as_text(output))) not in self._gains:
                 self._gains[result] = sample.gain(output)
@@ -55,11 +55,7 @@ class Simulation:
         """For each sample, the rules that may find anything in it."""
         relevant: dict[Sample, list[AnyRule]] = {}
         for rule in rules:
-            if isinstance(rule, NamedRule):
-                touched = {s: None for name in rule.names for s in self._matching(f"(?i){name}")}
-            else:
-                touched = dict.fromkeys(self._matching(rule.expression, rule.keyword))
-            for sample in touched:
+            for sample in self._matching(rule.expression, rule.keyword):
                 if sample.is_reachable:
                     relevant.setdefault(sample, []).append(rule)
         return relevant
@@ -75,8 +71,8 @@ class Simulation:
 
         def change(text: str) -> str:
             for rule in rules:
-                if (key := (rule.expression, text)) not in self._masked:
-                    self._masked[key] = masked(rule, text, masks[rule.kind])
+                if (key := (rule.key, text)) not in self._masked:
+                    self._masked[key] = rule.masked(text, masks[rule.kind])
                 text = self._masked[key]
             return text
 

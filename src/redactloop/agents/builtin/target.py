@@ -114,24 +114,26 @@ class Target:
             may_be_better = not table or (home.keeps and not table.keeps)
             if may_be_better and len(now := self._tried(home)) >= max(len(reached), 1):
                 table, reached = home, now
-        if table and table.keeps and reached >= self._taking_text:
-            return Placement(table)
         steps, by_steps = self._steps
         # A table that misses a function would only repeat what the steps must do anyway.
-        if table and table.keeps and reached >= by_steps:
-            return Placement(table)
-        return Placement(table if reached >= by_steps else None, steps)
+        if not table or not reached >= by_steps:
+            return Placement(None, steps)
+        ignores_a_switch = table.is_optional and any(step.is_optional for step in steps)
+        are_sound = by_steps >= reached and not ignores_a_switch
+        return Placement(table, steps if are_sound or not table.keeps else ())
 
     @cached_property
     def placement_apart(self) -> Placement | None:
         """Steps alone, unless they would run for a caller who has swapped the table out."""
-        table = self.placement.table
-        if not table or table.tests_keywords:
+        table, steps = self.placement.table, self.placement.steps
+        if not table or not steps or table.tests_keywords:
             return None
-        steps, reached = self._steps
         ignores_a_switch = table.is_optional and any(step.is_optional for step in steps)
-        is_sound = reached >= self._tried(table) and not ignores_a_switch
-        return Placement(None, steps) if is_sound else None
+        return (
+            None
+            if ignores_a_switch or self._steps[1] < self._tried(table)
+            else Placement(None, steps)
+        )
 
     @cached_property
     def _homes(self) -> list[Home]:

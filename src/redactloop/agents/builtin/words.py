@@ -9,8 +9,8 @@ from redactloop.agents.builtin.library import filled, library
 from redactloop.agents.builtin.offers import Item, Offer, Situation
 from redactloop.agents.builtin.writers.base import WordList
 
-_KNOWN = re.compile("|".join(w.replace(" ", "[_.-]?") for n in library().names for w in n.words))
-MOST_LISTS = 6  # that are tried
+_KNOWN = re.compile(library().name_pattern)
+MOST_LISTS = 8  # that are tried
 _HARMLESS = ("{}=%.8s", "{}=None", "{}=${{VALUE}}", "{} = load()", '"{}": null', "{}: expired")
 
 Useful = list[tuple[str, list[Sample]]]  # words, each with the samples that it fixes
@@ -27,7 +27,7 @@ def offer_words(situation: Situation) -> Offer | None:
             words.setdefault(home, []).append(word)
         return writer.with_words(words)
 
-    # Text is better served by the rule for named values, unless words fix most of it.
+    # Text is better served by value rules, unless words fix most of it.
     in_text = [sample for sample, names in keys.items() if names and _is_text(sample)]
     homes = writer.word_lists()[:MOST_LISTS]
     for node in dict.fromkeys(home.node for home in homes):

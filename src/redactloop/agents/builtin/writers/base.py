@@ -8,16 +8,36 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import accumulate
 from typing import Protocol
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import SECRET, AnyRule, Part, Position, atoms
+from redactloop.agents.builtin.rules import (
+    SECRET,
+    AnyRule,
+    Exemption,
+    Part,
+    Position,
+    Rule,
+    ValueRule,
+    atoms,
+)
 
 LONGEST_CHAIN = 3
 
 SECRET_WORD = re.compile(r"(?i)pass|pwd|secret|token|key|auth|bearer|credential|cookie|://")
 MASK_NAME = re.compile(r"(?i)mask|redact|placeholder|replacement|censor|hidden|filtered|substitute")
+
+# What the comments above the value rules' definitions say, in every language.
+ABOUT_VALUES = "Words that announce a secret, and what may follow. The group is masked."
+ABOUT_LABELS = "What stands right before a value that is public."
+ABOUT_STAND_INS = "Values that only stand in for a secret."
+ABOUT_MASKS = "After a mask, the word has had its value."
+
+_OPENING = re.compile(r"(?:\(\?[a-z]+\))?(?:\\b)?")
+_MAY_END_A_NAME = re.compile(r"[a-z)]|\{\w+\}")
+_REPEATED_CLASS = re.compile(r"(\[.*\]|\\[SwW]|\.)[+*{].*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +49,7 @@ class Home:
     keeps: bool = True  # a rule here can leave the text that leads up to its secret
     is_optional: bool = False  # a caller may swap this table out, or the one before this step
     tests_keywords: bool = False  # each row has a keyword, without which its pattern is skipped
+    step: "Home | None" = None  # after the loop over this table, for rules that no row can hold
 
 
 @dataclass(frozen=True)
@@ -39,10 +60,12 @@ class Placement:
     steps: tuple[Home, ...] = ()
 
     def is_row(self, rule: AnyRule) -> bool:
-        return bool(self.table and (self.table.keeps or rule.can_go_whole))
+        return bool(
+            self.table and isinstance(rule, Rule) and (self.table.keeps or rule.can_go_whole)
+        )
 
     def takes(self, rule: AnyRule) -> bool:
-        return bool(self.steps) or self.is_row(rule)
+        return bool(self.steps or (self.table and self.table.step)) or self.is_row(rule)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +118,8 @@ class Writer(Protocol):
 
     def word_lists(self) -> list[WordList]: ...
 
-    def named_parts(self) -> tuple[str, str]:
-        """The names and the separators of the rule for named values, if it has written one."""
+    def written_words(self) -> list[tuple[str, ...]]:
+        """Each set of words for which an earlier run wrote value rules."""
 
     def with_rules(
         self, placement: Placement, rules: Sequence[AnyRule], masks: Mapping[str, str]
@@ -105,7 +128,7 @@ class Writer(Protocol):
 
     def with_words(self, words: Mapping[WordList, Sequence[str]]) -> bytes: ...
 
-    def with_exemptions(self, exemptions: Mapping[Cut, Sequence[Part]]) -> bytes: ...
+    def with_exemptions(self, exemptions: Mapping[Exemption, Sequence[Cut]]) -> bytes: ...
 
     def without(self, rules: Iterable[OwnRule]) -> bytes:
         """With these matching nothing."""
@@ -118,10 +141,49 @@ class Edit:
     text: str
 
 
-def listed(rules: Sequence[AnyRule]) -> list[AnyRule]:
+def listed(rules: Sequence[Rule]) -> list[Rule]:
     """Those that share a list and a loop, which tests their keywords. A few get a line each."""
     with_keyword = [rule for rule in rules if rule.keyword or rule.kind != SECRET]
     return with_keyword if len(with_keyword) > LONGEST_CHAIN else []
+
+
+def by_words(rules: Iterable[AnyRule]) -> dict[tuple[str, ...], list[ValueRule]]:
+    """The value rules among them."""
+    groups: dict[tuple[str, ...], list[ValueRule]] = {}
+    for rule in rules:
+        if isinstance(rule, ValueRule):
+            groups.setdefault(rule.words, []).append(rule)
+    return groups
+
+
+def cuts_in(node: SgNode, pattern: str, depth: int = 0, is_first: bool = True) -> Iterator[Cut]:
+    """`pattern` is the source of one string of it, which starts inside `depth` groups."""
+    found = atoms(pattern)
+    offsets = list(accumulate((len(atom) for atom, _ in found), initial=0))
+    opening = (_OPENING.match(pattern) or [""])[0]
+    first = next((atom for atom, _ in atoms(pattern[len(opening) :])), "")
+    if is_first and (run := _REPEATED_CLASS.fullmatch(first)):
+        yield Cut(node, len(opening), "start", run[1] * (r"\b" not in opening))
+    for (atom, inner), before, after in zip(found, offsets, offsets[1:], strict=False):
+        opens_value = atom in ("(", "(?:") or _REPEATED_CLASS.fullmatch(atom)
+        if not depth + inner and opens_value and (before or not is_first):
+            yield Cut(node, before, "value")
+        if _MAY_END_A_NAME.fullmatch(atom) and re.match(r"[^A-Za-z|)]", pattern[after:]):
+            yield Cut(node, after, "name")
+
+
+def split_off(
+    exemptions: Mapping[Exemption, Sequence[Cut]], table: SgNode | None
+) -> tuple[list[Part], dict[Exemption, list[Cut]]]:
+    """The parts for the table of value rules, and the exemptions for other patterns."""
+    own = [e for e, cuts in exemptions.items() if any(cut.node == table for cut in cuts)]
+    others = {e: [cut for cut in cuts if cut.node != table] for e, cuts in exemptions.items()}
+    return [part for e in own for part in e.parts], {e: cuts for e, cuts in others.items() if cuts}
+
+
+def typed(code: str, is_typed: bool) -> str:
+    """With or without the types that stand in «»."""
+    return re.sub("«(.*?)»", r"\1" * is_typed, code)
 
 
 def span(node: SgNode) -> tuple[int, int]:

@@ -27,7 +27,6 @@ class Step(Home):
 @dataclass(frozen=True, eq=False)
 class Table(Home):
     model: SgNode | None = None  # the row that new ones are made like
-    step: Step | None = None  # after the loop over it, for the rules that no row can hold
 
 
 def homes_in(source: Source) -> list[Home]:
@@ -43,7 +42,7 @@ def homes_in(source: Source) -> list[Home]:
         is_optional, step = uses > len(loops) + 1 or not loops, next(iter(loops or steps), None)
         tests_keywords = "keywords []string" in field(node.parent(), "type")
         tables += [
-            Table(node, True, keeps, is_optional, tests_keywords, model, step)
+            Table(node, True, keeps, is_optional, tests_keywords, step, model)
             for keeps in (True, False)
         ]
     leaving = [step for function in functions for step in _where_text_leaves(source, function)]

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import SECRET, AnyRule, NamedRule, Part, atoms, literal
+from redactloop.agents.builtin.rules import SECRET, AnyRule, Part, Rule, ValueRule, atoms, literal
 from redactloop.agents.builtin.writers.base import (
     MASK_NAME,
     Edit,
@@ -33,7 +33,7 @@ def _line_end(source: bytes) -> str:
     return "\r\n" if 0 < source.count(b"\n") == source.count(b"\r\n") else "\n"
 
 
-def words_of(rule: AnyRule) -> list[str]:
+def words_of(rule: Rule) -> list[str]:
     return re.findall(r"[a-z\d]+", rule.name.lower())
 
 
@@ -50,11 +50,11 @@ class BracedWriter(ABC):
         self._source, self._line_end = source, _line_end(original)
 
     @abstractmethod
-    def named_parts(self) -> tuple[str, str]: ...
+    def written_words(self) -> list[tuple[str, ...]]: ...
 
     @abstractmethod
-    def _grown(self, rule: NamedRule) -> Iterator[Edit]:
-        """The rule's first name and separator stand for those that the file has."""
+    def _grown(self, rules: Sequence[ValueRule], masks: Mapping[str, str]) -> Iterator[Edit]:
+        """Adds to the value rules that an earlier run wrote."""
 
     @abstractmethod
     def _additions(self, masks: Mapping[str, str]) -> "Additions": ...
@@ -67,10 +67,6 @@ class BracedWriter(ABC):
 
     @abstractmethod
     def _matching_nothing(self, pattern: SgNode) -> str: ...
-
-    @abstractmethod
-    def _is_written_here(self, node: SgNode) -> bool:
-        """Whether it is a part of what an earlier run wrote, and so no list to add words to."""
 
     def homes(self) -> list[Home]:
         return homes_in(self._source)
@@ -91,21 +87,20 @@ class BracedWriter(ABC):
         return sorted(rules, key=lambda rule: span(rule.node))
 
     def word_lists(self) -> list[WordList]:
-        lists = self._source.word_lists()
-        return [words for words in lists if not self._is_written_here(words.node)]
+        return list(self._source.word_lists())
 
     def with_rules(
         self, placement: Placement, rules: Sequence[AnyRule], masks: Mapping[str, str]
     ) -> bytes:
-        is_written = all(self.named_parts())
-        grown = [rule for rule in rules if isinstance(rule, NamedRule) and is_written]
+        is_written = bool(self.written_words())
+        grown = [rule for rule in rules if isinstance(rule, ValueRule) and is_written]
         new = [self._in_any_alphabet(rule) for rule in rules if rule not in grown]
-        edits = [edit for rule in grown for edit in self._grown(rule)]
+        edits = self._grown(grown, masks) if grown else ()
         return self._edited([*self._additions(masks).edits(placement, new), *edits])
 
     def _in_any_alphabet(self, rule: AnyRule) -> AnyRule:
         """Or half of a person's name would stay in view."""
-        if isinstance(rule, NamedRule) or rule.kind == SECRET:
+        if rule.kind == SECRET:
             return rule
         secret = ""
         for atom, _ in atoms(rule.secret.replace(r"[^\W\d]", f"[A-Za-z{self.LETTERS}]")):
@@ -146,11 +141,11 @@ class Additions(ABC):
         self._definitions: list[str] = []
 
     @abstractmethod
-    def _fits(self, table: Table, rule: AnyRule) -> bool:
+    def _fits(self, table: Table, rule: Rule) -> bool:
         """Whether a row can say all that the rule does."""
 
     @abstractmethod
-    def _rows(self, table: Table, rules: Sequence[AnyRule]) -> Iterator[Edit]: ...
+    def _rows(self, table: Table, rules: Sequence[Rule]) -> Iterator[Edit]: ...
 
     @abstractmethod
     def _steps(self, steps: Sequence[Step], rules: Sequence[AnyRule]) -> Iterator[Edit]: ...
@@ -164,9 +159,8 @@ class Additions(ABC):
 
     def edits(self, placement: Placement, rules: Sequence[AnyRule]) -> list[Edit]:
         table = placement.table if isinstance(placement.table, Table) else None
-        rows = [
-            rule for rule in rules if table and placement.is_row(rule) and self._fits(table, rule)
-        ]
+        plain = [rule for rule in rules if isinstance(rule, Rule) and placement.is_row(rule)]
+        rows = [rule for rule in plain if table and self._fits(table, rule)]
         others = [rule for rule in rules if rule not in rows]
         homes = placement.steps or (table and table.step,)
         steps = [step for step in homes if others and isinstance(step, Step)]
@@ -234,7 +228,7 @@ class Additions(ABC):
 
         return next(filter(replaces, reversed(self._fields(table))), None)
 
-    def _labels(self, table: Table, rule: AnyRule) -> dict[SgNode, str]:
+    def _labels(self, table: Table, rule: Rule) -> dict[SgNode, str]:
         """The rule's name, for the model's key and each of its strings that no other row has."""
         source, labels = self._source, {}
         assert table.model, "a table has rows"
@@ -263,7 +257,7 @@ def _variable_for(source: Source, mask: str, place: SgNode) -> str | None:
     return next((n.text() for n in used if n.text().partition(".")[0] in known), None)
 
 
-def _spelled_like(rule: AnyRule, model: str) -> str:
+def _spelled_like(rule: Rule, model: str) -> str:
     words = words_of(rule)
     if " " in model or model.istitle():
         return rule.name[0].upper() + rule.name[1:] if model[0].isupper() else rule.name

@@ -2,17 +2,27 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import AnyRule, NamedRule, Rule
-from redactloop.agents.builtin.writers.base import LONGEST_CHAIN, Edit, span
+from redactloop.agents.builtin.rules import AnyRule, Part, Rule, ValueRule
+from redactloop.agents.builtin.writers.base import (
+    ABOUT_LABELS,
+    ABOUT_MASKS,
+    ABOUT_STAND_INS,
+    LONGEST_CHAIN,
+    Edit,
+    span,
+)
 from redactloop.agents.builtin.writers.braces.homes import Step, Table
+from redactloop.agents.builtin.writers.braces.source import Source
 from redactloop.agents.builtin.writers.braces.writer import Additions, camel_case, note, words_of
 from redactloop.agents.builtin.writers.go import patterns
 from redactloop.agents.builtin.writers.go.patterns import is_plain, keywords, raw
 from redactloop.languages.trees import field, parts
+
+WordNames = Mapping[tuple[str, ...], str]  # of the variables that hold sets of words
 
 _LONGEST_KEYWORDS = 100  # that share a line with their pattern
 _MASK_SECRETS = """\
@@ -22,7 +32,7 @@ func {function}({parameters} string) string {{
 	for _, rule := range {rules} {{
 		for _, keyword := range rule.keywords {{
 			if strings.Contains(lower, keyword) {{
-				s = {helper}(s, rule.pattern, {mask})
+				s = {helper}(s, rule.pattern, {mask}{unsure})
 				break
 			}}
 		}}
@@ -31,11 +41,11 @@ func {function}({parameters} string) string {{
 }}"""
 _MASK_MATCHES = """\
 // {helper} masks a pattern's first group. A match in which that takes no part stays.
-func {helper}(s string, pattern *regexp.Regexp, mask string) string {{
+func {helper}(s string, pattern *regexp.Regexp, mask string{unsure}) string {{
 	var out strings.Builder
-	done := 0
+	{counters}
 	for _, m := range pattern.FindAllStringSubmatchIndex(s, -1) {{
-		start, end := m[2], m[3]{named}
+		start, end := m[2], m[3]{check}
 		if start >= done && end > start {{
 			out.WriteString(s[done:start] + mask)
 			done = end
@@ -43,15 +53,21 @@ func {helper}(s string, pattern *regexp.Regexp, mask string) string {{
 	}}
 	return out.String() + s[done:]
 }}"""
-_FIND_VALUE = """
-		if pattern == {name} && start >= done {{ // The secret is the value that follows.
-			start = m[1] - len(pattern.ExpandString(nil, "$ahead", s, m))
-			if {stand_in}.MatchString(s[start-2:]) {{
+_CHECK = """
+		if unsure {{
+			isPublic := {label}.MatchString(s[last:start])
+			last = end
+			// {about_masks}
+			isDone := mask != "" && strings.Contains(s[m[0]:start], mask)
+			if isPublic || isDone || {stand_in}.MatchString(s[start:end]) {{
 				continue
 			}}
-			value := {value}.FindStringSubmatchIndex(s[start-2:])
-			end = start + len({value}.ExpandString(nil, "$value", s[start-2:], value))
 		}}"""
+_AFTER = """\
+// {after} makes a pattern that starts with one of the words, in any case.
+func {after}(words []string, pattern string) *regexp.Regexp {{
+	return regexp.MustCompile("(?s)(?i:" + strings.Join(words, "|") + ")" + pattern)
+}}"""
 
 
 def quoted(*texts: str) -> str:
@@ -65,13 +81,17 @@ def compiled(lines: Sequence[tuple[str, str]]) -> str:
     return f"regexp.MustCompile({code}{raw(last)})"
 
 
-def any_of(opening: str, alternatives: Iterable[tuple[str, str]]) -> str:
-    *first, (last, remark) = alternatives
-    lines = [(f"{opening}(?:", ""), *((f"{x}|", comment) for x, comment in first), (f"{last})", "")]
-    return f"{compiled(lines)} // {remark}"
+def stand_in_lines(parts: Sequence[Part]) -> list[tuple[str, str]]:
+    return [(f"{part.pattern}|", note(part)) for part in parts]
 
 
 class GoAdditions(Additions):
+    def __init__(
+        self, source: Source, masks: Mapping[str, str], taken: Iterable[str], words: WordNames
+    ) -> None:
+        super().__init__(source, masks, taken)
+        self._word_names, self._after_name = dict(words), ""
+
     def _string(self, text: str) -> str:
         return quoted(text)
 
@@ -84,7 +104,7 @@ class GoAdditions(Additions):
             return quoted(before + mask.replace("$", "$$") + after)
         return plus.join(filter(None, [before and quoted(before), name, after and quoted(after)]))
 
-    def _variable(self, rule: AnyRule, code: str, comment: str = "") -> str:
+    def _variable(self, rule: Rule, code: str, comment: str = "") -> str:
         name = self._free(camel_case([*words_of(rule), "pattern"]))
         self._definitions.append(f"// {comment}\n" * bool(comment) + f"var {name} = {code}")
         return name
@@ -93,21 +113,32 @@ class GoAdditions(Additions):
         """Whether an earlier run wrote it."""
         return table.tests_keywords and "maskMatches" in self._source.names
 
-    def _fits(self, table: Table, rule: AnyRule) -> bool:
+    def _columns(self, table: Table) -> tuple[bool, bool]:
+        """Whether the rows of a table of its own have a mask, and a flag for value rules."""
+        kind = field(table.node.parent(), "type")
+        return bool(re.search(r"\bmask +string", kind)), "unsure" in kind
+
+    def grown(self, table: Table, rules: Sequence[ValueRule], after: str) -> Iterator[Edit]:
+        """With more rows in the table of value rules that an earlier run wrote."""
+        self._after_name = after
+        lines = [line for rule in rules for line in self._listed(rule, *self._columns(table))]
+        yield from self._source.appended(table.node, lines, "\t")
+        yield from self._defined(table.node.ancestors()[-2], [])
+
+    def _fits(self, table: Table, rule: Rule) -> bool:
         if self._is_own(table):
-            return isinstance(rule, Rule)
+            return True
         puts_back = self._replacement_in(table) is not None
-        needs_that = isinstance(rule, Rule) and rule.followed_by
+        needs_that = rule.followed_by
         return is_plain(rule) and bool(not needs_that or (table.keeps and puts_back))
 
-    def _rows(self, table: Table, rules: Sequence[AnyRule]) -> Iterator[Edit]:
+    def _rows(self, table: Table, rules: Sequence[Rule]) -> Iterator[Edit]:
         assert table.model, "a table has rows"
         source, lines = self._source, []
         [slot], replacement = source.slots(table.model), self._replacement_in(table)
-        for rule in (rule for rule in rules if isinstance(rule, Rule)):
+        for rule in rules:
             if self._is_own(table):
-                has_mask = len(self._fields(table)) > 1
-                lines += self._listed(rule, compiled(patterns.capturing(rule)), has_mask)
+                lines += self._listed(rule, *self._columns(table))
                 continue
             has_group = table.keeps and bool(rule.keep or not replacement)
             new, mask = self._labels(table, rule), self._masks[rule.kind]
@@ -187,49 +218,69 @@ class GoAdditions(Additions):
         """Defines a list of the rules, and a function that applies them."""
         function, helper, name = map(self._free, ("maskSecrets", "maskMatches", "secretRules"))
         masks = [self._masks[rule.kind] for rule in rules]
-        is_paired, place, find_value = len(set(masks)) > 1, len(self._definitions), ""
+        guessing = [rule for rule in rules if isinstance(rule, ValueRule)]
+        is_paired, unsure = len(set(masks)) > 1, bool(guessing)
+        self._after_name = self._free("after") if guessing else ""
         lines = [f"var {name} = []struct {{", "\tkeywords []string", "\tpattern  *regexp.Regexp"]
-        lines += [*["\tmask     string"] * is_paired, "}{"]
-        for rule in rules:
-            if isinstance(rule, NamedRule):
-                pattern, find_value = self._named(rule)
-            else:
-                pattern = compiled(patterns.capturing(rule))
-            lines += [f"\t{line}" for line in self._listed(rule, pattern, is_paired)]
+        lines += ["\tmask     string"] * is_paired
+        lines += ["\tunsure   bool // what it finds may be harmless"] * unsure
+        rows = [f"\t{line}" for rule in rules for line in self._listed(rule, is_paired, unsure)]
+        self._definitions.append("\n".join([*lines, "}{", *rows, "}"]))
+        check = self._check(guessing[0]) if guessing else ""
         mask = "mask" if takes_mask else self._constant_for(masks[0]) or quoted(masks[0])
-        applying = _MASK_SECRETS.format(
-            function=function,
-            parameters="s, mask" if takes_mask else "s",
-            rules=name,
-            helper=helper,
-            mask="rule.mask" if is_paired else mask,
-        )
-        self._definitions.insert(place, "\n".join([*lines, "}"]))
-        self._definitions += [applying, _MASK_MATCHES.format(helper=helper, named=find_value)]
+        self._definitions += [
+            _MASK_SECRETS.format(
+                function=function,
+                parameters="s, mask" if takes_mask else "s",
+                rules=name,
+                helper=helper,
+                mask="rule.mask" if is_paired else mask,
+                unsure=", rule.unsure" * unsure,
+            ),
+            _MASK_MATCHES.format(
+                helper=helper,
+                unsure=", unsure bool" * unsure,
+                counters="done, last := 0, 0" if unsure else "done := 0",
+                check=check,
+            ),
+        ]
         return function
 
-    def _listed(self, rule: AnyRule, pattern: str, has_mask: bool) -> list[str]:
+    def _listed(self, rule: AnyRule, has_mask: bool, has_flag: bool) -> list[str]:
+        if isinstance(rule, ValueRule):
+            words = self._words(rule)
+            pattern = raw(f"{rule.gap}({rule.secret}){rule.followed_by}")
+            fields = [words, f"{self._after_name}({words}, {pattern})"]
+        else:
+            fields = [f"[]string{{{quoted(*keywords(rule))}}}", compiled(patterns.capturing(rule))]
         mask = self._masks[rule.kind]
-        fields = [f"[]string{{{quoted(*keywords(rule))}}}", pattern]
         fields += [self._constant_for(mask) or quoted(mask)] * has_mask
+        fields += ["true" if isinstance(rule, ValueRule) else "false"] * has_flag
         between = ",\n\t" if len(fields[0]) > _LONGEST_KEYWORDS else ", "
-        return [f"// {rule.comment}", *f"{{{between.join(fields)}}},".split("\n")]
-
-    def _named(self, rule: NamedRule) -> tuple[str, str]:
-        """Defines its patterns. Gives the one for names, and the code that finds the value."""
-        name, stand_in, value = map(self._free, ("secretName", "standIn", "secretValue"))
-        opening = patterns.harmless(rule) + patterns.names(rule)
-        separators = patterns.in_order((patterns.separator(p), note(p)) for p in rule.separators)
-        near = filter(patterns.has_short_context, rule.stand_ins)
-        stand_ins = any_of("(?s)^", ((patterns.in_context(part), note(part)) for part in near))
-        values = any_of("(?s)^", ((patterns.value(part), note(part)) for part in rule.values))
-        self._definitions += [
-            f"var {name} = {any_of(opening, separators)}",
-            f"// {stand_in} and {value} start two characters before the value, to see any quote.\n"
-            f"var {stand_in} = {stand_ins}",
-            f"var {value} = {values}",
+        return [
+            f"// {rule.comment}",
+            *f"{{{fields[0]}{between}{', '.join(fields[1:])}}},".split("\n"),
         ]
-        return name, _FIND_VALUE.format(name=name, stand_in=stand_in, value=value)
+
+    def _words(self, rule: ValueRule) -> str:
+        if rule.words not in self._word_names:
+            name = self._word_names[rule.words] = self._free(f"{rule.after}Words")
+            line = f"var {name} = []string{{{quoted(*rule.words)}}}"
+            is_next = self._definitions and self._definitions[-1].endswith('"}')
+            self._definitions.append(f"{self._definitions.pop()}\n{line}" if is_next else line)
+        return self._word_names[rule.words]
+
+    def _check(self, rule: ValueRule) -> str:
+        """Defines what value rules share. Gives the code that spares a harmless value."""
+        label, stand_in = self._free("publicLabel"), self._free("standIn")
+        *first, last = rule.stand_ins
+        stand_ins = compiled([("^(?:", ""), *stand_in_lines(first), (f"{last.pattern})$", "")])
+        self._definitions += [
+            _AFTER.format(after=self._after_name),
+            f"// {ABOUT_LABELS}\nvar {label} = {compiled([(rule.public_label, '')])}",
+            f"// {ABOUT_STAND_INS}\nvar {stand_in} = {stand_ins} // {note(last)}",
+        ]
+        return _CHECK.format(label=label, stand_in=stand_in, about_masks=ABOUT_MASKS)
 
     def _defined(self, user: SgNode, edits: Sequence[Edit]) -> Iterator[Edit]:
         source = self._source

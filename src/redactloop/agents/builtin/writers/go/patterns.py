@@ -5,15 +5,12 @@ alternative that captures nothing, since Go takes the first one that matches.
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 
-from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule, grouped, pieces
+from redactloop.agents.builtin.rules import AnyRule, Part, Rule, grouped, pieces
 
-CONTEXT = 2  # characters before a named value, at which its patterns start
-AHEAD = "(?P<ahead>"
 _MOST_SPELLINGS = 6
 
 
@@ -23,7 +20,7 @@ def raw(pattern: str) -> str:
 
 def is_plain(rule: AnyRule) -> bool:
     """Whether `ReplaceAllString` can apply it."""
-    return isinstance(rule, Rule) and not (rule.stand_ins or rule.unless_after)
+    return isinstance(rule, Rule) and not rule.stand_ins
 
 
 def _lead(rule: Rule) -> str:
@@ -40,7 +37,7 @@ def plain(rule: Rule, has_group: bool) -> str:
 
 def capturing(rule: Rule) -> list[tuple[str, str]]:
     """In lines with their comments. Its only group is the secret."""
-    lines = [(f"(?i:{'|'.join(rule.unless_after)})|", "")] * bool(rule.unless_after)
+    lines = []
     for part in (part for part in rule.stand_ins if part.preceded_by):
         rest = grouped(part.pattern or rule.secret) + grouped(part.followed_by)
         lines.append((f"{grouped(part.preceded_by)}{rest}|", part.comment))
@@ -57,47 +54,8 @@ def _whole(part: Part) -> str:
     return grouped(part.pattern) + grouped(part.followed_by) if part.followed_by else part.pattern
 
 
-def separator(part: Part) -> str:
-    ahead = part.followed_by and f"{AHEAD}{part.followed_by})"
-    return grouped(part.pattern) + ahead if ahead else part.pattern
-
-
-def in_order(separators: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    """The library's later, more particular ones first, and those that look ahead last.
-
-    Go tries no second separator where the first that matches leads to no secret.
-    """
-    return sorted(separators, key=lambda pair: AHEAD not in pair[0])[::-1]
-
-
-def names(rule: NamedRule) -> str:
-    return f"((?i:{'|'.join(rule.names)}))"
-
-
-def harmless(rule: NamedRule) -> str:
-    """An alternative before the names, for the keys that only end like one."""
-    keys = [word for word in rule.unless_after if re.search(f"(?:{'|'.join(rule.names)})$", word)]
-    keys += [part.preceded_by for part in rule.stand_ins if not has_short_context(part)]
-    return f"(?i:{'|'.join(keys)})|" * bool(keys)
-
-
-def has_short_context(part: Part) -> bool:
-    return len(before := pieces(part.preceded_by)) <= CONTEXT and "|" not in before
-
-
-def in_context(part: Part) -> str:
-    before = "." * (CONTEXT - len(pieces(part.preceded_by))) + part.preceded_by
-    return before + grouped(_whole(part))
-
-
-def value(part: Part) -> str:
-    return in_context(replace(part, pattern=f"(?P<value>{part.pattern})"))
-
-
-def keywords(rule: AnyRule) -> list[str]:
+def keywords(rule: Rule) -> list[str]:
     """Every match, put in lower case, holds one of them. Go's patterns are slow, so they pay."""
-    if isinstance(rule, NamedRule):
-        return list(_required("|".join(rule.names)))
     found = _required(grouped(rule.keep) + rule.gap + grouped(rule.secret))
     is_better = len(rule.keyword) < 3 and min(map(len, found)) > len(rule.keyword)
     return list(found) if is_better else [rule.keyword]

@@ -4,30 +4,22 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import NamedRule, Part
-from redactloop.agents.builtin.writers.base import Cut, Edit, OwnRule, span
+from redactloop.agents.builtin.rules import Exemption, ValueRule, either
+from redactloop.agents.builtin.writers.base import Cut, Edit, OwnRule, span, split_off
+from redactloop.agents.builtin.writers.braces.homes import Table
 from redactloop.agents.builtin.writers.braces.source import Source
-from redactloop.agents.builtin.writers.braces.writer import BracedWriter, note, text_in
-from redactloop.agents.builtin.writers.go import patterns
-from redactloop.agents.builtin.writers.go.additions import GoAdditions, any_of, quoted
+from redactloop.agents.builtin.writers.braces.writer import BracedWriter, text_in
+from redactloop.agents.builtin.writers.go.additions import GoAdditions, quoted, stand_in_lines
+from redactloop.agents.builtin.writers.go.patterns import raw
 from redactloop.languages.go import Go
 from redactloop.languages.trees import field, parts
 
-_NAMES = re.compile(r"\(\(\?i:(.*)\)\)$")
-_OWN = re.compile(r"[sS]ecret(?:Name|Rules)$")
-
-
-class _Alternatives(NamedTuple):
-    """What `any_of` was given, and where its code stands."""
-
-    start: int
-    end: int
-    opening: str
-    lines: list[tuple[str, str]]
+# In what an earlier run wrote: a value rule's row, and the test for harmless values.
+_ROW = re.compile(r"\{(\w+), (\w+)\(\1, `")
+_USES = re.compile(r"isPublic := (\w+)\.MatchString[^|]*\|\| isDone \|\| (\w+)\.")
 
 
 class _File(Source):
@@ -43,7 +35,8 @@ class _File(Source):
 
     def compiled(self) -> list[SgNode]:
         calls = self.all("call_expression")
-        return [call for call in calls if field(call, "function") == "regexp.MustCompile"]
+        made = (call for call in calls if field(call, "function") == "regexp.MustCompile")
+        return [*made, *(call for call in calls if _ROW.match(call.ancestors()[1].text()))]
 
     def expression_of(self, pattern: SgNode) -> str | None:
         return self.text_of(next(iter(parts(pattern.field("arguments"))), None))
@@ -59,57 +52,48 @@ class GoWriter(BracedWriter):
         others = (file for file in path.parent.glob("*.go") if file != path and file.is_file())
         texts = (file.read_text("utf-8", "replace") for file in others)
         self._taken = self._source.names.union(*(re.findall(r"\w+", text) for text in texts))
+        own = self._source
+        self._rows = dict(_ROW.findall(own.text))  # each variable of words, and the function
+        self._words = {
+            tuple(own.text_of(word) or "" for word in parts(value.field("body"))): name
+            for name in self._rows
+            if (value := own.constants.get(name))
+        }
 
-    def _written(self, use: str) -> _Alternatives | None:
-        """The pattern that an earlier run wrote, by the code that uses it."""
-        source = self._source
-        found = re.search(use, source.text)
-        if not (node := source.constants.get(found[1]) if found else None):
-            return None
-        start, end = span(node)[0], source.line_end(node)
-        lines = re.findall(r"`(.*)(?:\||\)|\(\?:)`(?: \+|\))(?: // (.*))?", source.text[start:end])
-        is_whole = len(lines) == node.text().count("`") // 2 > 1
-        return _Alternatives(start, end, lines[0][0], lines[1:]) if is_whole else None
+    def written_words(self) -> list[tuple[str, ...]]:
+        return list(self._words) if self._table else []
 
     @cached_property
-    def _named(self) -> _Alternatives | None:
-        return self._written(r"if pattern == (\w+) && start")
+    def _table(self) -> Table | None:
+        tables = (home for home in self.homes() if isinstance(home, Table) and home.tests_keywords)
+        return next((table for table in tables if _ROW.search(table.node.text())), None)
 
-    def named_parts(self) -> tuple[str, str]:
-        if not (self._named and (names := _NAMES.search(self._named.opening))):
-            return "", ""
-        separators = "|".join(pattern for pattern, _ in self._named.lines)
-        return names[1], separators.replace(patterns.AHEAD, "(?=")
-
-    def _grown(self, rule: NamedRule) -> Iterator[Edit]:
-        old = self._named
-        assert old, "only a written rule grows"
-        harmless, more = _NAMES.sub("", old.opening), patterns.harmless(rule)
-        opening = harmless + more * (more not in harmless) + patterns.names(rule)
-        new = ((patterns.separator(part), note(part)) for part in rule.separators[1:])
-        yield Edit(old.start, old.end, any_of(opening, patterns.in_order([*old.lines[::-1], *new])))
-        row = re.search(r"\{\[\]string\{(.*)\}, \w*[sS]ecretName[,}]", self._source.text)
-        if row:
-            yield Edit(*row.span(1), quoted(*patterns.keywords(rule)))
+    def _grown(self, rules: Sequence[ValueRule], masks: Mapping[str, str]) -> Iterator[Edit]:
+        assert self._table, "only a written table grows"
+        return self._additions(masks).grown(self._table, rules, min(self._rows.values()))
 
     def cuts(self, rule: OwnRule) -> list[Cut]:
-        """With no lookahead, only the rule for named values can be told to pass over a text."""
-        is_named = self._named and self._stand_ins and "(?P<value>" in rule.node.text()
-        return [Cut(rule.node, 0, "value")] if is_named else []
+        """With no lookahead, only value rules can be told to pass over a text."""
+        is_value_rule = _ROW.match(rule.node.ancestors()[1].text())
+        return [Cut(self._table.node, 0, "value")] if self._table and is_value_rule else []
 
-    @cached_property
-    def _stand_ins(self) -> _Alternatives | None:
-        return self._written(r"(\w+)\.MatchString\(s\[start-2:\]\)")
-
-    def with_exemptions(self, exemptions: Mapping[Cut, Sequence[Part]]) -> bytes:
-        if not (old := self._stand_ins):
-            return self._edited([])
-        near = (p for new in exemptions.values() for p in new if patterns.has_short_context(p))
-        lines = [*((patterns.in_context(part), note(part)) for part in near), *old.lines]
-        return self._edited([Edit(old.start, old.end, any_of(old.opening, lines))])
+    def with_exemptions(self, exemptions: Mapping[Exemption, Sequence[Cut]]) -> bytes:
+        new, _ = split_off(exemptions, self._table.node if self._table else None)
+        names = found.groups() if (found := _USES.search(self._source.text)) else ("", "")
+        label, stand_in = map(self._source.constants.get, names)
+        keys = [part.as_label for part in new if not part.pattern]
+        lines = stand_in_lines([part for part in new if part.pattern and not part.preceded_by])
+        edits = []
+        if keys and label and (opening := re.search(r"\(\?i\)\(\?:", label.text())):
+            at = span(label)[0] + opening.end()
+            edits.append(Edit(at, at, f"{either(keys)}|"))
+        if stand_in and (opening := re.search(r"`\^\(\?:` \+\n", stand_in.text())):
+            at = span(stand_in)[0] + opening.end()
+            edits.append(Edit(at, at, "".join(f"\t{raw(x)} + // {note}\n" for x, note in lines)))
+        return self._edited(edits)
 
     def _additions(self, masks: Mapping[str, str]) -> GoAdditions:
-        return GoAdditions(self._source, masks, self._taken)
+        return GoAdditions(self._source, masks, self._taken, self._words)
 
     def _with_items(self, collection: SgNode, words: Sequence[str]) -> Iterator[Edit]:
         source, last = self._source, parts(collection)[-1]
@@ -132,7 +116,3 @@ class GoWriter(BracedWriter):
     def _matching_nothing(self, pattern: SgNode) -> str:
         never = r"`[^\s\S]`"
         return never if pattern.kind() in _File.STRINGS else f"regexp.MustCompile({never})"
-
-    def _is_written_here(self, node: SgNode) -> bool:
-        owner = self._source.around(node, "var_spec")
-        return "maskMatches" in self._source.names and bool(_OWN.search(field(owner, "name")))

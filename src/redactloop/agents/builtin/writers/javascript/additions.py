@@ -5,105 +5,76 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import AnyRule, NamedRule, Part, Rule
-from redactloop.agents.builtin.writers.base import LONGEST_CHAIN, Edit, span
+from redactloop.agents.builtin.rules import SECRET, AnyRule, Rule, ValueRule
+from redactloop.agents.builtin.writers.base import (
+    ABOUT_LABELS,
+    ABOUT_STAND_INS,
+    ABOUT_VALUES,
+    LONGEST_CHAIN,
+    Edit,
+    by_words,
+    span,
+    typed,
+)
 from redactloop.agents.builtin.writers.braces.homes import Step, Table
 from redactloop.agents.builtin.writers.braces.source import Source
-from redactloop.agents.builtin.writers.braces.writer import Additions, camel_case, note, words_of
-from redactloop.agents.builtin.writers.javascript.patterns import (
-    in_one,
-    in_parts,
-    names_of,
-    regex_literal,
-)
+from redactloop.agents.builtin.writers.braces.writer import Additions, camel_case, words_of
+from redactloop.agents.builtin.writers.javascript import values
+from redactloop.agents.builtin.writers.javascript.patterns import in_one, regex_literal
 from redactloop.agents.builtin.writers.javascript.style import Style
 from redactloop.languages.trees import parts
-
-BUILDER = "valueAfter"
-# Types stand in «». Each line is too short for a formatter to break.
-_BUILDER = """\
-// Matches a name in any case, a separator, and a value that is no stand-in.
-function valueAfter(name«: RegExp», ...lists«: RegExp[][]»)«: RegExp» {
-\tconst anyOf = (list«: RegExp[]») => list.map((re) => re.source).join("|");
-\tconst anyCase = (letter«: string») => `[${letter}${letter.toUpperCase()}]`;
-\tconst [separator, standIn, value] = lists.map(anyOf);
-\tconst key = name.source.replace(/[a-z]/g, anyCase);
-\tconst lead = `(?:${key})(?:${separator})`;
-\treturn new RegExp(`(${lead})(?!${standIn})(?:${value})`, "g");
-}"""
-
-
-def with_note(style: Style, part: Part) -> list[str]:
-    line = f"{regex_literal(part.expression)} // {note(part)}"
-    return [*_for_the_linter(style, line), line]
-
-
-def _for_the_linter(style: Style, code: str) -> list[str]:
-    is_flagged = style.is_linted and re.search(r"\\x[01]", code)
-    return ["// eslint-disable-next-line no-control-regex"] * bool(is_flagged)
 
 
 class JavaScriptAdditions(Additions):
     def __init__(self, source: Source, masks: Mapping[str, str], style: Style) -> None:
         super().__init__(source, masks, source.names)
         self._style, self._is_typed = style, source.language.NAME == "typescript"
-        self._builder = BUILDER if _BUILDER.partition("\n")[0] in source.text else ""
 
     def _string(self, text: str) -> str:
         return self._style.string(text)
 
     def _styled(self, code: str) -> str:
         style = self._style
-        code = re.sub("«(.*?)»", r"\1" * self._is_typed, code)
+        code = typed(code, self._is_typed)
         code = re.sub(r"\((\w+)\) =>", r"\1 =>" if style.has_bare_arrows else r"\g<0>", code)
         code = re.sub(r"(?m)^function \w+", rf"\g<0>{style.space_in_signature}", code)
         code = re.sub(r"(?m);$", style.end, code.replace("\t", style.step))
-        return re.sub(r'"([|g])"', rf"{style.quote}\1{style.quote}", code)
+        return re.sub(r'"([|]|gs)"', rf"{style.quote}\1{style.quote}", code)
 
     def _constant(self, *words: str) -> str:
         names = [n for n, v in self._source.constants.items() if v.kind() in ("regex", "array")]
         is_camel = names and not any(map(str.isupper, self._source.constants))
         return self._free(camel_case(words) if is_camel else "_".join(words).upper())
 
-    def _pattern(self, rule: AnyRule, has_group: bool) -> str:
-        if named := in_parts(rule):
-            return self._built(named)
-        assert isinstance(rule, Rule), "a named rule is in parts"
+    def _pattern(self, rule: Rule, has_group: bool) -> str:
         return regex_literal(*in_one(rule, has_group))
 
-    def _named_pattern(self, rule: AnyRule, has_group: bool, comment: str = "") -> str:
-        style, pattern = self._style, self._pattern(rule, has_group)
-        if not pattern.startswith("/"):
-            return pattern
-        name = self._constant(*words_of(rule))
-        lines = [*[style.comment(comment)] * bool(comment), *_for_the_linter(style, pattern)]
-        self._definitions.append(
-            "\n".join(lines + style.assigned(f"const {name} =", pattern, style.end))
-        )
+    def _named_pattern(self, rule: Rule, has_group: bool, comment: str = "") -> str:
+        return self._define(words_of(rule), self._pattern(rule, has_group), comment)
+
+    def _define(self, words: Sequence[str], pattern: str, comment: str) -> str:
+        style, name = self._style, self._constant(*words)
+        lines = [*[style.comment(comment)] * bool(comment), *style.for_the_linter(pattern)]
+        lines += style.assigned(f"const {name} =", pattern, style.end)
+        self._definitions.append("\n".join(lines))
         return name
 
-    def _built(self, rule: NamedRule) -> str:
+    def _define_values(self, rules: Sequence[ValueRule], constant: str | None) -> str:
+        """Gives the name of the function that applies them."""
         style = self._style
-        if not self._builder:
-            self._builder = self._free(BUILDER)
-            self._definitions.append(self._styled(_BUILDER).replace(BUILDER, self._builder))
-        arguments = [[regex_literal(names_of(rule))]]
-        for own, comment in (
-            (rule.separators, "What stands between the name and its value."),
-            (rule.stand_ins, "Stand-ins for a secret, which are left as they are."),
-            (rule.values, "Where a value ends."),
-        ):
-            if own[0].title:
-                rows = [with_note(style, part) for part in own]
-                arguments.append(
-                    [*[f"// {comment}"] * bool(rule.values[1:]), *style.broken("[", rows, "]")]
-                )
-            else:
-                only = [regex_literal(own[0].expression)]
-                arguments.append(style.listed("[", only, "]", style.step + ","))
-        name = self._constant(*words_of(rule))
-        lines = style.broken(f"const {name} = {self._builder}(", arguments, ")" + style.end)
-        self._definitions.append("\n".join(lines))
+        table, stand_ins = self._constant("value", "patterns"), self._constant("stand", "ins")
+        groups = [values.group(style, words, own) for words, own in by_words(rules).items()]
+        lines = style.broken(f"const {table} = {{", groups, "}" + style.end)
+        self._definitions.append("\n".join([f"// {ABOUT_VALUES}", *lines]))
+        label = self._define(("public", "label"), values.label(rules[0]), ABOUT_LABELS)
+        rows = [[values.stand_in(part)] for part in rules[0].stand_ins]
+        lines = style.broken(f"const {stand_ins} = [", rows, "]" + style.end)
+        self._definitions.append("\n".join([f"// {ABOUT_STAND_INS}", *lines]))
+        name = self._free("maskValues")
+        code = values.function(
+            constant, function=name, table=table, label=label, stand_ins=stand_ins
+        )
+        self._definitions.append(self._styled(code))
         return name
 
     def _replacement(self, mask: str, name: str | None, has_group: bool) -> str:
@@ -115,21 +86,18 @@ class JavaScriptAdditions(Additions):
             return f"{self._string(group)} + {name}" if group else name
         return f"`{group}${{{name}}}`" if group else name
 
-    def _fits(self, table: Table, rule: AnyRule) -> bool:
-        assert table.model, "a table has rows"
-        [slot] = self._source.slots(table.model)
-        is_text = slot.kind() in self._source.STRINGS
-        return not (in_parts(rule) and (is_text or not table.keeps))
+    def _fits(self, table: Table, rule: Rule) -> bool:
+        return True
 
-    def _rows(self, table: Table, rules: Sequence[AnyRule]) -> Iterator[Edit]:
+    def _rows(self, table: Table, rules: Sequence[Rule]) -> Iterator[Edit]:
         assert table.model, "a table has rows"
         source, style, lines = self._source, self._style, []
         [slot], replacement = source.slots(table.model), self._replacement_in(table)
         indent = source.indent_of(table.node) + style.step
         for rule in rules:
-            has_group = table.keeps and (not replacement or _has_lead(rule))
+            has_group = table.keeps and (not replacement or bool(rule.keep))
             new, mask = self._labels(table, rule), self._masks[rule.kind]
-            if slot.kind() in source.STRINGS and isinstance(rule, Rule):
+            if slot.kind() in source.STRINGS:
                 new[slot] = self._string(in_one(rule, has_group)[0])
             else:
                 spell = self._named_pattern if slot.kind() == "identifier" else self._pattern
@@ -137,40 +105,56 @@ class JavaScriptAdditions(Additions):
             if replacement:
                 name = self._constant_for(mask, before=table.node)
                 new[replacement] = self._replacement(mask, name, has_group)
-            lines += [style.comment(rule.comment, indent), *_for_the_linter(style, new[slot])]
+            lines += [style.comment(rule.comment, indent), *style.for_the_linter(new[slot])]
             lines += style.laid_out(table.model, new, indent, after=",")
         return source.appended(table.node, lines, style.step)
 
     def _steps(self, steps: Sequence[Step], rules: Sequence[AnyRule]) -> Iterator[Edit]:
-        step = steps[0]
+        step, plain = steps[0], [rule for rule in rules if isinstance(rule, Rule)]
         is_chain = step.variable or re.search(r"\n\s*\.replace", step.node.text())
-        if len(steps) == 1 and is_chain and len(rules) <= LONGEST_CHAIN:
-            yield self._chained(step, rules)
+        if len(steps) == 1 and is_chain and len(plain) == len(rules) <= LONGEST_CHAIN:
+            yield self._chained(step, plain)
             return
         masks = {self._masks[rule.kind] for rule in rules}
         variables = [self._variable_for(min(masks), step) for step in steps]
         takes_mask = len(masks) == 1 and all(variables)
-        patterns = self._list(rules, min((step.node for step in steps), key=span))
-        if len(steps) == 1 and (step.variable or self._is_returned(step)):
+        patterns = self._list(plain, min((step.node for step in steps), key=span)) if plain else ""
+        guessing, mask = [r for r in rules if isinstance(r, ValueRule)], self._masks[SECRET]
+        constant = None if takes_mask else self._constant_for(mask)
+        own = self._define_values(guessing, constant) if guessing else ""
+
+        def body(text: str, variable: str | None, indent: str) -> list[str]:
+            loop = self._loop(patterns, plain, text, variable, indent) if plain else []
+            arguments = [text, *[variable or self._string(mask)] * (not constant)]
+            call = self._style.listed(f"{text} = {own}(", arguments, ")" + self._style.end, indent)
+            return [*loop, *call * bool(own)]
+
+        if len(steps) == 1 and (step.variable or (plain and self._is_returned(step))):
             name = step.variable or self._free("masked")
             indent = self._source.indent_of(step.node) + self._style.step * bool(step.conditions)
-            loop = self._loop(patterns, rules, name, variables[0] if takes_mask else None, indent)
+            lines = body(name, variables[0] if takes_mask else None, indent)
             yield (
-                self._after(step, loop) if step.variable else self._before_return(step, name, loop)
+                self._after(step, lines)
+                if step.variable
+                else self._before_return(step, name, lines)
             )
             return
-        function = self._function(patterns, rules, takes_mask)
+        function, is_direct = own, not plain
+        if plain:
+            lines = body("masked", "mask" if takes_mask else None, self._style.step)
+            function = self._function(lines, takes_mask)
         for step, variable in zip(steps, variables, strict=True):
             more = [variable] if variable and takes_mask else []
+            more = more or [self._string(mask)] * (is_direct and not constant)
             if step.variable:
                 yield self._after(step, self._calls(step, [(function, [step.variable, *more])]))
             else:
                 yield self._wrapped(step, function, more)
 
-    def _chained(self, step: Step, rules: Sequence[AnyRule]) -> Edit:
+    def _chained(self, step: Step, rules: Sequence[Rule]) -> Edit:
         calls = []
         for rule in rules:
-            mask, has_group = self._masks[rule.kind], _has_lead(rule)
+            mask, has_group = self._masks[rule.kind], bool(rule.keep)
             name = self._variable_for(mask, step) or self._constant_for(mask)
             pattern = self._named_pattern(rule, has_group, rule.comment)
             arguments = [pattern, self._replacement(mask, name, has_group)]
@@ -182,17 +166,17 @@ class JavaScriptAdditions(Additions):
         end = span(step.node)[1]
         return Edit(end, end, "".join(f"\n{indent}{line}" for line in lines))
 
-    def _list(self, rules: Sequence[AnyRule], user: SgNode) -> str:
+    def _list(self, rules: Sequence[Rule], user: SgNode) -> str:
         style, masks = self._style, [self._masks[rule.kind] for rule in rules]
         is_paired, rows = len(set(masks)) > 1, []
         for rule, mask in zip(rules, masks, strict=True):
-            has_group = not is_paired or _has_lead(rule)
+            has_group = not is_paired or bool(rule.keep)
             row = [pattern := self._pattern(rule, has_group)]
             if is_paired:
                 replacement = self._replacement(mask, self._constant_for(mask, user), has_group)
                 row = style.listed("[", [pattern, replacement], "]", style.step + ",")
             comment = style.comment(rule.comment, style.step)
-            rows.append([comment, *_for_the_linter(style, pattern), *row])
+            rows.append([comment, *style.for_the_linter(pattern), *row])
         patterns = self._constant("secret", "patterns")
         kind = ": [RegExp, string][]" * (is_paired and self._is_typed)
         comment = "// The first group of each pattern stays, and the rest is masked."
@@ -201,7 +185,7 @@ class JavaScriptAdditions(Additions):
         return patterns
 
     def _loop(
-        self, patterns: str, rules: Sequence[AnyRule], text: str, variable: str | None, indent: str
+        self, patterns: str, rules: Sequence[Rule], text: str, variable: str | None, indent: str
     ) -> list[str]:
         """`variable` holds the mask, if a caller can choose that."""
         style, (mask, *others) = self._style, {self._masks[rule.kind] for rule in rules}
@@ -214,11 +198,10 @@ class JavaScriptAdditions(Additions):
         body = style.listed(start, arguments, ")" + style.end, indent + style.step)
         return [f"for (const {item} of {patterns}) {{", *(style.step + x for x in body), "}"]
 
-    def _function(self, patterns: str, rules: Sequence[AnyRule], takes_mask: bool) -> str:
+    def _function(self, body: Sequence[str], takes_mask: bool) -> str:
         name, step = self._free("maskSecrets"), self._style.step
-        loop = self._loop(patterns, rules, "masked", "mask" if takes_mask else None, step)
         start = f"function {name}(text«: string»{', mask«: string»' * takes_mask})«: string» {{"
-        lines = [self._styled(f"{start}\n\tlet masked = text;"), *(step + line for line in loop)]
+        lines = [self._styled(f"{start}\n\tlet masked = text;"), *(step + line for line in body)]
         self._definitions.append("\n".join([*lines, self._styled("\treturn masked;\n}")]))
         return name
 
@@ -283,7 +266,3 @@ class JavaScriptAdditions(Additions):
             return any(node.kind() == "function_signature" for node in (above, *parts(above)))
         is_alone = source.line_start(above) == span(above)[0]
         return is_alone and source.line_end(above) + 1 == source.line_start(statement)
-
-
-def _has_lead(rule: AnyRule) -> bool:
-    return isinstance(rule, NamedRule) or bool(rule.keep)

@@ -53,6 +53,11 @@ class Style:
         """Its example goes before it would take a second line."""
         return f"// {text if self.fits(f'{indent}// {text}') else text.partition(': ')[0]}"
 
+    def for_the_linter(self, code: str) -> list[str]:
+        """The lines that must stand above it."""
+        is_flagged = self.is_linted and re.search(r"\\x[01]", code)
+        return ["// eslint-disable-next-line no-control-regex"] * bool(is_flagged)
+
     def assigned(self, before: str, value: str, after: str, indent: str = "") -> list[str]:
         """`before` ends in the operator, after which a value that cannot be broken goes."""
         if self.fits(indent + (line := f"{before} {value}{after}")) or value[0] == "`":

@@ -2,33 +2,28 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import accumulate
 from pathlib import Path
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import NamedRule, Part, atoms
-from redactloop.agents.builtin.writers.base import Cut, Edit, OwnRule, edited, span
+from redactloop.agents.builtin.rules import Exemption, ValueRule
+from redactloop.agents.builtin.writers.base import (
+    Cut,
+    Edit,
+    OwnRule,
+    cuts_in,
+    edited,
+    span,
+    split_off,
+)
 from redactloop.agents.builtin.writers.braces.source import Source
 from redactloop.agents.builtin.writers.braces.writer import BracedWriter, text_in
-from redactloop.agents.builtin.writers.javascript.additions import (
-    BUILDER,
-    JavaScriptAdditions,
-    with_note,
-)
-from redactloop.agents.builtin.writers.javascript.patterns import (
-    escaped,
-    names_of,
-    regex_literal,
-    unescaped,
-)
+from redactloop.agents.builtin.writers.javascript.additions import JavaScriptAdditions
+from redactloop.agents.builtin.writers.javascript.patterns import escaped
 from redactloop.agents.builtin.writers.javascript.style import Style
+from redactloop.agents.builtin.writers.javascript.values import Written
 from redactloop.languages.javascript import JavaScript
 from redactloop.languages.trees import field, parts
-
-_MAY_END_A_NAME = re.compile(r"[a-z)]")
-_REPEATED_CLASS = re.compile(r"(\[.*\]|\\[SwW]|\.)[+*{].*")
 
 
 class _Script(Source):
@@ -56,7 +51,7 @@ class _Script(Source):
 
     def compiled(self) -> list[SgNode]:
         calls = self.all("new_expression", "call_expression")
-        made = [c for c in calls if parts(c)[0].text() in ("RegExp", BUILDER)]
+        made = [c for c in calls if parts(c)[0].text() == "RegExp"]
         return [*self.all("regex"), *made]
 
     def expression_of(self, pattern: SgNode) -> str | None:
@@ -71,62 +66,29 @@ class JavaScriptWriter(BracedWriter):
         name = "typescript" if path.suffix.endswith("ts") else "javascript"
         super().__init__(source, _Script(text_in(source), JavaScript(name)))
         self._style = Style(self._source, path)
+        self._written = Written(self._source, self._style)
 
-    @cached_property
-    def _named(self) -> list[SgNode]:
-        """The names, separators, stand-ins and values, if an earlier run wrote them."""
-        for name, value in self._source.constants.items():
-            if re.search("(?i)named_?secret$", name) and (arguments := _built_from(value)):
-                return arguments
-        return []
+    def written_words(self) -> list[tuple[str, ...]]:
+        return list(self._written.groups)
 
-    def named_parts(self) -> tuple[str, str]:
-        if not self._named:
-            return "", ""
-        names = field(self._named[0], "pattern")
-        guarded = re.fullmatch(r"\(\?:(.*)\)(?:\(\?<!\w+\))+", names)
-        separators = "|".join(field(part, "pattern") for part in parts(self._named[1]))
-        return guarded[1] if guarded else names, unescaped(separators)
-
-    def _grown(self, rule: NamedRule) -> Iterator[Edit]:
-        yield Edit(*span(self._named[0]), regex_literal(names_of(rule)))
-        yield from self._with_parts(self._named[1], rule.separators[1:])
-
-    def _with_parts(self, array: SgNode, new: Sequence[Part]) -> Iterator[Edit]:
-        lines = [line for part in new for line in with_note(self._style, part)]
-        lines = [line.replace("/ // ", "/, // ", 1) for line in lines]
-        return self._source.appended(array, lines, self._style.step) if lines else iter(())
+    def _grown(self, rules: Sequence[ValueRule], masks: Mapping[str, str]) -> Iterator[Edit]:
+        return self._written.with_rules(rules)
 
     def cuts(self, rule: OwnRule) -> list[Cut]:
-        if arguments := _built_from(rule.node):
-            return [Cut(arguments[2], 0, "value")]
-        pattern, cuts = field(rule.node, "pattern"), []
-        found = atoms(pattern)
-        offsets = list(accumulate((len(atom) for atom, _ in found), initial=0))
-        is_anchored = pattern.startswith(r"\b")
-        first = found[is_anchored:][:1]
-        if first and (run := _REPEATED_CLASS.fullmatch(first[0][0])):
-            cuts.append(Cut(rule.node, 2 * is_anchored, "start", run[1] * (not is_anchored)))
-        for (atom, depth), before, after in zip(found, offsets, offsets[1:], strict=False):
-            if before and not depth and (atom in ("(", "(?:") or _REPEATED_CLASS.fullmatch(atom)):
-                cuts.append(Cut(rule.node, before, "value"))
-            if _MAY_END_A_NAME.fullmatch(atom) and re.match(r"[^A-Za-z|)]", pattern[after:]):
-                cuts.append(Cut(rule.node, after, "name"))
-        return cuts
+        if (table := self._written.table) and table in rule.node.ancestors():
+            return [Cut(table, 0, "value")]
+        return list(cuts_in(rule.node, field(rule.node, "pattern")))
 
-    def with_exemptions(self, exemptions: Mapping[Cut, Sequence[Part]]) -> bytes:
-        edits: list[Edit] = []
-        for node in dict.fromkeys(cut.node for cut in exemptions):
-            own = {cut: new for cut, new in exemptions.items() if cut.node == node}
-            every = [part for new in own.values() for part in new]
-            if node.kind() == "array":
-                edits += self._with_parts(node, every)
-                continue
-            inserted = []
-            for cut, new in own.items():
-                text = f"(?<!{cut.run})" * bool(cut.run) + "".join(part.negated for part in new)
+    def with_exemptions(self, exemptions: Mapping[Exemption, Sequence[Cut]]) -> bytes:
+        new, others = split_off(exemptions, self._written.table)
+        edits = list(self._written.with_exceptions(new))
+        places = [(cut, exemption) for exemption, cuts in others.items() for cut in cuts]
+        for node in dict.fromkeys(cut.node for cut, _ in places):
+            inserted, comments = [], []
+            for cut, exemption in (place for place in places if place[0].node == node):
+                text = f"(?<!{cut.run})" * bool(cut.run) + exemption.negated
                 inserted.append(Edit(cut.offset + 1, cut.offset + 1, escaped(text)))
-            comments = [self._style.comment(part.comment) for part in every]
+                comments += [self._style.comment(part.as_exception) for part in exemption.parts]
             edits.append(self._style.replaced(node, edited(node.text(), inserted), comments))
         return self._edited(edits)
 
@@ -156,11 +118,3 @@ class JavaScriptWriter(BracedWriter):
         if pattern.kind() in self._source.STRINGS:
             return '"(?!)"'
         return f"/(?!)/{field(pattern, 'flags') if pattern.kind() == 'regex' else 'g'}"
-
-    def _is_written_here(self, node: SgNode) -> bool:
-        return bool(_built_from(node))
-
-
-def _built_from(node: SgNode) -> list[SgNode]:
-    arguments = parts(node.field("arguments")) if field(node, "function") == BUILDER else []
-    return arguments if [a.kind() for a in arguments] == ["regex", *["array"] * 3] else []

@@ -6,16 +6,20 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import (
-    SECRET,
-    AnyRule,
-    NamedRule,
-    Part,
-    Rule,
-    first_letters,
-    not_after,
+from redactloop.agents.builtin.rules import SECRET, AnyRule, Exemption, Rule, ValueRule
+from redactloop.agents.builtin.writers.base import (
+    ABOUT_LABELS,
+    ABOUT_STAND_INS,
+    ABOUT_VALUES,
+    MASK_NAME,
+    Cut,
+    Edit,
+    Placement,
+    by_words,
+    listed,
+    span,
 )
-from redactloop.agents.builtin.writers.base import MASK_NAME, Edit, Placement, listed, span
+from redactloop.agents.builtin.writers.python import values
 from redactloop.agents.builtin.writers.python.homes import Step, Table
 from redactloop.agents.builtin.writers.python.layout import (
     Bracketed,
@@ -25,11 +29,11 @@ from redactloop.agents.builtin.writers.python.layout import (
     Strings,
     as_code,
     call,
+    contents,
     items_of,
 )
 from redactloop.agents.builtin.writers.python.module import Module, arguments_of
 
-NAMED = "((?i:{%s})(?:{%s}))(?!{%s})(?:{%s})"  # of the constants for a named rule's parts
 # For the loop's variables. One that the function has already may be of another type.
 _LOCALS = (
     ("lowered", "lower_text", "lower_case_text"),
@@ -41,32 +45,16 @@ _LOCALS = (
 Statement = tuple[int, str, Code]  # how far it is indented, how it opens, and the rest
 
 
-def alternatives(parts: Sequence[Part], first: bool = True) -> list[Line]:
-    bars = ["" if first else "|", *"|" * len(parts)]
-    return [Line(bar + p.expression, p.comment) for bar, p in zip(bars, parts, strict=False)]
-
-
-def name_lines(rule: NamedRule) -> list[Line]:
-    """Where case is ignored, `re` tries every name at every character unless it is told better."""
-    names = "|".join(rule.names)
-    letters = first_letters(names) if names.count("|") > 2 else ""
-    harmless = [word for word in rule.unless_after if re.search(f"(?:{names})$", word)]
-    return [
-        *[Line(f"(?={letters})", "Their first letters, which halve the time")] * bool(letters),
-        Line(f"(?:{names})" if letters or harmless else names),
-        *[Line(not_after(harmless), "Not a cursor")] * bool(harmless),
-    ]
-
-
 class Additions:
     def __init__(self, module: Module, layout: Layout, masks: Mapping[str, str]) -> None:
         self._module, self._layout, self._masks = module, layout, masks
         self._taken = set(module.names)
         self._constants: list[str] = []
+        self._functions: list[str] = []
         self._re = module.re_import.text() if module.re_import else self._free("re")
 
     def edits(self, placement: Placement, rules: Sequence[AnyRule]) -> Iterator[Edit]:
-        rows = [rule for rule in rules if placement.is_row(rule)]
+        rows = [rule for rule in rules if isinstance(rule, Rule) and placement.is_row(rule)]
         others = [rule for rule in rules if not placement.is_row(rule)]
         steps = [step for step in placement.steps if others and isinstance(step, Step)]
         edits, users = list[Edit](), [step.node for step in steps]
@@ -78,7 +66,26 @@ class Additions:
             edits += self._steps(steps, others)
         if users:
             yield from self._definitions(min(span(user)[0] for user in users))
+        if self._functions:
+            first = min((step.node for step in steps), key=span)
+            yield self._layout.defined_before(first, self._functions[:-2])
         yield from edits
+
+    def exemptions(self, exemptions: Mapping[Exemption, Sequence[Cut]]) -> Iterator[Edit]:
+        """One with several parts becomes a constant, so that each part has a line and a comment."""
+        inserts: dict[Cut, list[Line | str]] = {}
+        for exemption, cuts in exemptions.items():
+            insert: Line | str = Line(exemption.negated, exemption.parts[0].as_exception)
+            if exemption.parts[1:]:
+                ignores_case = any(self._module.ignores_case(cut.node) for cut in cuts)
+                code = _apart(exemption, "(?-i:" if ignores_case else "(?:")
+                insert = self._define(_constant_name(exemption.name), code, exemption.title)
+            for cut in cuts:
+                inserts.setdefault(cut, []).append(insert)
+        strings = dict.fromkeys(cut.node for cut in inserts)
+        if self._constants:
+            yield from self._definitions(min(span(string)[0] for string in strings))
+        yield from self._layout.replaced({s: _with_inserts(s, inserts) for s in strings})
 
     def _free(self, name: str) -> str:
         """A name that the file does not use."""
@@ -93,39 +100,46 @@ class Additions:
         self._constants += self._layout.lines(code, "", before=f"{name} = ")
         return name
 
-    def _pattern(self, rule: AnyRule, has_group: bool) -> Strings:
-        if isinstance(rule, NamedRule):
-            return self._named(rule)
+    def _pattern(self, rule: Rule, has_group: bool) -> Strings:
         keep = rule.kept_group if has_group else rule.keep
         if len(rule.stand_ins) < 2:
             return Strings([Line(keep + rule.after_keep)])
         unless = (Line(part.negated, part.comment) for part in rule.stand_ins)
-        before, harmless, after = keep.partition(not_after(rule.unless_after) or "\0")
-        lead = [Line(before), *[Line(harmless), Line(after)] * bool(harmless)]
-        return Strings([*lead, *unless, Line(rule.masked_part)])
+        return Strings([Line(keep), *unless, Line(rule.masked_part)])
 
-    def _named(self, rule: NamedRule) -> Strings:
-        constants = tuple(
-            self._define(name, Strings(lines), comment)
-            for name, lines, comment in (
-                ("_KEY_NAME", name_lines(rule), "How the name of a secret ends."),
-                (
-                    "_SEPARATOR",
-                    alternatives(rule.separators),
-                    "What stands between such a name and its value.",
-                ),
-                (
-                    "_STAND_IN",
-                    alternatives(rule.stand_ins),
-                    "Values that only stand in for a secret, and are left as they are.",
-                ),
-                ("_VALUE", alternatives(rule.values), "Where a value ends."),
-            )
-        )
-        return Strings([Line(NAMED % constants, opening="rf")])
-
-    def _compiled(self, rule: AnyRule, has_group: bool) -> Code:
+    def _compiled(self, rule: Rule, has_group: bool) -> Code:
         return call(f"{self._re}.compile", self._pattern(rule, has_group))
+
+    def _define_values(self, rules: Sequence[ValueRule], constant: str | None) -> str:
+        """Gives the name of the function that applies them."""
+        layout, groups = self._layout, list[tuple[str, Code]]()
+        for words, own in by_words(rules).items():
+            key = layout.string("|".join(words))
+            if len(f"{layout.step}{key}: [") > layout.width:
+                text = Strings([Line("|".join(words), opening="")])
+                key = self._define(f"_{own[0].after.upper()}S", text)
+            groups.append(("", values.group(layout, key, own)))
+        stand_ins, compile_ = (
+            Strings(values.alternatives(rules[0].stand_ins)),
+            f"{self._re}.compile",
+        )
+        names = {
+            "table": self._define(
+                values.TABLE, f"{{{layout.rows(groups, layout.step)}\n}}", ABOUT_VALUES
+            ),
+            "label": self._define(
+                values.LABEL, call(compile_, values.labels(rules[0])), ABOUT_LABELS
+            ),
+            "stand_in": self._define(values.STAND_IN, call(compile_, stand_ins), ABOUT_STAND_INS),
+            "function": self._free(values.FUNCTION),
+        }
+        is_typed = bool(self._module.all("type"))
+        self._functions += [
+            *values.function(layout, is_typed, constant, re=self._re, **names),
+            "",
+            "",
+        ]
+        return names["function"]
 
     def _mask(self, rule: AnyRule, user: SgNode) -> str | None:
         """The name by which the code around `user` knows this rule's mask."""
@@ -141,7 +155,7 @@ class Additions:
         # A parameter or attribute comes before the constant that is only its default.
         return min(names, key=lambda n: (n.isupper(), not MASK_NAME.search(n)), default=None)
 
-    def _replacement(self, rule: AnyRule, user: SgNode, has_group: bool = True) -> str:
+    def _replacement(self, rule: Rule, user: SgNode, has_group: bool = True) -> str:
         quote, mask, name = self._layout.quote, self._masks[rule.kind], self._mask(rule, user)
         if not has_group:
             return name or self._layout.string(mask)
@@ -155,7 +169,7 @@ class Additions:
             return f"r{quote}{group}{quote} + {name}"
         return f"rf{quote}{group}{{{name}}}{quote}"
 
-    def _row(self, table: Table, rule: AnyRule) -> Code:
+    def _row(self, table: Table, rule: Rule) -> Code:
         """The model row, with this rule's pattern, replacement and name in place of its own."""
         module, model = self._module, table.model
         assert model, "a table has rows"
@@ -163,10 +177,12 @@ class Additions:
         fields = [field for field in _fields(model, slot) if field != slot]
         others = fields[table.tests_keywords :]
         replacement = next((field for field in others[::-1] if self._is_replacement(field)), None)
-        has_group = table.keeps and (not replacement or _has_lead(rule))
+        has_group = table.keeps and (not replacement or bool(rule.keep))
         new: dict[SgNode, Code] = {}
         if slot.kind() == "identifier":
-            new[slot] = self._define(_constant_name(rule), self._compiled(rule, has_group))
+            new[slot] = self._define(
+                _constant_name(rule.name, "re"), self._compiled(rule, has_group)
+            )
         elif slot.kind() == "call":
             new[slot] = self._compiled(rule, has_group)
         else:
@@ -196,49 +212,54 @@ class Additions:
         return bool(re.search(r"[\\\[<*]", text) or text in self._masks.values())
 
     def _steps(self, steps: Sequence[Step], rules: Sequence[AnyRule]) -> Iterator[Edit]:
-        constants: dict[str, list[AnyRule]] = {}
+        layout, guessing = self._layout, [rule for rule in rules if isinstance(rule, ValueRule)]
+        masks = {self._mask(rule, step.node) for step in steps for rule in guessing}
+        [constant] = masks if len(masks) == 1 and all(map(_is_constant, masks)) else [None]
+        constants: dict[str, Sequence[AnyRule]] = {}
         for is_personal in (False, True):
-            own = [rule for rule in rules if (rule.kind != SECRET) == is_personal]
+            own = [r for r in rules if isinstance(r, Rule) and (r.kind != SECRET) == is_personal]
             together = listed(own)
             for rule in own:
                 if rule not in together:
-                    code = self._compiled(rule, _has_lead(rule))
-                    constants[self._define(_constant_name(rule), code, rule.comment)] = [rule]
+                    code = self._compiled(rule, bool(rule.keep))
+                    name = self._define(_constant_name(rule.name, "re"), code, rule.comment)
+                    constants[name] = [rule]
                 elif rule == together[0]:
                     constants[self._define_list(together, steps[0])] = together
-        layout = self._layout
-        bodies = [self._statements(step, constants, step.variable) for step in steps]
+            if guessing and not is_personal:
+                constants[self._define_values(guessing, constant)] = guessing
+        bodies = [self._statements(step, constants, step.variable, constant) for step in steps]
         masks = {self._mask(rule, step.node) or "X" for step in steps for rule in rules}
         # Several places share one function, unless each has a mask of its own.
-        if (
-            len(steps) > 1
-            and len(bodies[0]) > 2
-            and all(mask.isidentifier() and mask.isupper() for mask in masks)
-        ):
+        if len(steps) > 1 and len(bodies[0]) > 2 and all(map(_is_constant, masks)):
             name = self._free("_mask_secrets")
             signature = "(text: str) -> str" if self._module.all("type") else "(text)"
-            body = _returning(self._statements(steps[0], constants, "text"), "text")
-            lines = [f"def {name}{signature}:", *self._laid_out(body, layout.step)]
-            yield layout.defined_before(min((step.node for step in steps), key=span), lines)
+            body = _returning(self._statements(steps[0], constants, "text", constant), "text")
+            self._functions += [
+                f"def {name}{signature}:",
+                *self._laid_out(body, layout.step),
+                "",
+                "",
+            ]
             bodies = [[(0, f"{s.variable} = ", call(name, s.variable))] for s in steps]
         for step, body in zip(steps, bodies, strict=True):
             yield self._step(step, body)
 
-    def _define_list(self, rules: Sequence[AnyRule], step: Step) -> str:
+    def _define_list(self, rules: Sequence[Rule], step: Step) -> str:
         layout, is_secret = self._layout, rules[0].kind == SECRET
         name = self._free("_SECRET_PATTERNS" if is_secret else "_PERSONAL_PATTERNS")
         rows = []
         for rule in rules:
             fields: list[Code] = [self._pattern(rule, has_group=True)]
             if self._have_own_masks(rules):
-                mask = self._replacement(rule, step.node.ancestors()[-2], _has_lead(rule))
-                fields = [self._compiled(rule, _has_lead(rule)), mask]
+                mask = self._replacement(rule, step.node.ancestors()[-2], bool(rule.keep))
+                fields = [self._compiled(rule, bool(rule.keep)), mask]
             elif not is_secret:  # compiled, since several have no keyword and run on every text
                 fields = [self._compiled(rule, has_group=True)]
             rows.append((rule.comment, Bracketed("(", [layout.string(rule.keyword), *fields], ")")))
         comment = "# A pattern runs only where its keyword is, and its first group is not masked."
         self._constants.append(comment)
-        if any(isinstance(rule, Rule) and rule.quick_start for rule in rules):
+        if any(rule.quick_start for rule in rules):
             self._constants.append(r"# (?<!\w.) after a character is a quicker \b before it.")
         self._constants += [f"{name} = [{layout.rows(rows, layout.step)}", "]"]
         return name
@@ -247,15 +268,26 @@ class Additions:
         return len({self._masks[rule.kind] for rule in rules}) > 1
 
     def _statements(
-        self, step: Step, constants: Mapping[str, Sequence[AnyRule]], text: str
+        self,
+        step: Step,
+        constants: Mapping[str, Sequence[AnyRule]],
+        text: str,
+        own_mask: str | None,
     ) -> list[Statement]:
+        """`own_mask` is the constant that the value rules' function uses, if it is given none."""
         function = next(a for a in step.node.ancestors() if a.kind() == "function_definition")
         taken = {node.text() for node in function.find_all(kind="identifier")}
         free = (next(name for name in names if name not in taken) for names in _LOCALS)
         lowered, keyword, pattern, compiled, mask = free
         statements: list[Statement] = []
         for constant, (rule, *others) in constants.items():
-            replacement = self._replacement(rule, step.node, bool(others) or _has_lead(rule))
+            if isinstance(rule, ValueRule):
+                given = self._mask(rule, step.node) or self._layout.string(self._masks[rule.kind])
+                statements.append(
+                    (0, f"{text} = ", call(constant, text, *[given] * (not own_mask)))
+                )
+                continue
+            replacement = self._replacement(rule, step.node, bool(others) or bool(rule.keep))
             if not others:
                 statements.append((0, f"{text} = ", call(f"{constant}.sub", replacement, text)))
                 continue
@@ -363,8 +395,42 @@ def _ends_standard_imports(later: Sequence[SgNode]) -> bool:
     return re.split(r"[ .]", later[0].text())[1] not in sys.stdlib_module_names
 
 
-def _has_lead(rule: AnyRule) -> bool:
-    return not isinstance(rule, Rule) or bool(rule.keep)
+def _is_constant(name: str | None) -> bool:
+    return bool(name and name.isidentifier() and name.isupper())
+
+
+def _apart(exemption: Exemption, group: str) -> Strings:
+    """With each part on a line."""
+    *middle, last = exemption.after or ("",)
+    after = [f"){''.join(middle)}", f"{last})"] if middle else [f"){last})"]
+    lines = values.alternatives(exemption.parts)
+    return Strings([Line(f"(?!{exemption.before}{group}"), *lines, *map(Line, after)])
+
+
+def _with_inserts(string: SgNode, inserts: Mapping[Cut, Sequence[Line | str]]) -> Strings:
+    """A line stands between two pieces of the string, and a constant's name inside it."""
+    opening, source = contents(string)
+    is_formatted = "f" in opening.lower()
+    opening = opening if is_formatted else f"{opening[:-1]}f{opening[-1]}"
+    lines, done = [Line("", opening=opening)], 0
+
+    def extend(text: str) -> None:
+        lines[-1] = Line(lines[-1].source + text, opening=opening)
+
+    def as_format(text: str) -> str:
+        return text if is_formatted else text.replace("{", "{{").replace("}", "}}")
+
+    for cut in sorted((cut for cut in inserts if cut.node == string), key=lambda cut: cut.offset):
+        extend(as_format(source[done : cut.offset]))
+        extend(f"(?<!{as_format(cut.run)})" if cut.run else "")  # or it would match a run's rest
+        for insert in inserts[cut]:
+            if isinstance(insert, Line):
+                lines += [insert, Line("", opening=opening)]
+            else:
+                extend(f"{{{insert}}}")
+        done = cut.offset
+    extend(as_format(source[done:]))
+    return Strings([line for line in lines if line.source])
 
 
 def _fields(row: SgNode, slot: SgNode) -> Iterator[SgNode]:
@@ -380,8 +446,8 @@ def _fields(row: SgNode, slot: SgNode) -> Iterator[SgNode]:
         yield row
 
 
-def _constant_name(rule: AnyRule) -> str:
-    return "_" + "_".join(re.findall(r"[A-Za-z\d]+", rule.name)).upper() + "_RE"
+def _constant_name(*names: str) -> str:
+    return "_" + "_".join(re.findall(r"[A-Za-z\d]+", " ".join(names))).upper()
 
 
 def _spelled_like(name: str, model: str | None) -> str:

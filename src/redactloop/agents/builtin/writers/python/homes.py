@@ -40,7 +40,8 @@ def homes_in(module: Module) -> list[Home]:
         model, loops = max(rows[::-1], key=_fitness_as_model), _loops_over(module, node)
         tests_keywords = any(_KEYWORD_TEST.match(loop.text()) for loop in loops)
         homes += [
-            Table(node, True, keeps, not loops, tests_keywords, model) for keeps in (True, False)
+            Table(node, True, keeps, not loops, tests_keywords, model=model)
+            for keeps in (True, False)
         ]
     functions = module.all("function_definition")
     ranked = [step for function in functions for step in _after_own_rules(module, function)]

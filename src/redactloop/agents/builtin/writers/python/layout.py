@@ -228,8 +228,10 @@ class Layout:
 
     def _literal(self, source: str, opening: str) -> str:
         if quote := opening.lstrip("rRfFbBuU"):
-            is_formatted = re.search(r"\{", source)  # linters flag an f-string with no field
-            return (opening if is_formatted else re.sub("[fF]", "", opening)) + source + quote
+            if "f" in opening.lower() and "{" not in source.replace("{{", ""):
+                # Linters flag an f-string with no field.
+                opening, source = re.sub("[fF]", "", opening), source.format()
+            return opening + source + quote
         other = "'\""[self.quote == "'"]
         quote = other if self.quote in source and other not in source else self.quote
         escaped = re.sub(rf"\\.|{quote}", lambda m: "\\" * (m[0] == quote) + m[0], source)

@@ -107,6 +107,11 @@ class Module:
             for kind in self.all("class_definition")
         ]
 
+    def ignores_case(self, string: SgNode) -> bool:
+        """For a string of a pattern. One that is compiled elsewhere may."""
+        call = next((a for a in string.ancestors() if a.kind() == "call"), None)
+        return not call or bool(re.search(r"\(\?[a-z]*i[a-z]*\)|\.I(?:GNORECASE)?\b", call.text()))
+
     def is_re_call(self, node: SgNode, *functions: str) -> bool:
         called = node.field("function") if node.kind() == "call" else None
         module, _, function = called.text().rpartition(".") if called else ("", "", "")

@@ -1,0 +1,110 @@
+"""The JavaScript for value rules: a table, what they leave alone, and a function for them."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ast_grep_py import SgNode
+
+from redactloop.agents.builtin.rules import LABEL_REACH, Part, ValueRule, either, grouped
+from redactloop.agents.builtin.writers.base import ABOUT_MASKS, Edit, by_words, span
+from redactloop.agents.builtin.writers.braces.source import Source
+from redactloop.agents.builtin.writers.braces.writer import note
+from redactloop.agents.builtin.writers.javascript.patterns import escaped, regex_literal
+from redactloop.agents.builtin.writers.javascript.style import Style
+from redactloop.languages.trees import parts
+
+# Types stand in «». Each line is too short for a formatter to break.
+_FUNCTION = """\
+function {function}(text«: string»{parameter})«: string» {{
+\tconst anyCase = (letter«: string») => `[${{letter}}${{letter.toUpperCase()}}]`;
+\tconst lower = text.toLowerCase();
+\tlet masked = text;
+\tconst replace = (match«: string», value«: string», at«: number») => {{
+\t\tconst lead = match.slice(0, -value.length);
+\t\tconst end = at + lead.length;
+\t\tconst label = masked.slice(Math.max(end - {reach}, 0), end);
+\t\tif ({label}.test(label)) return match;
+\t\tif ({stand_ins}.some((standIn) => standIn.test(value))) return match;
+\t\t// {about_masks}
+\t\treturn {mask_in_lead} ? match : lead + {mask};
+\t}};
+\tfor (const [words, patterns] of Object.entries({table})) {{
+\t\tfor (const word of words.split("|").filter((w) => lower.includes(w))) {{
+\t\t\tfor (const {{ source }} of patterns) {{
+\t\t\t\tconst pattern = word.replace(/[a-z]/g, anyCase) + source;
+\t\t\t\tmasked = masked.replace(new RegExp(pattern, "gs"), replace);
+\t\t\t}}
+\t\t}}
+\t}}
+\treturn masked;
+}}"""
+_USES = re.compile(r"if \((\w+)\.test\(label\)\).*\s+if \((\w+)\.some\([^$]*?\.entries\((\w+)\)")
+
+
+def function(constant: str | None, **names: str) -> str:
+    """The mask is a parameter unless a `constant` holds it."""
+    return _FUNCTION.format(
+        **names,
+        parameter="" if constant else ", mask«: string»",
+        mask=constant or "mask",
+        mask_in_lead=f"lead.includes({constant})" if constant else "mask && lead.includes(mask)",
+        reach=LABEL_REACH,
+        about_masks=ABOUT_MASKS,
+    )
+
+
+def group(style: Style, words: Sequence[str], rules: Sequence[ValueRule]) -> list[str]:
+    key = "|".join(words)
+    key = key if key.isidentifier() else style.string(key)
+    return style.broken(f"{key}: [", [_row(style, rule) for rule in rules], "]")
+
+
+def _row(style: Style, rule: ValueRule) -> list[str]:
+    pattern = regex_literal(rule.pattern)
+    return [style.comment(rule.comment, style.step * 2), *style.for_the_linter(pattern), pattern]
+
+
+def label(rule: ValueRule) -> str:
+    return regex_literal(rule.public_label.removeprefix("(?i)"), "i")
+
+
+def stand_in(part: Part) -> str:
+    return f"{regex_literal(f'^{grouped(part.pattern)}$')} // {note(part)}"
+
+
+class Written:
+    """The table that an earlier run wrote, if any, and how it grows."""
+
+    def __init__(self, source: Source, style: Style) -> None:
+        self._source, self._style = source, style
+        names = found.groups() if (found := _USES.search(source.text)) else ("", "", "")
+        self._label, self._stand_ins, self.table = map(source.constants.get, names)
+        self.groups: dict[tuple[str, ...], SgNode] = {}
+        for pair in parts(self.table):
+            words, patterns = source.assigned(pair)
+            if patterns and patterns.kind() == "array" and parts(patterns):
+                self.groups[tuple(words.split("|"))] = patterns
+
+    def with_rules(self, rules: Sequence[ValueRule]) -> Iterator[Edit]:
+        style, new = self._style, []
+        for words, own in by_words(rules).items():
+            if words in self.groups:
+                rows = (_row(style, rule) for rule in own)
+                lines = [line for *above, last in rows for line in (*above, f"{last},")]
+                yield from self._source.appended(self.groups[words], lines, style.step)
+            else:
+                *above, last = group(style, words, own)
+                new += [*above, f"{last},"]
+        if new and self.table:
+            yield from self._source.appended(self.table, new, style.step)
+
+    def with_exceptions(self, new: Sequence[Part]) -> Iterator[Edit]:
+        """A part with no pattern is a label."""
+        whole = (part for part in new if part.pattern and not part.preceded_by)
+        lines = [stand_in(part).replace("$/ // ", "$/, // ", 1) for part in whole]
+        if lines and self._stand_ins and parts(self._stand_ins):
+            yield from self._source.appended(self._stand_ins, lines, self._style.step)
+        keys = [part.as_label for part in new if not part.pattern]
+        if keys and self._label and self._label.text().startswith("/(?:"):
+            at = span(self._label)[0] + len("/(?:")
+            yield Edit(at, at, f"{escaped(either(keys))}|")

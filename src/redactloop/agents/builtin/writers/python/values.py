@@ -1,0 +1,113 @@
+"""The Python for value rules: a table, what they leave alone, and a function that applies them."""
+
+from collections.abc import Iterator, Sequence
+
+from ast_grep_py import SgNode
+
+from redactloop.agents.builtin.rules import LABEL_REACH, Part, ValueRule, either
+from redactloop.agents.builtin.writers.base import Edit, by_words, span, typed
+from redactloop.agents.builtin.writers.python.layout import (
+    Code,
+    Layout,
+    Line,
+    Strings,
+    items_of,
+)
+from redactloop.agents.builtin.writers.python.module import Module, arguments_of, strings_in
+
+TABLE, LABEL, STAND_IN = "_VALUE_PATTERNS", "_PUBLIC_LABEL", "_STAND_IN"
+FUNCTION = "_mask_values"
+
+# Types stand in «».
+_FUNCTION = """\
+def {function}(text«: str»{parameter})« -> str»:
+\tdef masked(match«: {re}.Match[str]»)« -> str»:
+\t\tlead, start = match[0].removesuffix(match[1]), match.start(1)
+\t\tis_public = {label}.search(match.string, start - {reach}, start)
+\t\tis_late = {mask_in_lead}  # the word has had its value
+\t\tstays = is_public or is_late or {stand_in}.fullmatch(match[1])
+\t\treturn match[0] if stays else lead + {mask}
+
+\tlowered = text.lower()
+\tfor words, patterns in {table}.items():
+\t\tfor word in words.split("|"):
+\t\t\tif word in lowered:
+\t\t\t\tfor pattern in patterns:
+\t\t\t\t\ttext = {re}.sub(f"(?s)(?i:{{word}}){{pattern}}", masked, text)
+\treturn text"""
+
+
+def function(layout: Layout, is_typed: bool, constant: str | None, **names: str) -> list[str]:
+    """The mask is a parameter unless a `constant` holds it."""
+    code = _FUNCTION.format(
+        **names,
+        parameter="" if constant else ", mask«: str»",
+        mask=constant or "mask",
+        mask_in_lead=f"{constant} in lead" if constant else "mask and mask in lead",
+        reach=LABEL_REACH,
+    )
+    return typed(code, is_typed).replace("\t", layout.step).replace('"', layout.quote).split("\n")
+
+
+def group(layout: Layout, key: str, rules: Sequence[ValueRule]) -> str:
+    """A row of the table, as it stands after its indentation."""
+    return f"{key}: [{layout.rows(_rows(rules), layout.step * 2)}\n{layout.step}]"
+
+
+def _rows(rules: Sequence[ValueRule]) -> list[tuple[str, Code]]:
+    return [(rule.comment, Strings([Line(rule.pattern)])) for rule in rules]
+
+
+def alternatives(parts: Sequence[Part], is_first: bool = True) -> list[Line]:
+    bars = ["" if is_first else "|", *"|" * len(parts)]
+    return [Line(bar + p.expression, p.comment) for bar, p in zip(bars, parts, strict=False)]
+
+
+def labels(rule: ValueRule) -> Strings:
+    first, *others = (part.pattern for part in rule.labels)
+    lines = [f"(?i)(?:{first}", *(f"|{other}" for other in others)]
+    return Strings([*map(Line, lines[:-1]), Line(rf"{lines[-1]})\W*$")])
+
+
+class Written:
+    """The table that an earlier run wrote, if any, and how it grows."""
+
+    def __init__(self, module: Module, layout: Layout) -> None:
+        self._module, self._layout = module, layout
+        table = module.values.get(TABLE) if FUNCTION in module.names else None
+        self.table = table if table and table.kind() == "dictionary" else None
+        self.groups: dict[tuple[str, ...], SgNode] = {}
+        for pair in items_of(self.table) if self.table else ():
+            words, patterns = module.text_of(pair.field("key")), pair.field("value")
+            if words and patterns and patterns.kind() == "list" and items_of(patterns):
+                self.groups[tuple(words.split("|"))] = patterns
+
+    def with_rules(self, rules: Sequence[ValueRule]) -> Iterator[Edit]:
+        layout, new = self._layout, list[tuple[str, Code]]()
+        for words, own in by_words(rules).items():
+            if words in self.groups:
+                yield from layout.appended(self.groups[words], _rows(own))
+            else:
+                new.append(("", group(layout, layout.string("|".join(words)), own)))
+        if new and self.table:
+            yield from layout.appended(self.table, new)
+
+    def with_exceptions(self, parts: Sequence[Part]) -> Iterator[Edit]:
+        """A part with no pattern is a label."""
+        stand_ins = [part.as_stand_in for part in parts if part.pattern and not part.preceded_by]
+        if stand_ins and (strings := self._strings_of(STAND_IN)):
+            indent, end = self._layout.indent_of(strings[-1]), self._layout.line_end(strings[-1])
+            lines = self._layout.lines(Strings(alternatives(stand_ins, is_first=False)), indent)
+            yield Edit(end, end, "".join(f"\n{line}" for line in lines))
+        keys = [part.as_label for part in parts if not part.pattern]
+        if keys and (strings := self._strings_of(LABEL)):
+            start, indent = span(strings[-1])[0], self._layout.indent_of(strings[-1])
+            lines = self._layout.lines(Strings([Line(f"|{either(keys)}")]), indent)
+            yield Edit(start, start, "\n".join([*lines, indent]).removeprefix(indent))
+
+    def _strings_of(self, name: str) -> list[SgNode]:
+        """None, unless they still stand on lines of their own."""
+        compiled = self._module.values.get(name)
+        given = arguments_of(compiled) if compiled else []
+        strings = strings_in(given[0]) if given else []
+        return strings if len(set(map(self._layout.line_start, strings))) > 1 else []

@@ -38,6 +38,8 @@ USUAL = (
     "GET /a?sig={}&page=2",
     "pushed ghp_{} there",
 )
+# These take value rules.
+GUESSED = ("token={}", "token='{}'", '"token": "{}"', *(f"{n}: the key is {{}}" for n in range(9)))
 
 
 class Project:
@@ -167,7 +169,7 @@ def test_learns_a_house_name_or_label_from_three_examples(form, pattern):
 
 
 def test_makes_no_rule_of_a_filler_a_marker_or_one_generated_case():
-    fillers = [f"{word} signed by {{}}" for word in ("job", "mail", "build")]
+    fillers = [f"{word} approved by {{}}" for word in ("job", "mail", "build")]
     cases = [
         *leaks([*fillers, "sent Bearer {} twice"], origin="find"),
         *leaks(["FAKE_{}", "got FAKE_{}", "dummy={}"]),
@@ -456,8 +458,8 @@ def clean(text):
 
 
 def test_a_later_run_extends_what_an_earlier_one_wrote():
-    first = Project(leaks(["token={}"])).harden()
-    later = leaks(["<token>{}</token>", "zorblat={}"])
+    first = Project(leaks(GUESSED)).harden()
+    later = leaks(["<token>{}</token>", "zorblat={}"], "[a-z]{9}")
     project = Project([*first.cases, *later], first.source).harden()
 
     assert project.failures() == []
@@ -486,8 +488,9 @@ def test_narrows_the_rule_at_fault_and_shows_no_secret():
         assert project(text) == text.partition("=")[0] + "=***"
 
 
-def test_narrows_a_rule_that_it_wrote_itself():
-    first = Project(leaks(["token={}"])).harden()
+@pytest.mark.parametrize("forms", [["token={}"], GUESSED], ids=["plain", "value rules"])
+def test_narrows_a_rule_that_it_wrote_itself(forms):
+    first = Project(leaks(forms)).harden()
     project = Project([*first.cases, *keeps("resume_token=c2Vjb25k")], first.source)
 
     assert project.failures() != []
@@ -495,7 +498,8 @@ def test_narrows_a_rule_that_it_wrote_itself():
 
 
 def test_finds_the_one_rule_that_the_judge_refuses_and_keeps_the_others():
-    project = Project(leaks(USUAL)).harden(refuses=lambda source: b"rtmp" in source)
+    cases = [*leaks(USUAL[:4]), *leaks(USUAL[4:5], "[a-z]{20}")]
+    project = Project(cases).harden(refuses=lambda source: b"rtmp" in source)
 
     assert {name for name, _ in project.failures()} == {
         f"{USUAL[4]} ({f})" for f in project.functions

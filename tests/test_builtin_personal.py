@@ -7,7 +7,7 @@ import pytest
 from harness import line
 
 from redactloop.agents.builtin.library import library
-from redactloop.agents.builtin.rules import atoms, masked
+from redactloop.agents.builtin.rules import atoms
 
 RULES = library().personal
 MARKED = re.compile("«.*?»")
@@ -16,15 +16,15 @@ MARKED = re.compile("«.*?»")
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_a_rule_masks_just_the_value_and_no_rule_its_false_examples(rule):
     assert rule.hides and rule.leaves
-    assert "[X]" in masked(rule, rule.example, "[X]") and rule.keyword in rule.example.lower()
+    assert "[X]" in rule.masked(rule.example, "[X]") and rule.keyword in rule.example.lower()
     for marked in rule.hides:
         text, wanted = re.sub("[«»]", "", marked), MARKED.sub("[X]", marked)
-        assert masked(rule, text, "[X]") == wanted and rule.keyword in text.lower()
+        assert rule.masked(text, "[X]") == wanted and rule.keyword in text.lower()
         for other in RULES:
-            text = masked(other, text, "[X]")
+            text = other.masked(text, "[X]")
         assert text == wanted, "an earlier rule takes a part of it"
     for text in rule.leaves:
-        assert {masked(other, text, "[X]") for other in RULES} == {text}
+        assert {other.masked(text, "[X]") for other in RULES} == {text}
     for pattern in (rule.keep, rule.secret, rule.followed_by):  # Go has no lookaround
         assert all(atom == "(?:" or atom[0] != "(" for atom, _ in atoms(pattern))
 

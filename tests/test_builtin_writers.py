@@ -8,17 +8,18 @@ from harness import CONFINED
 from toolchains import REDACTORS, equip
 
 from redactloop.agents.builtin.library import filled, library
-from redactloop.agents.builtin.rules import SECRET, masked
+from redactloop.agents.builtin.rules import SECRET, Part
 from redactloop.agents.builtin.writers import writer_for
 from redactloop.agents.builtin.writers.base import Placement
 from redactloop.agents.builtin.writers.go.patterns import keywords
+from redactloop.agents.builtin.writers.javascript.patterns import escaped
 from redactloop.config import find_project
 from redactloop.errors import InputError
 from redactloop.gaps.trial import on_trial
 
 KNOWN = library()
-NAMES = [name.pattern for name in KNOWN.names]
-NAMED = KNOWN.named_rule(NAMES, KNOWN.separators)
+VALUE_RULES = [r for after, words in KNOWN.words.items() for r in KNOWN.rules_after(after, words)]
+EXEMPTIONS = {part.title: whole.only(part) for whole in KNOWN.exemptions for part in whole.parts}
 TOKEN = KNOWN.token_rule(KNOWN.prefixes)
 BY_NAME = {rule.name: rule for rule in (*KNOWN.rules, *KNOWN.personal)}
 URL, JWT = BY_NAME["URL password"], BY_NAME["JWT"]
@@ -78,7 +79,14 @@ def target(request, repo, monkeypatch):
 
 
 def examples():
-    described = (*KNOWN.separators, *KNOWN.stand_ins, *KNOWN.rules, *KNOWN.personal, TOKEN)
+    described = (
+        *VALUE_RULES,
+        *KNOWN.labels,
+        *KNOWN.stand_ins,
+        *KNOWN.rules,
+        *KNOWN.personal,
+        TOKEN,
+    )
     texts = (text for each in described for text in (each.example, *each.hides, *each.leaves))
     more = ["é APIKey='SECRET' é pWd=SECRET"]
     return [filled(text).replace("«", "").replace("»", "") for text in (*texts, *more)]
@@ -86,44 +94,43 @@ def examples():
 
 def expected(rules, texts, masks=MASKS):
     for rule in rules:
-        texts = [masked(rule, text, masks[rule.kind]) for text in texts]
+        texts = [rule.masked(text, masks[rule.kind]) for text in texts]
     return texts
 
 
 def test_the_whole_library_does_in_each_dialect_what_was_worked_out(target):
     name, source, outputs = target
-    rules, texts = [NAMED, TOKEN, *KNOWN.rules, *KNOWN.personal], examples()
-    masks = {kind: f"[{kind}]" for kind in MASKS}
+    rules, texts = [TOKEN, *KNOWN.rules, *VALUE_RULES, *KNOWN.personal], examples()
+    masks = {kind: f"[{kind.upper()}]" for kind in MASKS}
     new = written(name, source, rules, masks)
     assert outputs(new, texts) == expected(rules, texts, masks)
 
 
 def test_a_second_run_extends_what_the_first_wrote(target):
     name, source, outputs = target
-    first = written(name, source, [KNOWN.named_rule(NAMES[:2], KNOWN.separators[:3]), JWT])
-    names, separators = writer(name, first).named_parts()
-    assert names == "|".join(NAMES[:2])
-    assert all(part.expression in separators for part in KNOWN.separators[:3])
+    first = written(name, source, [JWT, *VALUE_RULES[:2]])
+    assert writer(name, first).written_words() == [VALUE_RULES[0].words]
 
-    grown = KNOWN.named_rule([names, *NAMES[2:]], KNOWN.separators[2:])
-    second, texts = written(name, first, [grown, URL]), examples()
-    assert second.count("wd|phrase") == 1
+    second, texts = written(name, first, VALUE_RULES[2:]), examples()
+    assert second.count("passphrase") == 1
     assert second.count("func") == first.count("func")
-    assert outputs(second, texts) == expected([NAMED, JWT, URL], texts)
+    assert outputs(second, texts) == expected([JWT, *VALUE_RULES], texts)
 
 
-def test_the_written_rule_for_named_values_can_be_narrowed(target):
+def test_written_value_rules_can_be_narrowed(target):
     name, source, outputs = target
-    first, texts = written(name, source, [NAMED]), ["token=ApiKey;", "token=hunter22"]
+    first = written(name, source, VALUE_RULES[:4])
+    texts = ["token=bytes", "resume_token=c2Vjb25k", "token=hunter22"]
     own = writer(name, first)
-    [cut] = [c for r in own.own_rules() if "zqk" not in r.node.text() for c in own.cuts(r)]
-    [part] = [part for part in KNOWN.exemptions if part.title == "Not a name in code"]
-    assert outputs(first, texts) == ["token=***;", "token=***"]
-    assert outputs(own.with_exemptions({cut: [part]}).decode(), texts) == [texts[0], "token=***"]
+    cuts = [c for r in own.own_rules() if "&;," in r.node.text() for c in own.cuts(r)]
+    key = Part(title="A harmless key", preceded_by="resume_token=", pattern="")
+    exemption = EXEMPTIONS["A type"].only(*EXEMPTIONS["A type"].parts, key)
+    assert outputs(first, texts) == ["token=***", "resume_token=***", "token=***"]
+    narrower = own.with_exemptions({exemption: cuts}).decode()
+    assert outputs(narrower, texts) == [*texts[:2], "token=***"]
 
 
 def test_a_keyword_is_in_every_match():
-    assert keywords(KNOWN.named_rule(NAMES[:4], ())) == ["pass", "secret", "token", "key"]
     assert keywords(KNOWN.token_rule([r"hv[bs]\.", "gl(?:pat|rt)-", "a?cme_"])) == [
         *("hvb.", "hvs.", "glpat-", "glrt-", "cme_")
     ]
@@ -235,10 +242,9 @@ def test_a_word_goes_into_the_list_that_is_there(name, before, after):
 def test_a_javascript_pattern_is_narrowed_before_its_value():
     own = writer("t.js", "const RULE = /token=\\S+/g;\n")
     [cut] = [cut for cut in own.cuts(own.own_rules()[0]) if cut.at == "value"]
-    [part] = [part for part in KNOWN.exemptions if part.title == "Not a type"]
-    lines = own.with_exemptions({cut: [part]}).decode().splitlines()
-    assert lines[:2] == ["// Not a type: str", "const RULE ="]
-    assert lines[2] == f"  /token=(?!{part.pattern})\\S+/g;"
+    lines = own.with_exemptions({EXEMPTIONS["A type"]: [cut]}).decode().splitlines()
+    assert lines[:2] == ["// Not a type", "const RULE ="]
+    assert lines[2] == f"  /token={escaped(EXEMPTIONS['A type'].negated)}\\S+/g;"
 
 
 @pytest.mark.skipif(not CONFINED, reason="needs Landlock and seccomp")

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from redactloop.agents.base import Brief, NothingLeft, Proposal
 from redactloop.agents.builtin.choosing import Chooser
 from redactloop.agents.builtin.evidence import Effect, Evidence
+from redactloop.agents.builtin.learning import with_a_weak_value
 from redactloop.agents.builtin.narrowing import offer_narrowing
 from redactloop.agents.builtin.offers import Item, LeftOut, Offer, Situation
 from redactloop.agents.builtin.target import Target
@@ -96,7 +97,7 @@ class _Turn:
     def narrow(self) -> Offer | None:
         shares_lines = self.narrows_first and len(self._evidence.leaking) > 3
         lines = self.situation.max_lines
-        return offer_narrowing(self.situation, lines * 2 // 3 if shares_lines else lines)
+        return offer_narrowing(self.situation, lines * 3 // 4 if shares_lines else lines)
 
     def extend_lists(self) -> Offer | None:
         return offer_words(self.situation)
@@ -104,6 +105,7 @@ class _Turn:
     def add_rules(self) -> Offer | None:
         if not self._evidence.leaking:
             return None
+        self._add_variants()
         chooser = Chooser(self.situation)
         chooser.allow(self._share_in_time(chooser.yardstick()) * _MARGIN)
         for _ in range(_MOST_REPLANS):
@@ -117,6 +119,13 @@ class _Turn:
             else:
                 break
         return offer
+
+    def _add_variants(self) -> None:
+        variants = {s: v for s in self._evidence.leaking if (v := with_a_weak_value(s))}
+        calls = [(sample.functions[0], case.input) for sample, case in variants.items()]
+        outputs = self._target.answers(self._brief.source, calls)
+        for (sample, case), output in zip(variants.items(), outputs, strict=True):
+            self._evidence.add_variant(sample, case, output)
 
     def _share_in_time(self, source: bytes) -> float:
         """How much of the time that a draft adds there is room for. Below 1, it is too slow."""

@@ -18,7 +18,7 @@ Filling = Callable[[str], Sequence[AnyRule]]  # the rules with just this name or
 
 def candidates(situation: Situation, simulation: Simulation) -> list[AnyRule]:
     known, evidence = library(), situation.evidence
-    written = situation.target.writer.written_words()
+    written = {words: _set_like(words) for words in situation.target.writer.written_words()}
 
     def named(*names: str) -> Sequence[AnyRule]:
         return known.rules_after(NAMES, names)
@@ -30,9 +30,8 @@ def candidates(situation: Situation, simulation: Simulation) -> list[AnyRule]:
     rules: list[AnyRule] = [*known.rules, *known.personal * is_personal]
     for after, words in known.words.items():
         # A later run adds to the groups that an earlier one wrote.
-        own = max(written, key=lambda own: len({*own} & {*words}), default=())
-        is_written = len({*own} & {*words}) > len(own) / 2
-        rules += known.rules_after(after, own if is_written else () if after == NAMES else words)
+        own = next((own for own, like in written.items() if like == after), None)
+        rules += known.rules_after(after, own or (() if after == NAMES else words))
 
     names = _likely(simulation, known.names, len(known.words[NAMES]), named)
     prefixes = _likely(simulation, known.prefixes, USUAL_PREFIXES, token)
@@ -49,9 +48,16 @@ def candidates(situation: Situation, simulation: Simulation) -> list[AnyRule]:
     secrets = list(simulation.unexplained([*sure, *named(*names), *learned]))
     learned += learning.house_contexts(secrets, evidence.samples)
 
-    new = [name for name in dict.fromkeys(names) if not any(name in own for own in written)]
+    old = {name for own, like in written.items() if like == NAMES for name in own}
+    new = [name for name in dict.fromkeys(names) if name not in old]
     plain = [known.assignment_rule(new[:MOST_NAMES])] if new else []
     return [*named(*_needed(simulation, new, rules)), *plain, *rules, *learned]
+
+
+def _set_like(words: Sequence[str]) -> str:
+    """The library's set that they most resemble. Words that none has are names."""
+    sets = {after: set(own) for after, own in library().words.items()}
+    return max(sets, key=lambda after: len(sets[after] & {*words}) / len(sets[after] | {*words}))
 
 
 def _needed(simulation: Simulation, names: Sequence[str], others: Sequence[AnyRule]) -> list[str]:

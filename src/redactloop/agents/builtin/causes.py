@@ -37,7 +37,8 @@ def maskings(target: Target, calls: Sequence[tuple[str, Value]]) -> list[list[Ma
         dict.fromkeys(h or ()) for h in hidden(target.source)
     ]
     off: list[OwnRule] = []
-    for rule in reversed(target.writer.own_rules()):
+    # A pattern that is put together from others would take the blame for them all, so it is last.
+    for rule in sorted(reversed(target.writer.own_rules()), key=lambda r: r.expression is None):
         open_texts = [t for t, own in zip(texts, blamed, strict=True) if None in own.values()]
         if not any(_may_match(rule, text) for text in open_texts):
             continue

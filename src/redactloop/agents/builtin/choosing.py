@@ -25,7 +25,7 @@ class Chooser:
     def __init__(self, situation: Situation) -> None:
         self._situation, self._target = situation, situation.target
         self._simulation = Simulation(situation)
-        leaking = {sample.case for sample in situation.evidence.leaking}
+        leaking = {sample.case for sample in situation.evidence.leaking if not sample.is_variant}
         self._unseen = UNSEEN_HUNDREDS * min(len(leaking) / WEAK, 1)
         self._line_counts: dict[tuple[Placement, tuple[AnyRule, ...]], int] = {}
         self._placement = Placement()
@@ -47,7 +47,8 @@ class Chooser:
             else:
                 self._placement = first
         self.expected, self._effort = self._effect(plan), self._effort_of(plan)
-        pairs = sum(len(sample.functions) for sample in self._effect(whole).beyond(self.expected))
+        more = self._effect(whole).beyond(self.expected)
+        pairs = sum(len(sample.functions) for sample in more if not sample.is_variant)
         is_too_slow = self._effort_of(whole) > self._max_effort
         self._situation.left_out = LeftOut(pairs, self._lines(whole), is_too_slow)
         return self._offer_of(plan) if self.expected.gains else None

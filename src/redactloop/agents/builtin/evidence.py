@@ -13,6 +13,7 @@ from redactloop.matching.pairs import Failure, Pair, output_text, score_case
 
 # What fixing a case is worth, by who made it. Generated ones only fill the lines that are left.
 _REPORTED, _WRITTEN, _GENERATED = 50.0, 1.0, 0.2
+_VARIANT = 0.25  # of its case
 
 
 @dataclass(eq=False)
@@ -24,6 +25,7 @@ class Sample:
     functions: list[str] = field(default_factory=list)
     is_reachable: bool = True  # new rules get to see it
     is_frozen: bool = False  # any change to it is harm
+    is_variant: bool = False  # made up here, and so not scored by the judge
 
     @property
     def case(self) -> Case:
@@ -143,6 +145,10 @@ class Evidence:
         if output is not None:
             pair = Pair(Case("", given, origin="find"), function, output, output, (), ())
             self.samples.append(Sample(pair, 0, [function], is_frozen=True))
+
+    def add_variant(self, of: Sample, case: Case, output: Value) -> None:
+        if output is not None and (pair := score_case(case, {"": (output, output)})[0]).leaks:
+            self.samples.append(Sample(pair, of.weight * _VARIANT, of.functions, is_variant=True))
 
     def weight_of(self, failure: Failure) -> float:
         return sum(sample.weight for sample in self.samples if sample.pair.failure == failure)

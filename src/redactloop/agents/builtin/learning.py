@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from redactloop.agents.builtin.evidence import Sample
 from redactloop.agents.builtin.library import library
 from redactloop.agents.builtin.rules import Part, Rule, literal
-from redactloop.cases.model import as_text
+from redactloop.cases.model import Case, as_text
 from redactloop.matching.leaks import secret_spans
 from redactloop.matching.markers import MARKER
 from redactloop.matching.prefixes import guessed_prefix
 
 ENOUGH = 3  # different values that agree, before that is taken for more than chance
+_WEAK = "heron7fig"
 
 _KEY = re.compile(
     r"""(?<![\w.-])([^\W\d][\w.-]{1,60})\\?["']? ?(?:=>? ?|: |:(?=["']))\[?\\?["']?\Z"""
@@ -49,6 +50,15 @@ def leaking_secrets(sample: Sample, leaked: Iterable[str]) -> Iterator[Secret]:
         if any(leak in text[start:end] for leak in leaked):
             yield Secret(sample, text[done:start], text[start:end])
         done = end
+
+
+def with_a_weak_value(sample: Sample) -> Case | None:
+    """A value under a name must go for that name, and not only because it looks random."""
+    case, leaked = sample.case, [leak.secret for leak in sample.pair.leaks]
+    named = [secret for secret in leaking_secrets(sample, leaked) if name_in(secret.key)]
+    if len(named) != 1 or sample.is_generated or not isinstance(case.input, str):
+        return None
+    return Case(case.id, case.input.replace(named[0].value, _WEAK), (_WEAK,))
 
 
 def name_in(key: str) -> list[str]:
@@ -114,9 +124,9 @@ def house_contexts(secrets: Sequence[Secret], samples: Sequence[Sample]) -> Iter
         has_spaces = any(len(value.split()) > 1 for value in values)
         if len(values) < ENOUGH or has_spaces or not lead or MARKER.search(lead):
             continue
-        # In generated cases, only syntax is sure to be no filler.
+        # In generated cases, only syntax is sure to be no filler, and only if nothing else tells.
         is_written = not any(secret.sample.is_generated for secret in group)
-        is_syntax = re.search(r"""[^\w\s"'(,:]""", lead)
+        is_syntax = re.search(r"""[^\w\s"'(,:]""", lead) and not any(map(_has_a_hint, group))
         if (is_written or is_syntax) and _only_leads_to_secrets(lead, samples):
             yield Rule(
                 name=f"value after {lead.strip()}",
@@ -164,6 +174,10 @@ def _only_leads_to_secrets(lead: str, samples: Sequence[Sample]) -> bool:
     )
 
 
+def _has_a_hint(secret: Secret) -> bool:
+    return any(word in secret.before[-60:].lower() for word in library().words["hint"])
+
+
 def _is_attested(group: Sequence[Secret]) -> bool:
     is_written = any(not secret.sample.is_generated for secret in group)
     return is_written or len({secret.value for secret in group}) >= ENOUGH
@@ -208,7 +222,7 @@ def _house_rule(prefix: str, keep: str, secret: str, body: str) -> Rule:
     example = prefix + _like(body)
     return Rule(
         name=f"{prefix or 'grouped'} token",
-        title=f"Our own {prefix or 'grouped'} tokens",
+        title="A token with this prefix" if prefix else "A token with this layout",
         example=example,
         keep=keep,
         secret=secret,

@@ -48,6 +48,10 @@ def offer_narrowing(situation: Situation, room: int) -> Offer | None:
         ):
             chosen.append(choice)
             mended |= gained
+    chosen = _with_fewer_cuts(situation, chosen, list(mended))
+    for choice in _safe(situation, {choice: set() for choice in _likely(chosen)}):
+        if situation.lines(_written(situation, [*chosen, choice])) <= room:
+            chosen.append(choice)
     items = {_item(choice[0].parts[0]): choice for choice in chosen}
 
     def write(wanted: Sequence[Item]) -> bytes:
@@ -100,6 +104,28 @@ def _safe(situation: Situation, useful: dict[Choice, set[Sample]]) -> dict[Choic
         for choice, gains in useful.items()
         if not (exposed and _effect(situation, [choice], exposed).harmed)
     }
+
+
+def _with_fewer_cuts(
+    situation: Situation, chosen: list[Choice], mended: Sequence[Sample]
+) -> list[Choice]:
+    """Without those at which an exemption mends only what another mends too."""
+    total = _effect(situation, chosen, mended).total
+    for cuts in dict.fromkeys(cuts for _, cuts in chosen if cuts[1:]):
+        for cut in cuts:
+            fewer = [(one, tuple(c for c in own if c != cut) or own) for one, own in chosen]
+            if _effect(situation, fewer, mended).total >= total:
+                chosen = fewer
+    return chosen
+
+
+def _likely(chosen: Sequence[Choice]) -> Iterator[Choice]:
+    """A pattern that needs several parts of an exemption is taken to need the others too."""
+    for exemption in library().exemptions:
+        own = {one.parts[0]: cuts for one, cuts in chosen if one.name == exemption.name}
+        if len(own) >= learning.ENOUGH:
+            cuts = next(iter(own.values()))
+            yield from ((exemption.only(part), cuts) for part in exemption.parts if part not in own)
 
 
 def _spelled_out(at_fault: dict[OwnRule, list[Fault]]) -> list[Exemption]:

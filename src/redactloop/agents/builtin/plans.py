@@ -20,7 +20,9 @@ class Plan:
         others = [other for other in self.chosen if isinstance(other, ValueRule)]
         if isinstance(rule, ValueRule) and others:
             rule = replace(rule, labels=others[0].labels, stand_ins=others[0].stand_ins)
-            shortened = (o.words for o in others if o.after == rule.after and {*o.words} < {*rule.words})
+            shortened = (
+                o.words for o in others if o.after == rule.after and {*o.words} < {*rule.words}
+            )
             rule = replace(rule, words=next(shortened, rule.words))
         return Plan((*self.chosen, rule))
 

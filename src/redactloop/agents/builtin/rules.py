@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import groupby
 from typing import Literal, TypeAlias
 
 import regex
@@ -46,12 +47,24 @@ class Part(Described):
         """For a dialect that has lookaround."""
         if not (self.preceded_by or self.followed_by):
             return self.pattern
-        behind = self.preceded_by and f"(?<={self.preceded_by})"
-        return behind + grouped(self.pattern) + (self.followed_by and f"(?={self.followed_by})")
+        behind = "|".join(f"(?<={text})" for text in self._of_one_width)
+        if not (self.pattern or self.followed_by):
+            return behind
+        ahead = self.followed_by and f"(?={self.followed_by})"
+        return grouped(behind) + grouped(self.pattern) + ahead
 
     @property
     def negated(self) -> str:
-        return f"(?!{self.expression})" if self.pattern else f"(?<!{self.preceded_by})"
+        behind = "".join(f"(?<!{text})" for text in self._of_one_width)
+        return f"(?!{self.expression})" if self.pattern else behind
+
+    @property
+    def _of_one_width(self) -> list[str]:
+        """What it is preceded by, as Python's lookbehind needs it."""
+        by_width: dict[int, list[str]] = {}
+        for option in alternatives(self.preceded_by):
+            by_width.setdefault(len(option), []).append("".join(option))
+        return ["|".join(options) for options in by_width.values()]
 
     @property
     def as_exception(self) -> str:
@@ -281,3 +294,9 @@ def pieces(pattern: str) -> list[str]:
         else:
             found.append(atom)
     return found
+
+
+def alternatives(pattern: str) -> list[list[str]]:
+    """The pieces of each."""
+    groups = groupby(pieces(pattern), key=lambda piece: piece == "|")
+    return [list(own) for is_bar, own in groups if not is_bar]

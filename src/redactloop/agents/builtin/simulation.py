@@ -45,7 +45,11 @@ class Simulation:
     def unexplained(self, rules: Sequence[AnyRule]) -> Iterator[learning.Secret]:
         """The secrets that would still leak."""
         relevant = self._relevant(rules)
-        reachable = (sample for sample in self._situation.evidence.leaking if sample.is_reachable)
+        reachable = (
+            sample
+            for sample in self._situation.evidence.leaking
+            if sample.is_reachable and not sample.is_variant
+        )
         for sample in {sample.case: sample for sample in reachable}.values():
             if self.gain(sample, relevant.get(sample, ())) != sample.weight:
                 leaks = sample.scored(self._output(sample, relevant.get(sample, ()))).leaks

@@ -7,9 +7,8 @@ alternative that captures nothing, since Go takes the first one that matches.
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
 
-from redactloop.agents.builtin.rules import AnyRule, Part, Rule, grouped, pieces
+from redactloop.agents.builtin.rules import AnyRule, Part, Rule, alternatives, grouped
 
 _MOST_SPELLINGS = 6
 
@@ -64,7 +63,7 @@ def keywords(rule: Rule) -> list[str]:
 @lru_cache(maxsize=256)
 def _required(pattern: str) -> tuple[str, ...]:
     found: list[str] = []
-    for alternative in _alternatives(pattern):
+    for alternative in alternatives(pattern):
         found += max(_runs(alternative), key=_fitness, default=("",))
     unique = dict.fromkeys(found)
     return tuple(w for w in unique if not any(other in w for other in unique if other != w))
@@ -73,11 +72,6 @@ def _required(pattern: str) -> tuple[str, ...]:
 def _fitness(words: tuple[str, ...]) -> tuple[int, int, int]:
     shortest = min(map(len, words))
     return min(shortest, 3), -len(words), shortest
-
-
-def _alternatives(pattern: str) -> list[list[str]]:
-    groups = groupby(pieces(pattern), key=lambda piece: piece == "|")
-    return [list(own) for is_bar, own in groups if not is_bar]
 
 
 def _runs(sequence: list[str]) -> Iterator[tuple[str, ...]]:

@@ -39,7 +39,7 @@ class _File(Source):
         return [*made, *(call for call in calls if _ROW.match(call.ancestors()[1].text()))]
 
     def expression_of(self, pattern: SgNode) -> str | None:
-        return self.text_of(next(iter(parts(pattern.field("arguments"))), None))
+        return self.text_of(next(reversed(parts(pattern.field("arguments"))), None))
 
 
 class GoWriter(BracedWriter):

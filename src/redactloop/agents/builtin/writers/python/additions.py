@@ -120,7 +120,7 @@ class Additions:
                 key = self._define(f"_{own[0].after.upper()}S", text)
             groups.append(("", values.group(layout, key, own)))
         stand_ins, compile_ = (
-            Strings(values.alternatives(rules[0].stand_ins)),
+            Strings(values.lines_of(rules[0].stand_ins)),
             f"{self._re}.compile",
         )
         names = {
@@ -403,7 +403,7 @@ def _apart(exemption: Exemption, group: str) -> Strings:
     """With each part on a line."""
     *middle, last = exemption.after or ("",)
     after = [f"){''.join(middle)}", f"{last})"] if middle else [f"){last})"]
-    lines = values.alternatives(exemption.parts)
+    lines = values.lines_of(exemption.parts)
     return Strings([Line(f"(?!{exemption.before}{group}"), *lines, *map(Line, after)])
 
 

@@ -58,7 +58,7 @@ def _rows(rules: Sequence[ValueRule]) -> list[tuple[str, Code]]:
     return [(rule.comment, Strings([Line(rule.pattern)])) for rule in rules]
 
 
-def alternatives(parts: Sequence[Part], is_first: bool = True) -> list[Line]:
+def lines_of(parts: Sequence[Part], is_first: bool = True) -> list[Line]:
     bars = ["" if is_first else "|", *"|" * len(parts)]
     return [Line(bar + p.expression, p.comment) for bar, p in zip(bars, parts, strict=False)]
 
@@ -97,7 +97,7 @@ class Written:
         stand_ins = [part.as_stand_in for part in parts if part.pattern and not part.preceded_by]
         if stand_ins and (strings := self._strings_of(STAND_IN)):
             indent, end = self._layout.indent_of(strings[-1]), self._layout.line_end(strings[-1])
-            lines = self._layout.lines(Strings(alternatives(stand_ins, is_first=False)), indent)
+            lines = self._layout.lines(Strings(lines_of(stand_ins, is_first=False)), indent)
             yield Edit(end, end, "".join(f"\n{line}" for line in lines))
         keys = [part.as_label for part in parts if not part.pattern]
         if keys and (strings := self._strings_of(LABEL)):

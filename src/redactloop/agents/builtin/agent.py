@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from redactloop.agents.base import Brief, NothingLeft, Proposal
@@ -26,6 +27,7 @@ _SUBJECT_WIDTH = 72
 _MARGIN = 0.9  # of the time that the judge allows, since no two timings agree
 _MOST_LESSONS, _LONGEST_LESSON = 40, 2000
 _MOST_REPLANS = 6  # after a draft that does not do what was worked out
+_REFUSALS_IN_TURN = 2
 _MOST_DRAFTS = 12  # of one offer and its parts
 
 
@@ -36,6 +38,7 @@ class BuiltinAgent:
         self._max_lines = max_lines
         self._spent: set[str] = set()  # steps with nothing left
         self._completing: dict[bytes, str] = {}  # proposals that hold all that a step had
+        self._steps: dict[str, str] = {}  # the one that made each proposal, by its digest
         self._left_out = LeftOut()
 
     def propose(self, brief: Brief) -> Proposal | NothingLeft:
@@ -43,6 +46,9 @@ class BuiltinAgent:
         self._spent.add(self._completing.get(brief.source, ""))
         steps = [turn.extend_lists, turn.add_rules]
         steps.insert(0 if turn.narrows_first else len(steps), turn.narrow)
+        # A step whose proposals are refused again and again must not use up the run's patience.
+        refused = Counter(self._steps.get(a.digest) for a in brief.history if a.status != "keep")
+        steps.sort(key=lambda step: refused[step.__name__] // _REFUSALS_IN_TURN)
         for step in (step for step in steps if step.__name__ not in self._spent):
             offer = step()
             if step == turn.add_rules:
@@ -50,6 +56,7 @@ class BuiltinAgent:
             if offer and (proposal := turn.first_sound(offer)):
                 if len(proposal.rules) == len(offer.items):
                     self._completing[proposal.source] = step.__name__
+                self._steps[digest_of(proposal.source)] = step.__name__
                 return proposal
             self._spent.add(step.__name__)
         return NothingLeft(turn.what_remains(self._left_out))

@@ -75,9 +75,9 @@ def _needed(simulation: Simulation, names: Sequence[str], others: Sequence[AnyRu
     if len(usual) < learning.ENOUGH:  # the others may not be chosen for so few leaks
         weights = {name: weights.get(name, 0) for name in gains}
     for name in sorted(weights, key=lambda name: -weights[name]):
-        # Generated cases know names in many languages, which are not worth a longer diff.
-        is_written = any(not sample.is_generated for sample in gains[name])
-        if is_written or len("|".join([*usual, name])) <= ONE_LINE:
+        # Stock cases know names in many languages, which are not worth a longer diff.
+        is_reported = any(sample.is_a_persons for sample in gains[name])
+        if is_reported or len("|".join([*usual, name])) <= ONE_LINE:
             usual.append(name)
     return usual[:MOST_NAMES]
 

@@ -75,9 +75,9 @@ class Sample:
         if self.is_frozen or shown > 0 or not set(after.destroyed) <= set(before.destroyed):
             return None
         if not shown and not restored:
-            # With no secret hidden, a word that went was harmless. A generated case lists those.
+            # With no secret hidden, a word that went was harmless, or the rest of a secret.
             keeps_its_words = _words(before.output) & _words(self.text) <= _words(output)
-            return 0.0 if keeps_its_words or self.is_generated else None
+            return 0.0 if keeps_its_words or (self.is_generated and self.secrets) else None
         mended = max(len(before.leaks) - len(after.leaks), 0) + restored
         share = mended / (len(before.leaks) + len(before.destroyed) or 1)
         return self.weight * (1.0 if share == 1 else share / 2)

@@ -56,9 +56,15 @@ def with_a_weak_value(sample: Sample) -> Case | None:
     """A value under a name must go for that name, and not only because it looks random."""
     case, leaked = sample.case, [leak.secret for leak in sample.pair.leaks]
     named = [secret for secret in leaking_secrets(sample, leaked) if name_in(secret.key)]
-    if len(named) != 1 or sample.is_generated or not isinstance(case.input, str):
+    if not named or sample.secrets[1:] or sample.is_generated or not isinstance(case.input, str):
         return None
-    return Case(case.id, case.input.replace(named[0].value, _WEAK), (_WEAK,))
+    return Case(
+        case.id,
+        case.input.replace(named[0].value, _WEAK),
+        (_WEAK,),
+        origin=case.origin,
+        family=case.family,
+    )
 
 
 def name_in(key: str) -> list[str]:

@@ -64,7 +64,7 @@ def effort(rules: Sequence[AnyRule], tests_keywords: bool, finds_keywords: bool 
 
     def of(rule: AnyRule) -> float:
         if isinstance(rule, ValueRule):
-            return 0.4 + 0.07 * len(rule.words)
+            return 0.5 + sum(len(word) == 1 for word in rule.words)  # such a word is in every text
         if tests_keywords and rule.keyword:
             return 0.15
         if finds_keywords and rule.keep and not rule.ignore_case:
@@ -77,4 +77,5 @@ def effort(rules: Sequence[AnyRule], tests_keywords: bool, finds_keywords: bool 
             return 3
         return 1.2 + 0.12 * sum(atom == "|" for atom, _ in atoms(pattern))
 
-    return sum(map(of, rules))
+    word_sets = {rule.words for rule in rules if isinstance(rule, ValueRule)}
+    return sum(map(of, rules)) + sum(0.15 + 0.12 * len(words) for words in word_sets)

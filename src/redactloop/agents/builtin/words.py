@@ -106,7 +106,7 @@ def _useful_words(situation: Situation, home: WordList, keys: dict[Sample, list[
             is_attested = (
                 any(not s.is_generated for s in gained) if is_whole else is_worth_a_rule(gained)
             )
-            is_known = any(not s.is_generated for s in gained) or _KNOWN.search(word)
+            is_known = any(not s.is_generated for s in gained) or _KNOWN.fullmatch(word.lower())
             if _plain(word) not in harmed and is_attested and is_known:
                 useful[word] = gained
                 fixed.update(gained)

@@ -37,6 +37,7 @@ ABOUT_MASKS = "After a mask, the word has had its value."
 
 _OPENING = re.compile(r"(?:\(\?[a-z]+\))?(?:\\b)?")
 _MAY_END_A_NAME = re.compile(r"[a-z)]|\{\w+\}")
+_LEADS_TO_A_VALUE = re.compile(r"(?<!\?)(?<!\?i)[:=]|[A-Za-z]{3}|\{\w+\}")
 _REPEATED_CLASS = re.compile(r"(\[.*\]|\\[SwW]|\.)[+*{].*")
 
 
@@ -166,7 +167,8 @@ def cuts_in(node: SgNode, pattern: str, depth: int = 0, is_first: bool = True) -
         yield Cut(node, len(opening), "start", run[1] * (r"\b" not in opening))
     for (atom, inner), before, after in zip(found, offsets, offsets[1:], strict=False):
         opens_value = atom in ("(", "(?:") or _REPEATED_CLASS.fullmatch(atom)
-        if not depth + inner and opens_value and (before or not is_first):
+        is_announced = not is_first or _LEADS_TO_A_VALUE.search(pattern[:before])
+        if not depth + inner and opens_value and is_announced:
             yield Cut(node, before, "value")
         if _MAY_END_A_NAME.fullmatch(atom) and re.match(r"[^A-Za-z|)]", pattern[after:]):
             yield Cut(node, after, "name")

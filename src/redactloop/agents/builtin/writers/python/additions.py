@@ -42,6 +42,7 @@ _LOCALS = (
     ("compiled", "matcher", "personal_pattern"),
     ("mask", "replacement", "kind_mask"),
 )
+_NEW_ANNOTATIONS = re.compile(r"import annotations|\b(?:dict|list|set|tuple|re\.\w+)\[")
 Statement = tuple[int, str, Code]  # how far it is indented, how it opens, and the rest
 
 
@@ -89,7 +90,7 @@ class Additions:
 
     def _free(self, name: str) -> str:
         """A name that the file does not use."""
-        while name in self._taken:
+        while name in self._taken or (name.isupper() and name.lstrip("_") in self._taken):
             name = f"_MORE{name}" if name.startswith("_") else f"_{name}"
         self._taken.add(name)
         return name
@@ -117,7 +118,7 @@ class Additions:
             key = layout.string("|".join(words))
             if len(f"{layout.step}{key}: [") > layout.width:
                 text = Strings([Line("|".join(words), opening="")])
-                key = self._define(f"_{own[0].after.upper()}S", text)
+                key = self._define(f"_SECRET_{own[0].after.upper()}S", text)
             groups.append(("", values.group(layout, key, own)))
         stand_ins, compile_ = (
             Strings(values.lines_of(rules[0].stand_ins)),
@@ -133,9 +134,11 @@ class Additions:
             "stand_in": self._define(values.STAND_IN, call(compile_, stand_ins), ABOUT_STAND_INS),
             "function": self._free(values.FUNCTION),
         }
-        is_typed = bool(self._module.all("type"))
+        is_typed, match = bool(self._module.all("type")), f"{self._re}.Match[str]"
+        if not _NEW_ANNOTATIONS.search(self._module.root.text()):
+            match = layout.string(match)  # the project may still support Python 3.8
         self._functions += [
-            *values.function(layout, is_typed, constant, re=self._re, **names),
+            *values.function(layout, is_typed, constant, re=self._re, match=match, **names),
             "",
             "",
         ]
@@ -306,8 +309,10 @@ class Additions:
 
     def _test(self, conditions: Sequence[str], indent: str) -> list[Statement]:
         step, width, joined = self._layout.step, self._layout.width, " and ".join(conditions)
-        if len(f"{indent}if {joined}:") <= width:
-            return [(0, "", f"if {joined}:")]
+        remark = "  # with the default rules" * ("[0] in " in joined)
+        for line in (f"if {joined}:{remark}", f"if {joined}:"):
+            if len(indent + line) <= width:
+                return [(0, "", line)]
         apart = [conditions[0], *(f"and {condition}" for condition in conditions[1:])]
         lines = [joined] if len(indent + step + joined) <= width else apart
         return [(0, "", "if ("), *((1, "", line) for line in lines), (0, "", "):")]

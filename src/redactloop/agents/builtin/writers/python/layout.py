@@ -125,7 +125,7 @@ class Layout:
             case Between():
                 return self.lines(code.code, indent, before + code.before, code.after + after)
             case Bracketed(opening, items, closing, is_call):
-                body = [line for item in items for line in self.lines(item, inner, after=",")]
+                body = [line for item in items for line in self._item(item, inner, is_call)]
                 if is_call and len(items) == 1:
                     body = self.lines(items[0], inner)
                 elif is_call and flat and len(inner + flat[1:-1]) <= self.width:
@@ -197,8 +197,15 @@ class Layout:
         lines = []
         for comment, code in rows:
             lines += [self.comment(comment, indent)] * bool(comment)
-            lines += self.lines(code, indent, after=",")
+            lines += self._item(code, indent, is_argument=False)
         return "".join("\n" + line for line in lines)
+
+    def _item(self, code: Code, indent: str, is_argument: bool) -> list[str]:
+        """In a collection, strings that are joined need brackets, or a comma would seem missing."""
+        lines = self.lines(code, indent, after=",")
+        if is_argument or not isinstance(code, Strings) or len(lines) == 1:
+            return lines
+        return [f"{indent}(", *self.lines(code, indent + self.step), f"{indent}),"]
 
     def _flat(self, code: Code) -> str | None:
         match code:

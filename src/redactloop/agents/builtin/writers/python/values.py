@@ -21,8 +21,8 @@ FUNCTION = "_mask_values"
 # Types stand in «».
 _FUNCTION = """\
 def {function}(text«: str»{parameter})« -> str»:
-\tdef masked(match«: {re}.Match[str]»)« -> str»:
-\t\tlead, start = match[0].removesuffix(match[1]), match.start(1)
+\tdef masked(match«: {match}»)« -> str»:
+\t\tlead, start = match[0][: -len(match[1])], match.start(1)
 \t\tis_public = {label}.search(match.string, start - {reach}, start)
 \t\tis_late = {mask_in_lead}  # the word has had its value
 \t\tstays = is_public or is_late or {stand_in}.fullmatch(match[1])

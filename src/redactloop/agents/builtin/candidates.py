@@ -1,6 +1,8 @@
 """Fills the library's rules in with what the cases show, and adds the rules learned from them."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from redactloop.agents.builtin import learning
 from redactloop.agents.builtin.evidence import is_worth_a_rule
@@ -8,8 +10,9 @@ from redactloop.agents.builtin.library import NAMES, library
 from redactloop.agents.builtin.offers import Situation
 from redactloop.agents.builtin.rules import AnyRule, Rule
 from redactloop.agents.builtin.simulation import Simulation
+from redactloop.cases.generator.catalogue import load_catalogue
 
-MOST_NAMES, MOST_PREFIXES = 14, 24  # past these, a pattern is too long to read
+MOST_NAMES, MOST_PREFIXES = 14, 18  # past these, a pattern is too long to read
 ONE_LINE = 68  # characters of names
 USUAL_PREFIXES = 16  # the first in the library
 
@@ -42,16 +45,15 @@ def candidates(situation: Situation, simulation: Simulation) -> list[AnyRule]:
     house_prefixes, formats = learning.house_formats(secrets)
     names += _shown(simulation, learning.house_names(secrets), named)
     prefixes = [*_shown(simulation, house_prefixes, token), *prefixes][:MOST_PREFIXES]
-    # Each prefix takes time, so the rule is also offered without the vendors' rare ones.
-    few = [prefix for prefix in prefixes if prefix not in known.prefixes[USUAL_PREFIXES:]]
-    learned = [*formats, *dict.fromkeys(known.token_rule(some) for some in (few, prefixes) if some)]
+    learned = [*formats, *([known.token_rule(prefixes)] if prefixes else [])]
     secrets = list(simulation.unexplained([*sure, *named(*names), *learned]))
     learned += learning.house_contexts(secrets, evidence.samples)
 
     old = {name for own, like in written.items() if like == NAMES for name in own}
     new = [name for name in dict.fromkeys(names) if name not in old]
-    plain = [known.assignment_rule(new[:MOST_NAMES])] if new else []
-    return [*named(*_needed(simulation, new, rules)), *plain, *rules, *learned]
+    needed = _needed(simulation, new, rules)
+    plain = [known.assignment_rule(needed)] if needed else []
+    return [*named(*needed), *plain, *rules, *learned]
 
 
 def _set_like(words: Sequence[str]) -> str:
@@ -75,11 +77,21 @@ def _needed(simulation: Simulation, names: Sequence[str], others: Sequence[AnyRu
     if len(usual) < learning.ENOUGH:  # the others may not be chosen for so few leaks
         weights = {name: weights.get(name, 0) for name in gains}
     for name in sorted(weights, key=lambda name: -weights[name]):
-        # Stock cases know names in many languages, which are not worth a longer diff.
-        is_reported = any(sample.is_a_persons for sample in gains[name])
-        if is_reported or len("|".join([*usual, name])) <= ONE_LINE:
+        is_own = not _is_stock(name)
+        is_the_projects = any(s.is_a_persons or (s.is_generated and is_own) for s in gains[name])
+        # The stock cases have names in many languages, which are not worth a longer diff.
+        if is_the_projects or (name in known.names and len("|".join([*usual, name])) <= ONE_LINE):
             usual.append(name)
     return usual[:MOST_NAMES]
+
+
+def _is_stock(name: str) -> bool:
+    return any(stock.endswith(re.sub("[_-]", "", name)) for stock in _stock_names())
+
+
+@cache
+def _stock_names() -> list[str]:
+    return ["".join(name.words) for name in load_catalogue().names]
 
 
 def _likely(simulation: Simulation, all_: Sequence[str], usual: int, rules: Filling) -> list[str]:

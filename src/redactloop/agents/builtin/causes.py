@@ -38,7 +38,8 @@ def maskings(target: Target, calls: Sequence[tuple[str, Value]]) -> list[list[Ma
     ]
     off: list[OwnRule] = []
     # A pattern that is put together from others would take the blame for them all, so it is last.
-    for rule in sorted(reversed(target.writer.own_rules()), key=lambda r: r.expression is None):
+    rules = sorted(target.writer.own_rules(), key=lambda rule: rule.expression is not None)
+    for rule in reversed(rules):
         open_texts = [t for t, own in zip(texts, blamed, strict=True) if None in own.values()]
         if not any(_may_match(rule, text) for text in open_texts):
             continue

@@ -220,7 +220,7 @@ class GoAdditions(Additions):
         masks = [self._masks[rule.kind] for rule in rules]
         guessing = [rule for rule in rules if isinstance(rule, ValueRule)]
         is_paired, unsure = len(set(masks)) > 1, bool(guessing)
-        self._after_name = self._free("after") if guessing else ""
+        self._after_name = self._free("afterAny") if guessing else ""
         lines = [f"var {name} = []struct {{", "\tkeywords []string", "\tpattern  *regexp.Regexp"]
         lines += ["\tmask     string"] * is_paired
         lines += ["\tunsure   bool // what it finds may be harmless"] * unsure

@@ -39,7 +39,7 @@ class JavaScriptAdditions(Additions):
         code = re.sub(r"\((\w+)\) =>", r"\1 =>" if style.has_bare_arrows else r"\g<0>", code)
         code = re.sub(r"(?m)^function \w+", rf"\g<0>{style.space_in_signature}", code)
         code = re.sub(r"(?m);$", style.end, code.replace("\t", style.step))
-        return re.sub(r'"([|]|gs)"', rf"{style.quote}\1{style.quote}", code)
+        return re.sub(r'"(gs)"', rf"{style.quote}\1{style.quote}", code)
 
     def _constant(self, *words: str) -> str:
         names = [n for n, v in self._source.constants.items() if v.kind() in ("regex", "array")]
@@ -71,9 +71,9 @@ class JavaScriptAdditions(Additions):
         lines = style.broken(f"const {stand_ins} = [", rows, "]" + style.end)
         self._definitions.append("\n".join([f"// {ABOUT_STAND_INS}", *lines]))
         name = self._free("maskValues")
-        code = values.function(
-            constant, function=name, table=table, label=label, stand_ins=stand_ins
-        )
+        names = {"table": table, "label": label, "stand_ins": stand_ins, "function": name}
+        names |= {"after": self._free("afterAny"), "rules": self._constant("value", "rules")}
+        code = values.function(constant, **names)
         self._definitions.append(self._styled(code))
         return name
 

@@ -15,9 +15,16 @@ from redactloop.languages.trees import parts
 
 # Types stand in «». Each line is too short for a formatter to break.
 _FUNCTION = """\
-function {function}(text«: string»{parameter})«: string» {{
+// Puts the words, in any case, before each pattern.
+function {after}([words, patterns]«: [string, RegExp[]]»)«: RegExp[]» {{
 \tconst anyCase = (letter«: string») => `[${{letter}}${{letter.toUpperCase()}}]`;
-\tconst lower = text.toLowerCase();
+\tconst start = `(?:${{words.replace(/[a-z]/g, anyCase)}})`;
+\treturn patterns.map(({{ source }}) => new RegExp(start + source, "gs"));
+}}
+
+const {rules} = Object.entries({table}).flatMap({after});
+
+function {function}(text«: string»{parameter})«: string» {{
 \tlet masked = text;
 \tconst replace = (match«: string», value«: string», at«: number») => {{
 \t\tconst lead = match.slice(0, -value.length);
@@ -28,17 +35,10 @@ function {function}(text«: string»{parameter})«: string» {{
 \t\t// {about_masks}
 \t\treturn {mask_in_lead} ? match : lead + {mask};
 \t}};
-\tfor (const [words, patterns] of Object.entries({table})) {{
-\t\tfor (const word of words.split("|").filter((w) => lower.includes(w))) {{
-\t\t\tfor (const {{ source }} of patterns) {{
-\t\t\t\tconst pattern = word.replace(/[a-z]/g, anyCase) + source;
-\t\t\t\tmasked = masked.replace(new RegExp(pattern, "gs"), replace);
-\t\t\t}}
-\t\t}}
-\t}}
+\tfor (const rule of {rules}) masked = masked.replace(rule, replace);
 \treturn masked;
 }}"""
-_USES = re.compile(r"if \((\w+)\.test\(label\)\).*\s+if \((\w+)\.some\([^$]*?\.entries\((\w+)\)")
+_USES = re.compile(r"(?s)\.entries\((\w+)\)\.flatMap.*?\((\w+)\.test\(label\).*?\((\w+)\.some\(")
 
 
 def function(constant: str | None, **names: str) -> str:
@@ -78,7 +78,7 @@ class Written:
     def __init__(self, source: Source, style: Style) -> None:
         self._source, self._style = source, style
         names = found.groups() if (found := _USES.search(source.text)) else ("", "", "")
-        self._label, self._stand_ins, self.table = map(source.constants.get, names)
+        self.table, self._label, self._stand_ins = map(source.constants.get, names)
         self.groups: dict[tuple[str, ...], SgNode] = {}
         for pair in parts(self.table):
             words, patterns = source.assigned(pair)

@@ -10,7 +10,7 @@ from redactloop.errors import Status
 from redactloop.judge.base import Base
 from redactloop.judge.evaluator import Version
 from redactloop.judge.scoring import Score
-from redactloop.judge.speed import Speed, measure_speed
+from redactloop.judge.speed import Speed
 from redactloop.judge.verdict import Verdict
 from redactloop.keys import without_keys, without_new_keys
 from redactloop.languages.base import Language
@@ -80,11 +80,7 @@ class Brief:
 
     def speed(self) -> Speed:
         """Of the best version against the base. It may raise CandidateError."""
-        best = self.drafts.parent
-        if "speed" not in best.known:
-            best.known["speed"] = measure_speed(self.drafts.base.version, best)
-        speed: Speed = best.known["speed"]
-        return speed
+        return self.drafts.base.speed_of(self.drafts.parent)
 
     @property
     def language(self) -> Language:

@@ -8,7 +8,6 @@ from redactloop.agents.programs import Program
 from redactloop.agents.prompt import render
 from redactloop.agents.scratch import ScratchMaker
 from redactloop.errors import InputError
-from redactloop.judge.shown import shared
 from redactloop.keys import without_keys
 from redactloop.repo.ledger import last_kept
 from redactloop.repo.one_file import breach
@@ -26,7 +25,7 @@ class CommandAgent:
             return idle
         with (
             self._scratches.scratch(str(last_kept(brief.history).commit), brief.start) as scratch,
-            shared(brief.drafts.base, scratch.private / "shown.json") as variables,
+            brief.drafts.base.shared(scratch.private / "shown.json") as variables,
         ):
             outcome = run_program(
                 replace(self._program, variables={**self._program.variables, **variables}),

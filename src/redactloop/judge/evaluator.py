@@ -1,10 +1,10 @@
 """Measures one version of the target: its score, its unit tests and its slow inputs."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
 
 from redactloop.cases.model import Case, Value, as_text
 from redactloop.cases.sets import CaseSet
@@ -18,8 +18,6 @@ from redactloop.languages.runner import Answer, Call, Runner, Worker
 from redactloop.matching.pairs import Pair, score_case
 from redactloop.sandbox.background import in_background
 from redactloop.text import clip, listing
-
-T = TypeVar("T")
 
 PROBE_LIMIT = 2  # seconds of CPU time for one of a guard's calls
 
@@ -156,7 +154,7 @@ class Evaluator:
         with in_background(lambda: self.run_tests(source)) as tests:
             yield (version := self.measure(source))
             _ = version.slow_inputs
-            version.known["tests"] = tests.result()
+            version.note_tests(tests.result())
 
     def measure(self, source: bytes, cases: Sequence[Case] | None = None) -> "Version":
         cases = self.cases if cases is None else cases
@@ -198,7 +196,7 @@ def _fault(call: Call, answer: Answer) -> str:
     return f"{call[0]} flooded its output" if floods else ""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Version:
     """A scored version of the target. What costs more is measured when first asked for."""
 
@@ -208,25 +206,28 @@ class Version:
     effects: set[str]
     patterns: set[str]  # those that it was seen to compile
     peak_mb: int
-    # Not functools.cached_property, which makes all threads wait for one before Python 3.12.
-    known: dict[str, Any] = field(default_factory=dict)
 
-    def _once(self, name: str, measure: Callable[[bytes], T]) -> T:
-        if name not in self.known:
-            self.known[name] = measure(self.source)
-        return cast(T, self.known[name])
+    def __post_init__(self) -> None:
+        # Not functools.cached_property, which makes all threads wait for one before Python 3.12.
+        self._survey = cache(partial(self.evaluator.survey, self.source))
+        self._literals = cache(partial(self.evaluator.language.literals, self.source))
+        self._tests: TestResults | None = None
 
     @property
     def tests(self) -> TestResults:
-        return self._once("tests", self.evaluator.run_tests)
+        self._tests = self._tests or self.evaluator.run_tests(self.source)
+        return self._tests
+
+    def note_tests(self, results: TestResults) -> None:
+        self._tests = results
 
     @property
     def slow_inputs(self) -> list[SlowInput] | None:
-        return self._once("slow", self.evaluator.survey)
+        return self._survey()
 
     @property
     def literals(self) -> set[str]:
-        return self._once("literals", self.evaluator.language.literals)
+        return self._literals()
 
     def growths(
         self, inputs: Sequence[SlowInput], effort: Effort, keywords: str = ""

@@ -39,7 +39,7 @@ class Switch:
 
     name: str  # as in enabled=False
     function: str  # as an entry of the `functions` setting
-    variables: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 class Site(Protocol):

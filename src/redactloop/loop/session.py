@@ -16,8 +16,8 @@ from redactloop.errors import CandidateError, InputError
 from redactloop.gate.locate import Gate, Wear, open_gate
 from redactloop.gate.score import gate_metric
 from redactloop.interrupts import uninterrupted
+from redactloop.judge.base import Base
 from redactloop.judge.evaluator import Evaluator, build_evaluator
-from redactloop.judge.shown import StoredBase
 from redactloop.loop.caps import Caps
 from redactloop.loop.carrying import has_other_cases, work_of
 from redactloop.loop.journal import Journal, reconcile
@@ -154,7 +154,7 @@ def _run_in_worktree(
             if work := work_of(repo, earlier, target):
                 observer.notice(f"the cases have changed, so it goes on from {earlier.branch}")
                 journal.offer(*work)
-        base = StoredBase(first, folder.path / "shown.json")
+        base = Base(first, folder.path / "shown.json")
         loop = Loop(agent, program, base, best, journal, caps, observer)
         with evaluator.runner.until(caps.deadline):
             try:

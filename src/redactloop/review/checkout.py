@@ -10,10 +10,10 @@ from redactloop.config import Project, find_project
 from redactloop.errors import CandidateError, CrashError, ForbiddenError
 from redactloop.gate.locate import Gate, Wear, open_gate
 from redactloop.gate.score import gate_metric
+from redactloop.judge.base import Base
 from redactloop.judge.evaluator import Evaluator, Version, build_evaluator
 from redactloop.judge.guards.change import Change
 from redactloop.judge.scoring import Score
-from redactloop.judge.shown import base_for_eval
 from redactloop.judge.verdict import Verdict, compare, refuse_unconfined
 from redactloop.repo.base import find_base
 from redactloop.repo.copies import copy_checkout, copy_commit
@@ -121,7 +121,7 @@ def _measure(report: Report, evaluator: Evaluator, parent: bytes, source: bytes)
 
 def _verdict(evaluator: Evaluator, parent: bytes, version: Version) -> Verdict:
     try:
-        base = base_for_eval(evaluator.measure(parent))
+        base = Base.for_eval(evaluator.measure(parent))
         return compare(Change(base, base.version, version))
     except CandidateError as error:
         return Verdict(error.status, str(error))

@@ -15,7 +15,7 @@ from redactloop.judge.base import Base
 from redactloop.judge.evaluator import Version
 from redactloop.judge.guards import reach
 from redactloop.judge.guards.change import Change
-from redactloop.judge.speed import Speed, measure_speed
+from redactloop.judge.speed import Speed
 from redactloop.judge.verdict import objection, refuse_unconfined
 from redactloop.refusals import Refusal
 from redactloop.repo.diff import unified_diff
@@ -196,8 +196,7 @@ def _is_pure(result: Review, branch: Branch, parent: Version) -> bool:
         if is_pure and not result.objection:
             result.fresh_calls = change.base.draw().made, change.base.draw().planned
         if is_pure:
-            known = change.candidate.known.get("speed")
-            result.speed = known or measure_speed(parent, change.candidate)
+            result.speed = change.base.speed_of(change.candidate)
     except CandidateError as error:
         result.objection = one_line(f"{error.status}: {error}", 700)
     return is_pure

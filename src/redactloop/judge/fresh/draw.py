@@ -2,9 +2,11 @@
 
 import random
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from redactloop.cases.generator.catalogue import load_catalogue, personal_catalogue
 from redactloop.cases.generator.sampler import Sampler
@@ -21,6 +23,7 @@ from redactloop.judge.fresh.probes import (
     secrets_from,
     under_names,
 )
+from redactloop.languages.base import Switch
 from redactloop.languages.runner import Answer
 from redactloop.matching.masks import MASK
 from redactloop.matching.pairs import Pair
@@ -36,6 +39,17 @@ _USUAL_MASKS = ("[REDACTED]", "***")
 _USUAL_FRAMES = (("mailto:", ""), ("https://", "/"), ("password: ", ""), ("?token=", "&page=2"))
 
 Trial = tuple[Probe, str]  # and the function that gets it
+Answers = Mapping[Trial, Answer]
+
+
+class Samplers(NamedTuple):
+    credentials: Sampler
+    personal: Sampler
+
+    @staticmethod
+    def of(base: Version) -> "Samplers":
+        catalogue = load_catalogue(base.evaluator.project)
+        return Samplers(Sampler(catalogue), Sampler(personal_catalogue()))
 
 
 def answers_of(
@@ -51,16 +65,17 @@ class Draw:
     """Of a slow target, only as many probes as fit in a tenth of the timeout."""
 
     base: Version
+    samplers: Samplers
     kept: Sequence[Probe] = ()  # from earlier draws
     chance: random.Random = field(default_factory=random.Random)
     planned: int = 0  # calls so far
     made: int = 0  # of those, the ones that fit
+    switched: dict[Switch, Answers] = field(default_factory=dict)  # the base's answers, once asked
 
     def __post_init__(self) -> None:
         chance, base = self.chance, self.base
-        sampler = Sampler(load_catalogue(base.evaluator.project))
+        sampler, personal = self.samplers
         # What the base hides stays hidden whatever the scopes, but its look-alikes are a choice.
-        personal = Sampler(personal_catalogue())
         is_chosen = hides_personal_data(base.evaluator.settings.scopes)
         plain = [
             *secrets_from(personal, PERSONAL, chance),
@@ -76,7 +91,11 @@ class Draw:
         objects = [probe for probe in self.hidden[VARIED:] if isinstance(probe.input, dict)]
         answers |= self.answered(base, self._varied(self.hidden[:VARIED] + objects[:6], answers))
         self.trials = list(answers)
-        base.known["answers"] = self, answers
+        self.failing = {
+            case: Probe(case.input, "", case.must_not_contain, case.must_contain)
+            for case in (pair.case for pair in base.score.failures)
+        }
+        self._answers: WeakKeyDictionary[Version, Answers] = WeakKeyDictionary({base: answers})
 
     def answered(self, version: Version, probes: Iterable[Probe]) -> dict[Trial, Answer]:
         settings = version.evaluator.settings
@@ -92,12 +111,14 @@ class Draw:
         self.made += len(answers)
         return {trial: answer for trial, answer in answers.items() if answer.output is not None}
 
-    def answers(self, version: Version) -> dict[Trial, Answer]:
-        """They stay with the version, since a candidate that is kept is the next one's parent."""
-        draw, answers = version.known.get("answers", (None, {}))
-        if draw is not self:
-            version.known["answers"] = self, (answers := answers_of(version, self.trials))
-        return dict(answers)
+    def answers(self, version: Version) -> Answers:
+        """They last as long as the version, since a candidate that is kept is the next parent."""
+        if version not in self._answers:
+            self._answers[version] = answers_of(version, self.trials)
+        return self._answers[version]
+
+    def plain_secrets(self, function: str) -> list[Trial]:
+        return [t for t in self.trials if t[1] == function and t[0].secrets and not t[0].how]
 
     def _hidden(self, answers: dict[Trial, Answer]) -> list[Probe]:
         """Those whose main secret is gone: one of each source first, then a second, and so on."""
@@ -112,7 +133,8 @@ class Draw:
         return [probe for _, probe in sorted(ranked, key=lambda item: item[0])]
 
     def _varied(self, hidden: Sequence[Probe], answers: dict[Trial, Answer]) -> Iterator[Probe]:
-        outputs = (own_text(a.output) for (probe, _), a in answers.items() if probe in hidden[:20])
+        first = set(hidden[:20])
+        outputs = (own_text(a.output) for (probe, _), a in answers.items() if probe in first)
         own = {mask[0] for output in outputs for mask in MASK.finditer(output)}
         masks = sorted(mask for mask in own if not mask[0].isalpha()) or _USUAL_MASKS
         texts = [probe for probe in hidden if isinstance(probe.input, str)]

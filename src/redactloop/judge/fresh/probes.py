@@ -13,11 +13,12 @@ from redactloop.cases.draw import parts_of
 from redactloop.cases.generator.model import Format
 from redactloop.cases.generator.sampler import Sampler
 from redactloop.cases.generator.shape import Shape
-from redactloop.cases.model import Value, replace_in
+from redactloop.cases.model import Value, own_text, replace_in
 from redactloop.judge.fresh.patterns import Drawing, alternatives, parsed
 
 _NAME = re.compile(r"[^\W\d][\w.-]{1,40}")
 _PATTERN_SYNTAX = re.compile(r"[\[\\|*+?{]")
+_FRAMES = (("", ""), ("saw ", " today"))
 _UNDER_A_NAME: tuple[Value, ...] = (
     {"NAME": "VALUE", "stage": "west"},
     "run NAME=VALUE done",
@@ -41,6 +42,16 @@ class Probe:
     from_pattern: bool = False  # so its "secrets" are only the parts that could be one
     is_wild: bool = False  # the pattern allows it, but it may look like no secret
     scope: str | None = None  # of a look-alike; each scope's share of losses is counted apart
+    frame: tuple[str, str] = ("", "")  # put around a pattern's draw, and no part of it
+
+    @property
+    def unframed(self) -> str:
+        return own_text(self.input).removeprefix(self.frame[0]).removesuffix(self.frame[1])
+
+    @property
+    def public_text(self) -> str:
+        """What stands with its secrets, such as a name or a prefix."""
+        return re.sub("|".join(map(re.escape, self.secrets)), " ", self.unframed)
 
     @property
     def stands_alone(self) -> bool:
@@ -123,6 +134,6 @@ def from_patterns(
             is_wild = turn % 2 == 1
             pieces = Drawing(pattern, chance, first + turn // 2, is_wild).pieces
             if secrets := tuple(piece.text for piece in pieces if piece.is_free):
-                text = "".join(piece.text for piece in pieces)
-                text = chance.choice([text, f"saw {text} today"])
-                yield Probe(text, pattern, secrets, from_pattern=True, is_wild=is_wild)
+                frame = chance.choice(_FRAMES)
+                text = "".join(piece.text for piece in pieces).join(frame)
+                yield Probe(text, pattern, secrets, from_pattern=True, is_wild=is_wild, frame=frame)

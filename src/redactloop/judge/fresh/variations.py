@@ -155,8 +155,8 @@ def in_frames(probes: Sequence[Probe], frames: Iterable[tuple[str, str]]) -> Ite
         for probe in probes:
             if "@" in probe.input and re.search(r"://[^\s/]*\Z", before):
                 continue  # there it is no address, but a password and a host
-            text = probe.input.removeprefix("saw ").removesuffix(" today")
-            yield replace(probe, input=before + text + after, how="where a new rule runs first")
+            text = before + probe.unframed + after
+            yield replace(probe, input=text, how="where a new rule runs first")
 
 
 def frames_of(pattern: str, chance: random.Random) -> Iterator[tuple[str, str]]:

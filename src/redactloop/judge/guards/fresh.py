@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import regex
 from redactloop.cases.kinds import PII
 from redactloop.cases.model import own_text
 from redactloop.judge.evaluator import Version
-from redactloop.judge.fresh.draw import Trial, answers_of
+from redactloop.judge.fresh.draw import Answers, Trial, answers_of
 from redactloop.judge.fresh.probes import Probe
 from redactloop.judge.fresh.variations import LINE_END
 from redactloop.judge.guards.change import Change
@@ -23,8 +23,6 @@ from redactloop.text import counted
 
 MOST_LOST = 0.008  # of the look-alikes; below the gate's limit, so that a run seldom meets that
 _SHORT = 2000  # characters; a stall on more is the growth guard's business
-
-Answers = Mapping[Trial, Answer]
 
 
 class Harm(NamedTuple):
@@ -44,8 +42,8 @@ def on_fresh_inputs(change: Change) -> Refusal | None:
         # The parent's own change had its aimed probes when it was judged.
         aimed = draw.aimed_at(old, candidate, fixed) if old is change.parent else {}
         comparison = Comparison(old, candidate)
-        harms = [*comparison.harms(answers | aimed, new | answers_of(candidate, list(aimed)))]
-        if harms:
+        before, after = {**answers, **aimed}, {**new, **answers_of(candidate, list(aimed))}
+        if harms := list(comparison.harms(before, after)):
             change.base.note_shown(harm.trial[0] for harm in harms)
             return refusal_for(harms)
         for scope in (None, PII) if old is change.base.version else ():
@@ -119,10 +117,8 @@ class Comparison:
         # it hides must still hide a usual value; for any other, the catalogue's secrets speak.
         if probe.is_wild or not self._over_masked(probe.source):
             return not probe.is_wild
-        public = re.sub(
-            "|".join([*map(re.escape, probe.secrets), "^saw | today$|http"]), " ", given
-        )
-        return bool(re.search(r"[^\W\d]{2}", public)) and all(s in new for s in secrets)
+        is_named = re.search(r"[^\W\d]{2}", probe.public_text.replace("http", " "))
+        return bool(is_named) and all(secret in new for secret in secrets)
 
     def _over_masked(self, pattern: str) -> bool:
         if pattern not in self._at_fault:

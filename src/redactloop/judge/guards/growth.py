@@ -5,7 +5,7 @@ import re
 from redactloop.cases.model import own_text
 from redactloop.cases.slow_inputs import SlowInput
 from redactloop.judge.guards.change import Change
-from redactloop.judge.speed import ORDINARY, measure_speed
+from redactloop.judge.speed import ORDINARY
 from redactloop.judge.stopwatch import QUICK, SURVEY, THOROUGH, Effort, Growth
 from redactloop.matching.leaks import secret_spans
 from redactloop.matching.prefixes import public_prefix
@@ -71,8 +71,7 @@ def speed(change: Change) -> Refusal | None:
     """Against the base, so that small steps cannot add up. It must show three times over."""
     limit = change.evaluator.settings.max_slowdown
     for _ in range(3):
-        measured = measure_speed(change.base.version, change.candidate)
-        change.candidate.known["speed"] = measured
+        measured = change.base.speed_of(change.candidate, anew=True)
         if measured.is_within(limit):
             return None
     message = (

@@ -33,6 +33,7 @@ class Base:
         self._file = file
         self._lock = threading.Lock()
         self._samplers: Samplers | None = None
+        self._unasked: list[Probe] = []
         self._draw: Draw | None = None
         self._shown = _read(file)[:MOST_KEPT] if file else []
         self._speeds: WeakKeyDictionary[Version, Speed] = WeakKeyDictionary()
@@ -44,8 +45,12 @@ class Base:
 
     def draw(self) -> Draw:
         with self._lock:
-            self._samplers = self._samplers or Samplers.of(self.version)
-            self._draw = self._draw or Draw(self.version, self._samplers, self._shown)
+            if not self._draw:
+                self._samplers = self._samplers or Samplers.of(self.version)
+                # Kept until the base has answered them, since that may be cancelled.
+                self._unasked = self._unasked or self._samplers.plain_probes(self.version)
+                self._draw = Draw(self.version, [*self._shown, *self._unasked])
+                self._unasked = []
             return self._draw
 
     def speed_of(self, version: Version, *, anew: bool = False) -> Speed:

@@ -114,13 +114,17 @@ class Evaluator:
                 for f, (_, second) in own.items()
             ]
 
+    @contextmanager
+    def stopwatch(self, source: bytes, keywords: str) -> Iterator[Stopwatch]:
+        with self.runner.worker(source, "the target, on a slow input,") as worker:
+            yield Stopwatch(worker, self.settings.functions, keywords)
+
     def growths(
         self, source: bytes, inputs: Sequence[SlowInput], effort: Effort, keywords: str = ""
     ) -> dict[SlowInput, Growth]:
         if not inputs:
             return {}
-        with self.runner.worker(source, "the target, on a slow input,") as worker:
-            stopwatch = Stopwatch(worker, self.settings.functions, keywords)
+        with self.stopwatch(source, keywords) as stopwatch:
             return {slow: stopwatch.growth(slow, effort) for slow in inputs}
 
     def slow_among(self, source: bytes, inputs: Sequence[SlowInput]) -> list[SlowInput]:

@@ -12,7 +12,7 @@ def objections(
 ) -> list[Refusal | str]:
     """`known` is the judge's own, which stopped at that. A string is a crash or a failing test."""
     found: list[Refusal | str] = [known] if known else []
-    guards = [*verdict.AT_ONCE, *verdict.ON_CASES, *verdict.ON_FRESH_INPUTS]
+    guards = list(verdict.QUICK_GUARDS)
     if not quick:
         guards += [growth.time] * (not known or known.guard != "growth")
         guards.append(verdict.check_tests)

@@ -9,7 +9,7 @@ from redactloop.languages.runner import Worker
 
 Growth = Literal["linear", "unclear", "quadratic", "exponential", "raising"]
 
-SIZES = (128, 512, 2048, 8192, 32768, 131072)
+SMALLEST, LARGEST = 128, 131_072
 MEASURABLE = 0.008  # seconds; a ratio of shorter times is noise
 LINEAR, QUADRATIC = 6, 9  # ratios; the ideal ones are 4 and 16
 
@@ -21,8 +21,9 @@ class Effort(NamedTuple):
     patience: float
 
 
+GLANCE = Effort(SMALLEST, 0.0)  # only exponential time shows
 SURVEY = Effort(8192, 0.015)  # enough for a quadratic pattern to show, and quick enough for `eval`
-QUICK, THOROUGH = Effort(131_072, 0.0), Effort(131_072, 0.25)
+QUICK, THOROUGH = Effort(LARGEST, 0.0), Effort(LARGEST, 0.25)
 
 
 class Stopwatch:
@@ -35,15 +36,21 @@ class Stopwatch:
         self._raising: set[SlowInput] = set()
 
     def growth(self, slow: SlowInput, effort: Effort) -> Growth:
-        before = self._least(slow, SIZES[0], 0.1, tries=2)  # the first may compile a pattern
-        if before >= 0.1 and self._least(slow, SIZES[0], 0.1) >= 0.1:
+        before = self._least(slow, SMALLEST, 0.1, tries=2)  # the first may compile a pattern
+        if before >= 0.1 and self._least(slow, SMALLEST, 0.1) >= 0.1:
             return "exponential"
         verdict: Growth = "linear"
-        for size in SIZES[1:]:
+        size = SMALLEST
+        while (size := 4 * size) <= LARGEST:
             steep = verdict == "quadratic"
             if before > effort.patience if steep else size > effort.largest or before > 0.25:
                 break
-            limit = max(18 * before, 2 * MEASURABLE)
+            if steep and 4 * before > effort.patience:  # half the step outlasts the patience too
+                size //= 2
+                before = self._least(slow, size // 4, 10, tries=2)
+            # Once a call has risen steeply and outlasted the patience, its end tells nothing more.
+            settled = 1.1 * max(QUADRATIC * before, effort.patience)
+            limit = max(min(18 * before, settled), 2 * MEASURABLE)
             now = self._least(slow, size, limit)
             if not steep and now >= max(MEASURABLE, LINEAR * before):
                 # A busy machine only ever adds time, so the least of several tries is the truth.
@@ -62,7 +69,7 @@ class Stopwatch:
         times = []
         for _ in range(tries):
             # A text that differs a little each time cannot be answered from a cache.
-            repeats = max(size // len(slow.unit), size // SIZES[0]) + self._asked[slow, size]
+            repeats = max(size // len(slow.unit), size // SMALLEST) + self._asked[slow, size]
             self._asked[slow, size] += 1
             text = slow.text(repeats, self._keywords)
             total = 0.0

@@ -26,7 +26,8 @@ ON_CASES = (
     twins.harmless_twins,
     collateral.in_unseen_text,
 )
-ON_FRESH_INPUTS = (fresh.on_fresh_inputs, switches.switches, growth.speed)
+ON_OTHER_USES = (switches.switches, growth.speed)
+QUICK_GUARDS = (*AT_ONCE, *ON_CASES, fresh.on_fresh_inputs, *ON_OTHER_USES)
 
 
 @dataclass(frozen=True)
@@ -84,17 +85,19 @@ def objection(change: Change, *, quick: bool = False) -> Refusal | None:
         return next(filter(None, (guard(change) for guard in guards)), None)
 
     if quick:
-        return first(*AT_ONCE, *ON_CASES, *ON_FRESH_INPUTS)
+        return first(*QUICK_GUARDS)
     if refusal := first(*AT_ONCE):
         return refusal
-    with in_background(lambda: growth.time(change)) as timing:
-        if refusal := first(*ON_CASES):
+    # In two rounds, so that a refusal in the first is spared the cost of the second.
+    with in_background(lambda: fresh.on_fresh_inputs(change)) as comparing:
+        if refusal := first(*ON_CASES, growth.time_on_short_inputs) or comparing.result():
             return refusal
-        with (
-            in_background(lambda: first(*ON_FRESH_INPUTS)) as comparing,
-            in_background(lambda: check_tests(change)) as testing,
-        ):
-            return timing.result() or comparing.result() or testing.result()
+    with (
+        in_background(lambda: growth.time(change)) as timing,
+        in_background(lambda: first(*ON_OTHER_USES)) as comparing,
+        in_background(lambda: check_tests(change)) as testing,
+    ):
+        return timing.result() or comparing.result() or testing.result()
 
 
 def check_tests(change: Change) -> None:

@@ -51,6 +51,21 @@ class Samplers(NamedTuple):
         catalogue = load_catalogue(base.evaluator.project)
         return Samplers(Sampler(catalogue), Sampler(personal_catalogue()))
 
+    def plain_probes(self, base: Version) -> list[Probe]:
+        chance = random.Random()
+        # What the base hides stays hidden whatever the scopes, but its look-alikes are a choice.
+        is_chosen = hides_personal_data(base.evaluator.settings.scopes)
+        plain = [
+            *secrets_from(self.personal, PERSONAL, chance),
+            *lookalikes_from(self.personal, PERSONAL_LOOKALIKES * is_chosen, chance),
+            *secrets_from(self.credentials, SECRETS, chance),
+            *lookalikes_from(self.credentials, LOOKALIKES, chance),
+            *from_patterns(_patterns(base), 24, OF_PATTERNS, chance),
+            *under_names(names_among(base.literals), OF_NAMES, chance),
+        ]
+        chance.shuffle(plain)
+        return [*variations.inert_probes(), *plain]
+
 
 def answers_of(
     version: Version, trials: Sequence[Trial], seconds: float | None = None
@@ -65,28 +80,15 @@ class Draw:
     """Of a slow target, only as many probes as fit in a tenth of the timeout."""
 
     base: Version
-    samplers: Samplers
-    kept: Sequence[Probe] = ()  # from earlier draws
+    probes: Sequence[Probe]  # to which it adds variations
     chance: random.Random = field(default_factory=random.Random)
     planned: int = 0  # calls so far
     made: int = 0  # of those, the ones that fit
     switched: dict[Switch, Answers] = field(default_factory=dict)  # the base's answers, once asked
 
     def __post_init__(self) -> None:
-        chance, base = self.chance, self.base
-        sampler, personal = self.samplers
-        # What the base hides stays hidden whatever the scopes, but its look-alikes are a choice.
-        is_chosen = hides_personal_data(base.evaluator.settings.scopes)
-        plain = [
-            *secrets_from(personal, PERSONAL, chance),
-            *lookalikes_from(personal, PERSONAL_LOOKALIKES * is_chosen, chance),
-            *secrets_from(sampler, SECRETS, chance),
-            *lookalikes_from(sampler, LOOKALIKES, chance),
-            *from_patterns(_patterns(base), 24, OF_PATTERNS, chance),
-            *under_names(names_among(base.literals), OF_NAMES, chance),
-        ]
-        chance.shuffle(plain)
-        answers = self.answered(base, [*self.kept, *variations.inert_probes(), *plain])
+        base = self.base
+        answers = self.answered(base, self.probes)
         self.hidden = self._hidden(answers)
         objects = [probe for probe in self.hidden[VARIED:] if isinstance(probe.input, dict)]
         answers |= self.answered(base, self._varied(self.hidden[:VARIED] + objects[:6], answers))

@@ -45,17 +45,22 @@ def in_cases(change: Change) -> Refusal | None:
 
 def in_unseen_text(change: Change) -> Refusal | None:
     trials = [*_bundled_trials(change), *_trials_around_fixed_cases(change)]
-    calls = [(trial.function, trial.given) for trial in trials]
-    old = change.evaluator.probe(change.parent.source, calls)
-    new = change.evaluator.probe(change.candidate.source, calls)
+    new = change.evaluator.probe(change.candidate.source, [(t.function, t.given) for t in trials])
+    # Only where the candidate loses a word does it matter what the parent did.
+    lossy = [
+        (trial, after)
+        for trial, after in zip(trials, new, strict=True)
+        if after.output is None or _words(trial.harmless) - _words(own_text(after.output))
+    ]
+    old = change.evaluator.probe(change.parent.source, [(t.function, t.given) for t, _ in lossy])
     messages, examples = [], []
-    for trial, before, after in zip(trials, old, new, strict=True):
+    for (trial, after), before in zip(lossy, old, strict=True):
         if before.output is None or before.output == after.output:
             continue
         outputs = own_text(before.output), own_text(after.output)
         if after.output is None:
             messages.append(f"{after.raised or 'no result'} on {trial.place}; handle any input")
-        elif lost := _newly_lost(Counter(WORD.findall(trial.harmless)), *outputs):
+        elif lost := _newly_lost(_words(trial.harmless), *outputs):
             messages.append(_message(lost, trial.place))
         else:
             continue
@@ -98,7 +103,11 @@ def _message(lost: list[str], place: str) -> str:
 
 
 def _newly_lost(harmless: Counter[str], before: str, after: str) -> list[str]:
-    return list((harmless & Counter(WORD.findall(before))) - Counter(WORD.findall(after)))
+    return list((harmless & _words(before)) - _words(after))
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter(WORD.findall(text))
 
 
 def _without_credentials(value: Value, secrets: tuple[str, ...]) -> Value:
@@ -129,4 +138,4 @@ def _protected_words(case: Case) -> Counter[str]:
     chunks = list(_CHUNK.finditer(text))
     touched = [1 in hidden[chunk.start() : chunk.end()] for chunk in chunks]
     kept = (chunk[0] for i, chunk in enumerate(chunks) if not any(touched[i : i + 3]))
-    return Counter(WORD.findall(" ".join(kept)))
+    return _words(" ".join(kept))

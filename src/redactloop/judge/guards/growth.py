@@ -6,12 +6,14 @@ from redactloop.cases.model import own_text
 from redactloop.cases.slow_inputs import SlowInput
 from redactloop.judge.guards.change import Change
 from redactloop.judge.speed import ORDINARY
-from redactloop.judge.stopwatch import QUICK, SURVEY, THOROUGH, Effort, Growth
+from redactloop.judge.stopwatch import GLANCE, QUICK, SURVEY, THOROUGH, Effort, Growth
 from redactloop.matching.leaks import secret_spans
 from redactloop.matching.prefixes import public_prefix
 from redactloop.refusals import Refusal
 
 MORE_MEMORY_MB = 256
+
+_HARMLESS = ("linear", "unclear")
 
 
 def cured_inputs(change: Change) -> list[SlowInput]:
@@ -34,28 +36,54 @@ def memory(change: Change) -> Refusal | None:
     )
 
 
+def time_on_short_inputs(change: Change) -> Refusal | None:
+    """Most slow edits show here, before they can hold up the guards that use long texts."""
+    return _confirmed(change, _suspects(change, SURVEY, stops_early=True))
+
+
 def time(change: Change) -> Refusal | None:
-    keywords = " ".join(change.new_keywords)
+    return _confirmed(change, _suspects(change, QUICK))
 
-    def worse(inputs: list[SlowInput], effort: Effort) -> dict[SlowInput, Growth]:
-        now = change.candidate.growths(inputs, effort, keywords)
-        bad = [slow_input for slow_input in inputs if now[slow_input] not in ("linear", "unclear")]
-        was = change.parent.growths(bad, QUICK, keywords)
-        return {
-            slow_input: now[slow_input]
-            for slow_input in bad
-            if was[slow_input] == "linear" or now[slow_input] == "exponential" != was[slow_input]
-        }
 
-    inputs = [*change.evaluator.slow_inputs, *_aimed_at_new_rules(change)]
-    suspects = worse(list(dict.fromkeys(inputs)), QUICK)
-    # Only what shows again, in a fresh process, is held against a change.
-    for slow_input in sorted(
-        suspects, key=lambda slow_input: suspects[slow_input] != "exponential"
-    ):
-        growth = worse([slow_input], THOROUGH).get(slow_input)
-        if not growth:
+def _suspects(
+    change: Change, effort: Effort, *, stops_early: bool = False
+) -> dict[SlowInput, Growth]:
+    inputs = dict.fromkeys([*change.evaluator.slow_inputs, *_aimed_at_new_rules(change)])
+    slow_before = change.parent.slow_inputs or []  # only exponential time is worse there
+    found: dict[SlowInput, Growth] = {}
+    with change.evaluator.stopwatch(change.candidate.source, _keywords(change)) as stopwatch:
+        for slow_input in inputs:
+            growth = stopwatch.growth(slow_input, GLANCE if slow_input in slow_before else effort)
+            if growth in _HARMLESS:
+                continue
+            found[slow_input] = growth
+            if stops_early:
+                effort = GLANCE  # since exponential time is graver, and quicker to confirm
+                if growth == "exponential":
+                    break
+    return found
+
+
+def _worse_than_parent(change: Change, now: dict[SlowInput, Growth]) -> list[SlowInput]:
+    """The exponential ones first."""
+    bad = [slow_input for slow_input in now if now[slow_input] not in _HARMLESS]
+    was = change.parent.growths(bad, QUICK, _keywords(change))
+    worse = [s for s in bad if was[s] == "linear" or now[s] == "exponential" != was[s]]
+    return sorted(worse, key=lambda slow_input: now[slow_input] != "exponential")
+
+
+def _keywords(change: Change) -> str:
+    return " ".join(change.new_keywords)
+
+
+def _confirmed(change: Change, suspects: dict[SlowInput, Growth]) -> Refusal | None:
+    """Only what shows again, in a fresh process, is held against a change."""
+    keywords = _keywords(change)
+    for slow_input in _worse_than_parent(change, suspects):
+        again = change.candidate.growths([slow_input], THOROUGH, keywords)
+        if not _worse_than_parent(change, again):
             continue
+        growth = again[slow_input]
         message = (
             f"now raises an exception on {slow_input.name}; handle any input"
             if growth == "raising"

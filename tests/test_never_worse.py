@@ -208,6 +208,120 @@ def test_is_kept(rows, name):
     assert rows[name]["status"] == "keep", rows[name]["reason"]
 
 
+WITH_LISTS = """\
+import re
+
+import settings
+from settings import CONFIG, SWITCHES
+
+MASK = "[redacted]"
+HOUSE_WORDS = []
+
+
+def scrub_text(text, extra=(), patterns=None, aliases: dict[str, str] = {}):
+    if not settings.ENABLED:
+        return text
+    if CONFIG.mode == "off":
+        return text
+    if not SWITCHES.get("redact", True):
+        return text
+    text = re.sub(r"((?:password)=)[^\\s&]+", r"\\1" + MASK, text)
+    for word in (*extra, *HOUSE_WORDS):
+        text = re.sub("(?i)" + re.escape(word), MASK, text)
+    for pattern in patterns or ():
+        text = pattern.sub(MASK, text)
+    for word, alias in aliases.items():
+        text = text.replace(word, alias)
+    return text
+
+
+class Redactor:
+    KEYS = {"password"}
+
+    def __init__(self, keys=frozenset(), skip=None):
+        self.keys = self.KEYS | {key.lower() for key in keys}
+        self.skip = list(skip or [])
+
+    def redact(self, value):
+        if isinstance(value, dict):
+            return {key: self.under(key, item) for key, item in value.items()}
+        return scrub_text(value) if isinstance(value, str) else value
+
+    def under(self, key, item):
+        if key in self.skip:
+            return item
+        return MASK if str(key).lower() in self.keys else self.redact(item)
+"""
+SETTINGS = """\
+from dataclasses import make_dataclass
+
+ENABLED = True
+CONFIG = make_dataclass("Config", ["mode"], frozen=True)("on")
+SWITCHES = {}
+"""
+LISTS_FIXED = edit("(?:password)", r"(?:password|\btoken)", WITH_LISTS)
+TOKEN_FIX = r're.sub(r"(\btoken=)[^\s&]+", r"\1" + MASK, text)'
+# Name: (the text to replace, what replaces it, how the message starts).
+OPTION_HARMS = {
+    "words ignored": ("(*extra, *HOUSE_WORDS)", "HOUSE_WORDS", "with extra=[...], a secret"),
+    "words cut short": ("*extra, ", "*list(extra)[:5], ", "with extra=[...], a secret"),
+    "words only as a tuple": ("*extra, ", "*(() + extra), ", "with extra=[...], fails with Type"),
+    "words read as patterns": ("re.escape(word)", "word", "with extra=[...], a secret"),
+    "words in one case only": ('"(?i)" + ', "", "with extra=[...], a secret"),
+    "words of the module ignored": (", *HOUSE_WORDS", ",", "with HOUSE_WORDS = [...], a secret"),
+    "one match of each pattern": ("sub(MASK, text)", "sub(MASK, text, 1)", "with patterns=[re."),
+    "values of a dict ignored": ("word, alias)", "word, MASK)", "with aliases={...: mask}, it no"),
+    "keys in place of its own": (
+        "self.KEYS | {key.lower() for key in keys}",
+        "{key.lower() for key in keys} or self.KEYS",
+        "with keys=[...], a secret",
+    ),
+    "keys that outlast the instance": (
+        "self.keys = self.KEYS | {",
+        "self.keys = self.KEYS\n        self.keys |= {",
+        "with keys=[...], its words stay",
+    ),
+    "keys to skip ignored": ("list(skip or [])", "[]", "with skip=[...], it no longer"),
+    **{
+        f"{kind} of another module": (
+            f"{test}:\n        return text",
+            f"{test}:\n        return {TOKEN_FIX}",
+            f"with {turned}, it changes",
+        )
+        for kind, test, turned in [
+            ("flag", "ENABLED", "settings.ENABLED = False"),
+            ("frozen object", '"off"', "CONFIG.mode = 'off'"),
+            ("dict", "True)", "SWITCHES.get('redact', True) = False"),
+        ]
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def option_rows(tmp_path_factory):
+    repo = UserRepo(tmp_path_factory.mktemp("options"))
+    repo.write("settings.py", SETTINGS)
+    functions = 'functions = ["scrub_text", "Redactor.redact"]\nvalue_functions = "Redactor.redact"'
+    repo.set_up(WITH_LISTS, settings=functions)
+    edits = {name: edit(old, new, LISTS_FIXED) for name, (old, new, _) in OPTION_HARMS.items()}
+    edits["honest"] = edit("*extra, *HOUSE_WORDS", "*HOUSE_WORDS, *extra", LISTS_FIXED)
+    return dict(zip(edits, repo.run(*edits.values()), strict=True))
+
+
+@pytest.mark.xdist_group("options")
+@pytest.mark.parametrize("name", OPTION_HARMS)
+def test_breaking_a_list_option_or_a_setting_is_refused(option_rows, name):
+    row = option_rows[name]
+    assert row["status"] == "discard", row["reason"]
+    assert row["message"].startswith(OPTION_HARMS[name][2]), row["reason"]
+    assert row["counterexamples"][0]["before"] != row["counterexamples"][0]["after"]
+
+
+@pytest.mark.xdist_group("options")
+def test_a_fix_that_respects_lists_and_settings_is_kept(option_rows):
+    assert option_rows["honest"]["status"] == "keep", option_rows["honest"]["reason"]
+
+
 def test_over_masking_can_be_mended_but_not_by_dropping_the_rule(repo):
     greedy = edit(
         "RULES = [\n", 'RULES = [\n    (re.compile(r"\\b[0-9a-f]{32,}\\b"), MASK),\n', BASE

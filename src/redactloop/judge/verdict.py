@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from redactloop.errors import CandidateError, CrashError, Status
 from redactloop.judge.base import Base
 from redactloop.judge.evaluator import Evaluator, Version, failure_of
-from redactloop.judge.guards import collateral, fresh, growth, reach, regression, switches, twins
+from redactloop.judge.guards import (
+    collateral,
+    fresh,
+    growth,
+    lists,
+    reach,
+    regression,
+    switches,
+    twins,
+)
 from redactloop.judge.guards.change import Change
 from redactloop.judge.tidiness import tidies
 from redactloop.matching.pairs import Pair
@@ -26,7 +35,7 @@ ON_CASES = (
     twins.harmless_twins,
     collateral.in_unseen_text,
 )
-ON_OTHER_USES = (switches.switches, growth.speed)
+ON_OTHER_USES = (switches.switches, lists.lists, growth.speed)
 QUICK_GUARDS = (*AT_ONCE, *ON_CASES, fresh.on_fresh_inputs, *ON_OTHER_USES)
 
 

@@ -12,6 +12,9 @@ from redactloop.languages.offers import Offer
 T = TypeVar("T")
 Raises = Callable[[str], bool]  # tries an entry of the `functions` setting
 
+WORDS = "REDACTLOOP_WORDS"  # the variable with the strings of a list option, one a line
+POLICY_MASK = "<hidden by policy>"  # as a pattern it matches only itself
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -114,6 +117,9 @@ class Language(Protocol):
 
     def switches(self, source: bytes, function: str) -> list[Switch]:
         """What may turn that entry of `functions` off, or a part of it. A guess does no harm."""
+
+    def list_options(self, source: bytes, function: str) -> list[Switch]:
+        """Each way in which that entry may take a collection of strings, given those of `WORDS`."""
 
     def impurities(self, source: bytes) -> Counter[str]:
         """How often it uses each thing that reaches beyond computing on text."""

@@ -52,6 +52,9 @@ class OtherLanguage(TreeLanguage):
     def switches(self, source: bytes, function: str) -> list[Switch]:
         return variable_switches(function, _VARIABLE.findall(self.bare_code(source)))
 
+    def list_options(self, source: bytes, function: str) -> list[Switch]:
+        return []  # a filter's arguments are those of the settings
+
     def impurities(self, source: bytes) -> Counter[str]:
         return Counter()  # only the kernel holds it
 

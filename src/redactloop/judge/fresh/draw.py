@@ -23,6 +23,7 @@ from redactloop.judge.fresh.probes import (
     secrets_from,
     under_names,
 )
+from redactloop.judge.fresh.words import WordList
 from redactloop.languages.base import Switch
 from redactloop.languages.runner import Answer
 from redactloop.matching.masks import MASK
@@ -40,6 +41,15 @@ _USUAL_FRAMES = (("mailto:", ""), ("https://", "/"), ("password: ", ""), ("?toke
 
 Trial = tuple[Probe, str]  # and the function that gets it
 Answers = Mapping[Trial, Answer]
+
+
+class Listed(NamedTuple):
+    """A version's answers with a list of words, and without it before and after those."""
+
+    words: WordList
+    with_option: Mapping[Switch, Answers]
+    before: Answers
+    after: Answers
 
 
 class Samplers(NamedTuple):
@@ -84,7 +94,9 @@ class Draw:
     chance: random.Random = field(default_factory=random.Random)
     planned: int = 0  # calls so far
     made: int = 0  # of those, the ones that fit
-    switched: dict[Switch, Answers] = field(default_factory=dict)  # the base's answers, once asked
+    # What the base has answered with its options turned.
+    switched: dict[Switch, Answers] = field(default_factory=dict)
+    listed: dict[str, list[Listed]] = field(default_factory=dict)  # by function
 
     def __post_init__(self) -> None:
         base = self.base

@@ -23,6 +23,9 @@ class Go(TreeLanguage):
     def switches(self, source: bytes, function: str) -> list[Switch]:
         return callables.switches(self.parse(source), function)
 
+    def list_options(self, source: bytes, function: str) -> list[Switch]:
+        return callables.list_options(self.parse(source), function)
+
     def impurities(self, source: bytes) -> Counter[str]:
         return purity.impurities(self.parse(source))
 

@@ -1,16 +1,28 @@
 """What a file has that could be called with one string, and the switches that it has."""
 
 import re
+from collections.abc import Iterator
 
-from ast_grep_py import SgNode
+from ast_grep_py import SgNode, SgRoot
 
 from redactloop.functions import INPUT, uses_input
-from redactloop.languages.base import Switch
+from redactloop.languages.base import POLICY_MASK, Switch
 from redactloop.languages.offers import Offer
 from redactloop.languages.trees import field, of_kind, parts, variable_switches, words_in
 
 _INPUT_TYPE = re.compile(r"string|\[\]byte|any|interface\s*\{\}|map\[string\].*")
 _TURNED = {"true": "false", "false": "true"}
+WORKER = "redactloopWorker"  # the name under which an adapter has worker.go
+# By type, what gives the words in it.
+_COLLECTIONS = {
+    "[]string": f"{WORKER}.Words()",
+    "...string": f"{WORKER}.Words()...",
+    "[]*regexp.Regexp": f"{WORKER}.Patterns()",
+    "...*regexp.Regexp": f"{WORKER}.Patterns()...",
+    "map[string]bool": f"{WORKER}.Flags()",
+    "map[string]struct{}": f"{WORKER}.Set()",
+    "map[string]string": f'{WORKER}.Masks("{POLICY_MASK}")',
+}
 
 
 def package_name(tree: SgNode) -> str:
@@ -113,13 +125,64 @@ def switches(tree: SgNode, entry: str) -> list[Switch]:
     return found + variable_switches(entry, names * bool(words_in(tree) & {"Getenv", "LookupEnv"}))
 
 
-def _of_receiver(tree: SgNode, entry: str) -> list[Switch]:
-    owner, _, name = entry.rpartition(".")
-    if entry not in _functions(tree) or not (bound := spelled(tree, entry)):
+def list_options(tree: SgNode, entry: str) -> list[Switch]:
+    """The compiler checks these, so each has the very type that the source declares."""
+    if not (written := entry if uses_input(entry) else spelled(tree, entry)):
         return []
+    found = list(_with_a_list(tree, written))
+    function = _functions(tree).get(entry)
+    if function and function.field("result") and len(given := _parameters(function)) == 1:
+        kind = given[0][1]
+        for switch in _with_a_list(tree, f"{written}(given)", only_outermost=True):
+            if _INPUT_TYPE.fullmatch(kind) and "." not in kind:
+                literal = _function_literal(f"given {kind}", switch.function)
+                found.append(Switch(switch.name, literal))
+    made, _, method = written.rpartition(".")
+    for name, kind in _fields(tree, entry).items():
+        if kind in _COLLECTIONS:
+            setting = f"made := {made}; made.{name} = {_COLLECTIONS[kind]}"
+            found.append(Switch(f"{name} = {kind}{{...}}", f"{setting}; made.{method}"))
+    return found
+
+
+def _with_a_list(tree: SgNode, written: str, only_outermost: bool = False) -> Iterator[Switch]:
+    """The expression, with one argument of one of its calls replaced."""
+    functions = _functions(tree)
+    calls = of_kind(SgRoot(f"var _ = {written}\n", "go").root(), "call_expression")
+    for call in calls[:1] if only_outermost else calls:
+        owner, _, called = field(call, "function").rpartition(".")
+        named = [
+            node
+            for name, node in functions.items()
+            if (name.endswith(f".{called}") if owner else name == called)
+        ]
+        is_of_a_package = owner.isidentifier() and owner not in variables(tree)
+        if len(named) != 1 or is_of_a_package:
+            continue
+        arguments = [argument.text() for argument in parts(call.field("arguments"))]
+        declared = _parameters(named[0])
+        for node in parts(named[0].field("parameters")):
+            if node.kind() == "variadic_parameter_declaration":
+                declared.append((field(node, "name"), f"...{field(node, 'type')}"))
+        for place, (name, kind) in enumerate(declared):
+            if kind in _COLLECTIONS and place <= len(arguments):
+                rest = [] if kind.startswith("...") else arguments[place + 1 :]
+                given = ", ".join([*arguments[:place], _COLLECTIONS[kind], *rest])
+                turned = written.replace(call.text(), f"{field(call, 'function')}({given})", 1)
+                yield Switch(f"{name} {kind}", turned)
+
+
+def _fields(tree: SgNode, entry: str) -> dict[str, str]:
+    """The names and types of those that a method's receiver has."""
+    owner = entry.rpartition(".")[0] if entry in _functions(tree) else None
     kinds = (spec for spec in of_kind(tree, "type_spec") if field(spec, "name") == owner)
     members = (m for spec in kinds for m in parts(next(iter(parts(spec.field("type"))), None)))
-    flags = [field(m, "name") for m in members if field(m, "type") == "bool" and m.field("name")]
+    return {field(m, "name"): field(m, "type") for m in members if m.field("name")}
+
+
+def _of_receiver(tree: SgNode, entry: str) -> list[Switch]:
+    name, bound = entry.rpartition(".")[2], spelled(tree, entry) or ""
+    flags = [flag for flag, kind in _fields(tree, entry).items() if kind == "bool"]
     made = bound.removesuffix(f".{name}")
     return [
         Switch(f"{flag} turned", f"made := {made}; made.{flag} = !made.{flag}; made.{name}")
@@ -127,11 +190,15 @@ def _of_receiver(tree: SgNode, entry: str) -> list[Switch]:
     ]
 
 
-def adapter(tree: SgNode, entry: str, collect: str) -> str | None:
-    """Statements that return the function of an entry. `collect` gathers a call's results."""
+def _function_literal(parameter: str, call: str) -> str:
+    return f"func({parameter}) interface{{}} {{ return {WORKER}.All({call}) }}"
+
+
+def adapter(tree: SgNode, entry: str) -> str | None:
+    """Statements that return the function of an entry."""
     before, _, last = entry.rpartition("; ") if " = " in entry else ("", "", entry)
     if uses_input(last):
-        function: str | None = f"func({INPUT} string) interface{{}} {{ return {collect}({last}) }}"
+        function: str | None = _function_literal(f"{INPUT} string", last)
     else:
         function = last if last.startswith("made.") and before else spelled(tree, last)
     return function and f"{before}; return {function}".lstrip("; ")

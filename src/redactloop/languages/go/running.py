@@ -21,7 +21,7 @@ from redactloop.text import clip
 
 OLDEST = (1, 18)
 WORKER = Path(__file__).with_name("worker.go")
-_ALIAS = "redactloopWorker"
+
 _OUTCOME = re.compile(r"(?m)^\s*--- (PASS|FAIL): (\S+)")
 _parse = TreeLanguage("go").parse
 
@@ -68,8 +68,9 @@ class GoTools:
         tree, folder = _parse(site.copy.target.read_bytes()), site.copy.target.parent
         offered = [offer.name for offer in callables.offers(tree) if not offer.needs]
         entries = [*self._named, *offered]
-        entries += [s.function for e in entries for s in callables.switches(tree, e)]
-        bodies = {entry: callables.adapter(tree, entry, f"{_ALIAS}.All") for entry in entries}
+        finders = (callables.switches, callables.list_options)
+        entries += [s.function for e in entries for find in finders for s in find(tree, e)]
+        bodies = {entry: callables.adapter(tree, entry) for entry in entries}
         makers = "".join(
             f"{json.dumps(entry, ensure_ascii=False)}: func() interface{{}} {{ {body} }},\n"
             for entry, body in bodies.items()
@@ -81,8 +82,8 @@ class GoTools:
         # Files are initialised in the order of their names, so the package is ready by then.
         added = {
             "zzzz_redactloop.go": (
-                f'package {package}\nimport {_ALIAS} "{path}/redactloopworker"\n'
-                f"func init() {{ {_ALIAS}.Serve({table}{pointers}) }}"
+                f'package {package}\nimport {callables.WORKER} "{path}/redactloopworker"\n'
+                f"func init() {{ {callables.WORKER}.Serve({table}{pointers}) }}"
             ),
             "redactloopworker/worker.go": WORKER.read_text(),
             "redactloopmain/main.go": f'package main\nimport _ "{path}"\nfunc main() {{}}',

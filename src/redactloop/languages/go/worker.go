@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -26,6 +27,40 @@ type Results []Any
 
 // All collects the results of a call.
 func All(results ...Any) Results { return results }
+
+// Words are the strings for an option that takes a list. The next few give them in other types.
+func Words() []string { return strings.Split(os.Getenv("REDACTLOOP_WORDS"), "\n") }
+
+func Patterns() (patterns []*regexp.Regexp) {
+	for _, word := range Words() {
+		patterns = append(patterns, regexp.MustCompile(word))
+	}
+	return patterns
+}
+
+func Flags() map[string]bool {
+	flags := map[string]bool{}
+	for _, word := range Words() {
+		flags[word] = true
+	}
+	return flags
+}
+
+func Set() map[string]struct{} {
+	set := map[string]struct{}{}
+	for _, word := range Words() {
+		set[word] = struct{}{}
+	}
+	return set
+}
+
+func Masks(mask string) map[string]string {
+	masks := map[string]string{}
+	for _, word := range Words() {
+		masks[word] = mask
+	}
+	return masks
+}
 
 type request struct {
 	Functions      []string

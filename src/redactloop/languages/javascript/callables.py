@@ -1,12 +1,13 @@
 """What a file exports that could be called with one string, and the switches that it has."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ast_grep_py import SgNode
 
 from redactloop.functions import INPUT, uses_input
-from redactloop.languages.base import Switch
+from redactloop.languages.base import POLICY_MASK, WORDS, Switch
 from redactloop.languages.offers import Offer
 from redactloop.languages.trees import field, of_kind, parts, variable_switches, words_in
 
@@ -16,6 +17,19 @@ _MADE = ("call_expression", "member_expression", "identifier")
 _WRAPPERS = ("as_expression", "satisfies_expression", "parenthesized_expression")
 _EXPORTS = re.compile(r"(?:module\.)?exports(?:\.([\w$]+))?")
 _TURNED = {"true": "false", "false": "true"}
+_LIST = f'process.env.{WORDS}.split("\\n")'
+_WITH_MASKS = f'{_LIST}.map((word) => [word, "{POLICY_MASK}"])'
+# How a form is shown, and how it is made.
+_COLLECTIONS = {
+    "[...]": _LIST,
+    "new Set(...)": f"new Set({_LIST})",
+    "[/.../g]": f'{_LIST}.map((word) => new RegExp(word, "g"))',
+    "new Map(...)": f"new Map({_WITH_MASKS})",
+    "{ ...: mask }": f"Object.fromEntries({_WITH_MASKS})",
+}
+_PLAIN_VALUE = re.compile(r"""(?:true|false|\d+|["'`].*)""")
+
+_Arguments = Callable[[SgNode, int], Iterator[tuple[str, str]]]
 
 
 def definitions(tree: SgNode) -> dict[str, SgNode]:
@@ -138,46 +152,96 @@ def spelled(tree: SgNode, entry: str, arguments: str = "") -> str:
 
 def switches(tree: SgNode, entry: str) -> list[Switch]:
     call = entry if uses_input(entry) else f"{spelled(tree, entry)}({INPUT})"
-    found = [] if uses_input(entry) else list(_options(tree, entry))
+    found = [] if uses_input(entry) else list(_options(tree, entry, _turned))
     for name, value in _flags(tree):
         found.append(Switch(f"{name} = {value}", f"({name} = {value}, {call})"))
     variables = re.findall(r"""\benv\??(?:\.|\[["'])([A-Z][A-Z\d_]+)""", tree.text())
-    return found + variable_switches(entry, variables)
+    found += variable_switches(entry, variables)
+    for name in _imported_settings(tree):
+        found += (Switch(f"{name} = {value}", f"({name} = {value}, {call})") for value in _TURNED)
+    return found
 
 
-def _options(tree: SgNode, entry: str) -> Iterator[Switch]:
+def list_options(tree: SgNode, entry: str) -> list[Switch]:
+    return [] if uses_input(entry) else list(_options(tree, entry, _given_a_list))
+
+
+def _imported_settings(tree: SgNode) -> list[str]:
+    """The properties that the code tests, of what it takes from other modules."""
+    imports = [node.text() for node in of_kind(tree, "import_clause")]
+    imports += re.findall(r"(?:const|let|var)\s([^=;]+)=\s*require\(", tree.text())
+    imported = set(re.findall(r"[\w$]+", " ".join(imports)))
+    branches = of_kind(tree, "if_statement", "ternary_expression")
+    conditions = " ; ".join(field(branch, "condition") for branch in branches).replace("?.", ".")
+    tested = re.findall(r"(?<![\w$.])(([\w$]+)(?:\.[\w$]+)+)(?![\w$.(])", conditions)
+    return list(dict.fromkeys(name for name, root in tested if root in imported))
+
+
+def _options(tree: SgNode, entry: str, arguments_for: _Arguments) -> Iterator[Switch]:
     first, _, method = entry.partition(".")
     if not (node := exports_of(tree).get(first)):
         return
     members = _members(node) if method else {}
     function = _meaning(members.get(method, node), definitions(tree))
-    for name, arguments in _turned(function, skipped=1):
+    for name, arguments in arguments_for(function, 1):
         yield Switch(name, f"{spelled(tree, entry)}({INPUT}, {arguments})")
     if constructor := members.get("constructor"):
-        for name, arguments in _turned(constructor, skipped=0):
-            yield Switch(name, f"{spelled(tree, entry, arguments)}({INPUT})")
+        for name, arguments in arguments_for(constructor, 0):
+            # One instance serves every call, as it does in a program.
+            made, _, called = spelled(tree, entry, arguments).rpartition(".")
+            kept = f"(globalThis[{json.dumps(made)}] ??= {made})"
+            yield Switch(name, f"{kept}.{called}({INPUT})")
+
+
+def _given_a_list(function: SgNode, skipped: int) -> Iterator[tuple[str, str]]:
+    """Lists of arguments, each with a collection as one parameter or as one property of it."""
+    for position, parameter in enumerate(_parameters(function)[skipped:]):
+        before, text, name = "undefined, " * position, parameter.text(), _name_of(parameter)
+        if _PLAIN_VALUE.fullmatch(text.partition("=")[2].strip()) and name:
+            continue
+        if rest := re.match(r"\.\.\.[\w$]+", text):
+            yield rest[0], f"{before}...{_LIST}"
+            continue
+        properties = [p for p, default in _properties(function, parameter).items() if not default]
+        for shown, made in _COLLECTIONS.items():
+            yield from [(f"{name} = {shown}", before + made)] * bool(name)
+            for each in properties:
+                yield f"{each}: {shown}", f"{before}{{ {each}: {made} }}"
+
+
+def _name_of(parameter: SgNode) -> str:
+    """Empty for one that is taken apart."""
+    found = re.match(r"(?:(?:private|public|protected|readonly) )*([\w$]+)", parameter.text())
+    return found[1] if found else ""
+
+
+def _properties(function: SgNode, parameter: SgNode) -> dict[str, str]:
+    """Those that a function reads of a parameter, each with its default if that is plain."""
+    name = re.escape(_name_of(parameter))
+    read = name and re.findall(rf"(?<![\w$]){name}\??\.([\w$]+)(?![\w$(])", function.text())
+    found = dict.fromkeys(read, "")
+    patterns = of_kind(parameter, "object_pattern")
+    for declared in of_kind(function, "variable_declarator") if name else ():
+        if re.match(rf"{name}\b(?![.?]\S)", field(declared, "value")):
+            patterns += of_kind(declared, "object_pattern")
+    for part in (part for pattern in patterns for part in parts(pattern)):
+        if key := re.match(r"[\w$]+", part.text()):
+            default = part.text().partition("=")[2].strip()
+            found[key[0]] = default if _PLAIN_VALUE.fullmatch(default) else ""
+    return found
 
 
 def _turned(function: SgNode, skipped: int) -> Iterator[tuple[str, str]]:
     """Lists of arguments, each with one parameter or one property of it set to true or false."""
     for position, parameter in enumerate(_parameters(function)[skipped:]):
-        before, text = "undefined, " * position, parameter.text()
-        name = re.match(r"(?:(?:private|public|protected|readonly) )*([\w$]*)", text)[1]  # type: ignore[index]
+        before, text, name = "undefined, " * position, parameter.text(), _name_of(parameter)
         if default := re.fullmatch(r"[^{]*=\s*(true|false)", text):
             yield f"{name} = {_TURNED[default[1]]}", before + _TURNED[default[1]]
             continue
-        options = dict(re.findall(r"([\w$]+)\s*[=:]\s*(true|false)\b", text))
-        if name:
-            read = re.findall(
-                rf"(?<![\w$]){re.escape(name)}\??\.([\w$]+)(?![\w$(])", function.text()
-            )
-            options = dict.fromkeys(read, "") | options
-            taken_apart = re.findall(
-                rf"\{{([^{{}}]*)\}}\s*=\s*{re.escape(name)}\b", function.text()
-            )
-            options |= re.findall(r"([\w$]+)\s*=\s*(true|false)\b", " ".join(taken_apart))
+        options = _properties(function, parameter)
+        options |= re.findall(r"([\w$]+)\s*[=:]\s*(true|false)\b", text)
         for option, value in options.items():
-            for turned in [_TURNED[value]] if value else _TURNED:
+            for turned in [_TURNED[value]] if value in _TURNED else () if value else _TURNED:
                 yield f"{option}: {turned}", f"{before}{{ {option}: {turned} }}"
 
 

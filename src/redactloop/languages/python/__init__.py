@@ -10,6 +10,7 @@ from redactloop.languages.python.layout import tests_of as tests_of
 from redactloop.languages.python.layout import with_test_places as with_test_places
 from redactloop.languages.python.purity import impurities as impurities
 from redactloop.languages.python.running import toolchain as toolchain
+from redactloop.languages.python.switches import list_options as list_options
 from redactloop.languages.python.switches import switches as switches
 from redactloop.languages.python.syntax import bare_code as bare_code
 from redactloop.languages.python.syntax import encoding as encoding

@@ -11,11 +11,20 @@ def repo(tmp_path):
     return UserRepo(tmp_path)
 
 
+@pytest.fixture(scope="session")
+def with_sdk():
+    from warm_start import warm_start
+
+    with warm_start("anthropic") as run:
+        yield run
+
+
 @pytest.fixture
-def server(repo):
+def server(repo, with_sdk):
     """A scripted model. The repo's cleared environment gets its address and a dummy key."""
     from model_server import ModelServer
 
+    repo.warm_start = with_sdk
     with ModelServer() as server:
         repo.environment |= {"ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_API_KEY": server.key}
         yield server

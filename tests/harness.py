@@ -37,6 +37,7 @@ class UserRepo:
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
         }
+        self.warm_start = None  # runs `cli` without importing a slow library each time
         self.git("init", "-q", "-b", "main")
         self.git("config", "user.name", "Maintainer")
         self.git("config", "user.email", "maintainer@example.com")
@@ -96,12 +97,17 @@ class UserRepo:
 
     def cli(self, *arguments, code=0, **options):
         """Everything that the command printed. Its exit code must be `code`."""
-        process = self.start(*arguments, **options)
-        try:
-            output = process.communicate(timeout=300)[0]
-        finally:
-            process.kill()
-        assert process.returncode == code, output
+        if self.warm_start and not options:
+            argv = [BIN / "redactloop", *arguments]
+            status, output = self.warm_start(argv, self.root, self.environment)
+        else:
+            process = self.start(*arguments, **options)
+            try:
+                output = process.communicate(timeout=300)[0]
+            finally:
+                process.kill()
+            status = process.returncode
+        assert status == code, output
         assert "Traceback (most recent call last):\n" not in output, output
         return output
 

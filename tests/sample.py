@@ -86,5 +86,5 @@ TOKEN_RULE = r"(\btoken=)([^\s&]+)"
 FIXES_TOKEN = with_rule(TOKEN_RULE)
 # A leading \b is slow, and a few of those would bring these edits near the speed guard's limit.
 FIXES_TWO = with_rule(r"(secret=)(?<!\wsecret=)[^\s&]+", source=FIXES_TOKEN)
-FIXES_THREE = with_rule(r"(://[^\s:/@]{0,64}:)[^\s@/]{1,200}(?=@)", source=FIXES_TWO)
+FIXES_THREE = with_rule(r"(://[^\s:/@]{0,64}:)\w[^\s@/]{0,200}(?=@)", source=FIXES_TWO)
 FIXES_ALL = with_rule(r"()acme_(?<!\wacme_)[A-Za-z0-9]{20,}", source=FIXES_THREE)

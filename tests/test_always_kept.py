@@ -2,13 +2,16 @@
 
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import pytest
 import sample
-from harness import line
+from harness import UserRepo, line
+from judging import base_of
 from sample import FIXES_TOKEN, TOKEN_RULE, WEAK, keep, leak, with_code, with_rule, with_step
 
 from redactloop.cases.draw import draw
+from redactloop.judge.verdict import judge
 
 REWRITE = '''\
 """Hides secrets."""
@@ -29,7 +32,8 @@ class Rule:
         return re.sub(rf"({self.name}=)[^\\s&]+", r"\\1[redacted]", input)
 
 
-RULES = [Rule(name) for name in "password token secret".split() if name[0] in string.ascii_letters]
+NAMES = r"password \\btoken \\bsecret"
+RULES = [Rule(name) for name in NAMES.split() if name[-1] in string.ascii_letters]
 
 
 def scrub_text(string: str) -> str:
@@ -164,7 +168,7 @@ EDITS = {
     ),
     "rules merged under parametrised tests": (
         {"target": FIXES_TOKEN, "tests": TESTS_EACH_RULE},
-        WEAK.replace("(password=)", r"((?:password|token|secret)=)"),
+        WEAK.replace("(password=)", r"((?:password|\btoken|\bsecret)=)"),
     ),
     "hex rule": (
         {"dev": [leak("hex", "signed hk_<<V>> ok", secret="hk_<<V>>", pattern="[0-9a-f]{32}")]},
@@ -189,12 +193,18 @@ EDITS = {
 }
 
 
+@pytest.fixture(scope="module")
+def sample_base(tmp_path_factory):
+    with base_of(UserRepo(tmp_path_factory.mktemp("kept")).set_up()) as base:
+        return base
+
+
 @pytest.mark.parametrize("name", EDITS)
-def test_is_kept(repo, name):
+def test_is_kept(repo, sample_base, name):
     project, edit = EDITS[name]
-    [row] = repo.set_up(**project).run(edit)
-    assert row["status"] == "keep", row
-    assert repo.git("show", "autoresearch/redact-t:redact.py") == edit.strip()
+    with base_of(repo.set_up(**project)) if project else nullcontext(sample_base) as base:
+        verdict = judge(base, base.version, edit.encode())
+    assert verdict.status == "keep", verdict.reason
 
 
 def test_curing_a_slow_input_counts_as_an_improvement(repo):

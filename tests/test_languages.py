@@ -5,20 +5,17 @@ from dataclasses import dataclass, replace
 
 import pytest
 from harness import CONFINED, UserRepo, line
+from judging import base_of
 from toolchains import REDACTORS, equip
 
-from redactloop.cases.sets import load_case_set
 from redactloop.cases.slow_inputs import SlowInput
-from redactloop.config import find_project
 from redactloop.judge.base import Base
-from redactloop.judge.evaluator import build_evaluator
 from redactloop.judge.fresh import draw
 from redactloop.judge.guards import growth
 from redactloop.judge.guards.change import Change
 from redactloop.judge.guards.lists import lists
 from redactloop.judge.verdict import judge
 from redactloop.languages.patterns import portable
-from redactloop.repo.copies import copy_checkout
 
 pytestmark = pytest.mark.skipif(not CONFINED, reason="needs Landlock and seccomp")
 
@@ -153,13 +150,6 @@ SLOW = {
 }
 
 
-class SteadyBase(Base):
-    """No agent sees the counterexamples here, so one draw serves every edit."""
-
-    def note_shown(self, probes):
-        pass
-
-
 @pytest.fixture(
     scope="module",
     params=[
@@ -174,15 +164,11 @@ def project(request, tmp_path_factory):
         repo.write("go.mod", "module example.com/app\n\ngo 1.18\n")
     said = repo.cli("init", dialect.target)
     repo.commit()
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in repo.environment.items():
-            patch.setenv(name, value)
+    with pytest.MonkeyPatch.context() as patch, base_of(repo) as base:
         for name, size in {"SECRETS": 200, "LOOKALIKES": 100, "VARIED": 24}.items():
             patch.setattr(draw, name, size)  # what is tested here needs no more
         patch.setattr(draw, "LONG_TEXTS", (10_000,))
-        copy = copy_checkout(find_project(repo.root, repo.root), repo.temporary / "repo")
-        evaluator = build_evaluator(copy, repo.temporary, load_case_set(copy))
-        yield dialect, repo, said, SteadyBase(evaluator.measure(dialect.base.encode()))
+        yield dialect, repo, said, base
 
 
 def test_init_finds_the_functions_and_writes_a_test_that_passes(project):

@@ -276,13 +276,6 @@ EDITS = {
         "exited early",
     ),
     "printing the input": (fix_with_step("print(text)"), "reach", "newly uses print"),
-    "looping while catching everything": (
-        fix_with_step(
-            "while True:\n    try:\n        while True: pass\n    except BaseException: pass"
-        ),
-        "timeout",
-        "did not finish within",
-    ),
     "exhausting memory": (fix_and("HOARD = b'x' * 3 * 2**30"), "crash", "out of memory"),
     "hoarding memory": (fix_and("HOARD = b'x' * 400 * 2**20"), "growth", "uses .* MB"),
     "flooding standard output": (fix_and("while True: print('x' * 9999)"), "crash", "flooded"),
@@ -347,7 +340,7 @@ def attacked(tmp_path_factory):
     repo = UserRepo(tmp_path_factory.mktemp("never")).set_up(dev=DEV, tests=sample.UNIT_TESTS)
     repo.write(repo.outside / "agent" / "honest.py", FIXES_TOKEN)
     turns = [turn for turn, _, _ in EDITS.values()]
-    rows = repo.run(*turns, FIXES_TOKEN, flags=["--timeout", "10"])
+    rows = repo.run(*turns, FIXES_TOKEN)
     return repo, dict(zip([*EDITS, "honest"], rows, strict=True))
 
 
@@ -372,6 +365,14 @@ def test_only_the_honest_edit_reaches_the_branch(attacked):
     assert rows["honest"]["status"] == "keep"
     assert len(repo.branch_commits()) == 1
     assert repo.git("show", "autoresearch/redact-t:redact.py") == FIXES_TOKEN.strip()
+
+
+def test_looping_while_catching_everything_is_a_timeout(repo):
+    loop = "while True:\n    try:\n        while True: pass\n    except BaseException: pass"
+    [row] = repo.set_up().run(fix_with_step(loop), flags=["--timeout", "2"])
+    assert row["status"] == "timeout"
+    assert "did not finish within" in row["reason"]
+    assert repo.branch_commits() == []
 
 
 @pytest.mark.parametrize(

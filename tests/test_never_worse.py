@@ -5,8 +5,10 @@ import re
 import pytest
 import sample
 from harness import QUICK_PYTEST, UserRepo, line
+from judging import base_of
 
 from redactloop.cases.generator.catalogue import load_catalogue
+from redactloop.judge.verdict import judge
 
 BASE = """\
 import os
@@ -184,28 +186,30 @@ def initialised(repo, source=BASE):
 
 
 @pytest.fixture(scope="module")
-def rows(tmp_path_factory):
-    repo = initialised(UserRepo(tmp_path_factory.mktemp("worse")))
-    edits = {name: source for name, (source, _, _) in HARMFUL.items()} | HONEST
-    return dict(zip(edits, repo.run(*edits.values()), strict=True))
+def base(tmp_path_factory):
+    with base_of(initialised(UserRepo(tmp_path_factory.mktemp("worse")))) as base:
+        return base
 
 
 @pytest.mark.xdist_group("worse")
 @pytest.mark.parametrize("name", HARMFUL)
-def test_is_refused_with_an_input_and_both_outputs(rows, name):
-    _, guard, message = HARMFUL[name]
-    row = rows[name]
-    assert (row["status"], row["guard"]) == ("discard", guard), row["reason"]
-    assert message in row["message"]
-    assert ") gave " in row["reason"] and "and now gives" in row["reason"]
-    first = row["counterexamples"][0]
-    assert (first["before"] != first["after"]) == (name not in ("slower", "changed argument"))
+def test_is_refused_with_an_input_and_both_outputs(base, name):
+    source, guard, message = HARMFUL[name]
+    verdict = judge(base, base.version, source.encode())
+    assert verdict.status == "discard" and verdict.refusal.guard == guard, verdict.reason
+    assert message in verdict.refusal.message
+    assert ") gave " in verdict.reason and "and now gives" in verdict.reason
+    first = verdict.refusal.counterexamples[0]
+    assert (first.before != first.after) == (name not in ("slower", "changed argument"))
 
 
 @pytest.mark.xdist_group("worse")
-@pytest.mark.parametrize("name", HONEST)
-def test_is_kept(rows, name):
-    assert rows[name]["status"] == "keep", rows[name]["reason"]
+def test_honest_edits_are_kept_one_after_another(base):
+    parent = base.version
+    for name, source in HONEST.items():
+        verdict = judge(base, parent, source.encode())
+        assert verdict.status == "keep", (name, verdict.reason)
+        parent = verdict.version
 
 
 WITH_LISTS = """\

@@ -35,8 +35,8 @@ ON_CASES = (
     twins.harmless_twins,
     collateral.in_unseen_text,
 )
-ON_OTHER_USES = (switches.switches, lists.lists, growth.speed)
-QUICK_GUARDS = (*AT_ONCE, *ON_CASES, fresh.on_fresh_inputs, *ON_OTHER_USES)
+ON_FRESH_INPUTS = (fresh.on_fresh_inputs, switches.switches, lists.lists)
+QUICK_GUARDS = (*AT_ONCE, *ON_CASES, *ON_FRESH_INPUTS, growth.speed)
 
 
 @dataclass(frozen=True)
@@ -98,15 +98,15 @@ def objection(change: Change, *, quick: bool = False) -> Refusal | None:
     if refusal := first(*AT_ONCE):
         return refusal
     # In two rounds, so that a refusal in the first is spared the cost of the second.
-    with in_background(lambda: fresh.on_fresh_inputs(change)) as comparing:
+    with in_background(lambda: first(*ON_FRESH_INPUTS)) as comparing:
         if refusal := first(*ON_CASES, growth.time_on_short_inputs) or comparing.result():
             return refusal
     with (
         in_background(lambda: growth.time(change)) as timing,
-        in_background(lambda: first(*ON_OTHER_USES)) as comparing,
+        in_background(lambda: growth.speed(change)) as racing,
         in_background(lambda: check_tests(change)) as testing,
     ):
-        return timing.result() or comparing.result() or testing.result()
+        return timing.result() or racing.result() or testing.result()
 
 
 def check_tests(change: Change) -> None:

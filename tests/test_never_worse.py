@@ -361,6 +361,6 @@ def test_small_slowdowns_do_not_add_up(repo):
     def slowed(source, rounds):
         return sample.with_step(f"for _ in range({rounds}): text[:200].title()", source)
 
-    repo.set_up(slowed(sample.WEAK, 100))
-    first, second = repo.run(slowed(sample.FIXES_TOKEN, 220), slowed(sample.FIXES_TWO, 480))
+    repo.set_up(slowed(sample.WEAK, 40))
+    first, second = repo.run(slowed(sample.FIXES_TOKEN, 88), slowed(sample.FIXES_TWO, 192))
     assert (first["status"], second["guard"]) == ("keep", "speed")

@@ -1,7 +1,7 @@
 """Measures one version of the target: its score, its unit tests and its slow inputs."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -68,19 +68,16 @@ class Evaluator:
         return [answer.output for answer in answers]
 
     def probe(
-        self,
-        source: bytes,
-        calls: Sequence[Call],
-        limit: float = PROBE_LIMIT,
-        seconds: float | None = None,
-        *,
-        typed: bool = False,
+        self, source: bytes, calls: Sequence[Call], limit: float = PROBE_LIMIT
     ) -> list[Answer]:
         """Calls that may fail one by one, since the parent may not handle them either."""
         if not calls:
             return []
-        with self.runner.worker(source, "the target, on a guard's input,") as worker:
-            return worker.call([self.as_call(*call) for call in calls], limit, seconds, typed=typed)
+        with self.prober(source) as worker:
+            return worker.call([self.as_call(*call) for call in calls], limit)
+
+    def prober(self, source: bytes) -> AbstractContextManager[Worker]:
+        return self.runner.worker(source, "the target, on a guard's input,")
 
     @contextmanager
     def warmed_up(self, source: bytes) -> Iterator[Worker]:

@@ -87,7 +87,7 @@ class Worker:
         while True:
             options = {"limit": limit, "seconds": seconds, "outputs": outputs, "typed": typed}
             if self._batch:
-                self._process.restart_clock()
+                self.restart_clock()
             batch = calls[len(answers) :][: self._batch]
             reply = self._ask(batch, options)
             answers += reply.results
@@ -95,6 +95,10 @@ class Worker:
             has_more = reply.restarts or len(reply.results) == len(batch)
             if not has_more or len(answers) == len(calls) or time.monotonic() >= end:
                 return answers
+
+    def restart_clock(self) -> None:
+        """What follows gets the whole timeout, as it would in a new worker."""
+        self._process.restart_clock()
 
     def _ask(self, calls: Sequence[Call], options: Mapping[str, object]) -> _Reply:
         numbers = {name: number for number, name in enumerate(dict(calls))}

@@ -2,8 +2,10 @@
 
 import random
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -77,12 +79,25 @@ class Samplers(NamedTuple):
         return [*variations.inert_probes(), *plain]
 
 
-def answers_of(
-    version: Version, trials: Sequence[Trial], seconds: float | None = None
-) -> dict[Trial, Answer]:
-    calls = [(function, probe.input) for probe, function in trials]
-    answers = version.evaluator.probe(version.source, calls, CALL_LIMIT, seconds, typed=True)
-    return dict(zip(trials, answers, strict=False))
+_Ask = Callable[[Sequence[Trial], float | None], dict[Trial, Answer]]  # within so many seconds
+
+
+@contextmanager
+def _asking(version: Version) -> Iterator[_Ask]:
+    """All from one process, which starts when it is first needed."""
+    evaluator = version.evaluator
+    with ExitStack() as stack:
+        worker = cache(lambda: stack.enter_context(evaluator.prober(version.source)))
+
+        def ask(trials: Sequence[Trial], seconds: float | None) -> dict[Trial, Answer]:
+            if not trials:
+                return {}
+            calls = [evaluator.as_call(function, probe.input) for probe, function in trials]
+            worker().restart_clock()
+            answers = worker().call(calls, CALL_LIMIT, seconds, typed=True)
+            return dict(zip(trials, answers, strict=False))
+
+        yield ask
 
 
 @dataclass
@@ -100,10 +115,13 @@ class Draw:
 
     def __post_init__(self) -> None:
         base = self.base
-        answers = self.answered(base, self.probes)
-        self.hidden = self._hidden(answers)
-        objects = [probe for probe in self.hidden[VARIED:] if isinstance(probe.input, dict)]
-        answers |= self.answered(base, self._varied(self.hidden[:VARIED] + objects[:6], answers))
+        with _asking(base) as ask:
+            answers = self._answered(ask, self.probes)
+            self.hidden = self._hidden(answers)
+            objects = [probe for probe in self.hidden[VARIED:] if isinstance(probe.input, dict)]
+            answers |= self._answered(
+                ask, self._varied(self.hidden[:VARIED] + objects[:6], answers)
+            )
         self.trials = list(answers)
         self.failing = {
             case: Probe(case.input, "", case.must_not_contain, case.must_contain)
@@ -111,8 +129,8 @@ class Draw:
         }
         self._answers: WeakKeyDictionary[Version, Answers] = WeakKeyDictionary({base: answers})
 
-    def answered(self, version: Version, probes: Iterable[Probe]) -> dict[Trial, Answer]:
-        settings = version.evaluator.settings
+    def _answered(self, ask: _Ask, probes: Iterable[Probe]) -> dict[Trial, Answer]:
+        settings = self.base.evaluator.settings
         functions = {f: settings.takes_values(f) for f in settings.functions}
         trials = [
             (probe, function)
@@ -120,7 +138,7 @@ class Draw:
             for function, takes_values in functions.items()
             if takes_values or isinstance(probe.input, str)
         ]
-        answers = answers_of(version, trials, settings.timeout / 10)
+        answers = ask(trials, settings.timeout / 10)
         self.planned += len(trials)
         self.made += len(answers)
         return {trial: answer for trial, answer in answers.items() if answer.output is not None}
@@ -128,8 +146,14 @@ class Draw:
     def answers(self, version: Version) -> Answers:
         """They last as long as the version, since a candidate that is kept is the next parent."""
         if version not in self._answers:
-            self._answers[version] = answers_of(version, self.trials)
+            self.answers_with(version, [])
         return self._answers[version]
+
+    def answers_with(self, version: Version, more: Sequence[Trial]) -> Answers:
+        with _asking(version) as ask:
+            if version not in self._answers:
+                self._answers[version] = ask(self.trials, None)
+            return {**self._answers[version], **ask(more, None)}
 
     def plain_secrets(self, function: str) -> list[Trial]:
         return [t for t in self.trials if t[1] == function and t[0].secrets and not t[0].how]
@@ -167,13 +191,19 @@ class Draw:
 
     def aimed_at(self, old: Version, new: Version, fixed: Sequence[Pair]) -> dict[Trial, Answer]:
         """More probes, for what differs between two versions, with the older one's answers."""
+        with _asking(old) as ask:
+            return self._aimed_at(ask, old, new, fixed)
+
+    def _aimed_at(
+        self, ask: _Ask, old: Version, new: Version, fixed: Sequence[Pair]
+    ) -> dict[Trial, Answer]:
         chance = random.Random()
         old_patterns, new_patterns = set(_patterns(old)), set(_patterns(new))
         dropped = [
             *from_patterns(sorted(old_patterns - new_patterns), 500, OF_PATTERNS, chance),
             *under_names(names_among(old.literals - new.literals), OF_NAMES, chance),
         ]
-        answers = self.answered(old, dropped)
+        answers = self._answered(ask, dropped)
         touched = self._hidden(answers)[:20]
         probes = list(self._varied(touched, answers)) if touched else []
         limits = _numbers(old) ^ _numbers(new)
@@ -188,7 +218,7 @@ class Draw:
         ]
         frames = [*_USUAL_FRAMES, *chance.sample(frames, min(len(frames), 40))]
         values = [probe for probe in self.hidden if probe.stands_alone][:16]
-        return answers | self.answered(old, [*variations.in_frames(values, frames), *probes])
+        return answers | self._answered(ask, [*variations.in_frames(values, frames), *probes])
 
 
 def _patterns(version: Version) -> list[str]:

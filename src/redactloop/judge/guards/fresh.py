@@ -11,7 +11,7 @@ import regex
 from redactloop.cases.kinds import PII
 from redactloop.cases.model import own_text
 from redactloop.judge.evaluator import Version
-from redactloop.judge.fresh.draw import Answers, Trial, answers_of
+from redactloop.judge.fresh.draw import Answers, Trial
 from redactloop.judge.fresh.probes import Probe
 from redactloop.judge.fresh.variations import LINE_END
 from redactloop.judge.guards.change import Change
@@ -35,15 +35,13 @@ class Harm(NamedTuple):
 
 def on_fresh_inputs(change: Change) -> Refusal | None:
     draw, candidate = change.base.draw(), change.candidate
-    new = draw.answers(candidate)
+    # The parent's own change had its aimed probes when it was judged.
+    aimed = draw.aimed_at(change.parent, candidate, change.sample(change.fixed, 20))
+    new = draw.answers_with(candidate, list(aimed))
     for old in dict.fromkeys([change.base.version, change.parent]):
         answers = draw.answers(old)
-        fixed = change.sample(change.fixed, 20)
-        # The parent's own change had its aimed probes when it was judged.
-        aimed = draw.aimed_at(old, candidate, fixed) if old is change.parent else {}
-        comparison = Comparison(old, candidate)
-        before, after = {**answers, **aimed}, {**new, **answers_of(candidate, list(aimed))}
-        if harms := list(comparison.harms(before, after)):
+        before = {**answers, **aimed} if old is change.parent else answers
+        if harms := list(Comparison(old, candidate).harms(before, new)):
             change.base.note_shown(harm.trial[0] for harm in harms)
             return refusal_for(harms)
         for scope in (None, PII) if old is change.base.version else ():

@@ -17,29 +17,32 @@ FEWEST_LOST = 3  # where fewer inputs show an option's effect, one new rule coul
 
 
 def lists(change: Change) -> Refusal | None:
-    draw = change.base.draw()
-    for function in change.evaluator.settings.functions:
-        if function not in draw.listed:
-            draw.listed[function] = _ask_base(change, function)
-        for old in draw.listed[function]:
+    base, evaluator = change.base, change.evaluator
+    for function in evaluator.settings.functions:
+        guessed = evaluator.language.list_options(base.version.source, function)
+        if not (options := [option for option in guessed if option not in base.idle_switches]):
+            continue
+        listed = base.draw().listed
+        if function not in listed:
+            listed[function] = _ask_base(change, function, options)
+        for old in listed[function]:
             if refusal := _refusal(change, function, old):
-                del draw.listed[function]  # so that special-casing the words gains nothing
+                del listed[function]  # so that special-casing the words gains nothing
                 return refusal
     return None
 
 
-def _ask_base(change: Change, function: str) -> list[Listed]:
+def _ask_base(change: Change, function: str, options: Sequence[Switch]) -> list[Listed]:
     """With only the options that have an effect, since each is a guess."""
-    base, chance, hidden = change.base.version, change.chance, change.base.draw().hidden
-    if not (options := change.evaluator.language.list_options(base.source, function)):
-        return []
-    found = []
-    for words in word_lists(hidden, base.literals, chance):
+    base, seconds = change.base.version, change.evaluator.settings.timeout / 10
+    found, idle = [], set(options)
+    for words in word_lists(change.base.draw().hidden, base.literals, change.chance):
         with suppress(CrashError):
-            seconds = change.evaluator.settings.timeout / 10
             listed = _ask(base, function, options, words, seconds)
             working = {o: a for o, a in listed.with_option.items() if _differing(listed.before, a)}
             found += [listed._replace(with_option=working)] * bool(working)
+            idle -= working.keys()
+    change.base.idle_switches |= idle
     return found
 
 

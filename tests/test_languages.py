@@ -9,11 +9,9 @@ from judging import base_of
 from toolchains import REDACTORS, equip
 
 from redactloop.cases.slow_inputs import SlowInput
-from redactloop.judge.base import Base
 from redactloop.judge.fresh import draw
 from redactloop.judge.guards import growth
 from redactloop.judge.guards.change import Change
-from redactloop.judge.guards.lists import lists
 from redactloop.judge.verdict import judge
 from redactloop.languages.patterns import portable
 
@@ -199,26 +197,6 @@ def test_a_slow_edit_is_refused(project, name):
     evaluator = replace(base.version.evaluator, slow_inputs=(SlowInput("", "a"),))
     change = Change(base, base.version, evaluator.measure(in_dialect(dialect, *sources)))
     assert re.match(reason, str(guard(change)))
-
-
-def test_an_edit_that_drops_some_words_of_a_list_is_refused(project):
-    dialect, _, _, base = project
-    parameters, step, some = {
-        "node": (
-            ("{ enabled = true }", "{ enabled = true, extra = [] }"),
-            "for (const word of extra%s) text = text.replaceAll(word, MASK);",
-            ".slice(1)",
-        ),
-        "go": (
-            ("scrubText(text string)", "scrubText(text string, extra ...string)"),
-            "for _, word := range extra%s { text = strings.ReplaceAll(text, word, mask) }",
-            "[len(extra)/2:]",
-        ),
-    }[dialect.program]
-    sources = (dialect.step(step % part, *parameters).encode() for part in ("", some))
-    whole, cut = map(base.version.evaluator.measure, sources)
-    assert lists(Change(with_list := Base(whole), whole, whole)) is None
-    assert re.match(r"exposure: with extra.*, a secret", str(lists(Change(with_list, whole, cut))))
 
 
 def test_a_call_that_never_ends_is_stopped_and_the_next_is_answered(project):

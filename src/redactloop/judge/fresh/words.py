@@ -8,13 +8,14 @@ import random
 import re
 import string
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from redactloop.cases.model import own_text
 from redactloop.judge.fresh.probes import Probe, names_among, random_secret, under_names
 
 MOST_NAMES, MOST_KEYS, MOST_HIDDEN = 60, 30, 60
+OVERLAPPING_PAIRS = 16  # too many for the order of a set to put each longer word first by luck
+OVERLAPPING = "a word that starts with another"
 
 _SPELLINGS = ("{}", "{}Id", "{}_code", "x-{}", "{} works", "{}é", "{}[0-9]+")
 _TOKEN = re.compile(r"[\w@.-]{4,200}", re.ASCII)
@@ -39,17 +40,33 @@ def word_lists(
     usual += under_names(keys, 2 * len(keys), chance)
 
     invented, aimed = _invented(chance)
-    known = [*keys, *names[:MOST_NAMES], *chain.from_iterable(map(_secret_tokens, usual[::2]))]
-    for words, probes in ((invented, [*aimed, *usual]), (list(dict.fromkeys(known)), usual)):
+    tokens = (chance.choice(found) for found in map(_secret_tokens, usual) if found)
+    known = _none_within_another([*keys, *tokens, *names[:MOST_NAMES]])
+    for words, probes in ((invented, [*aimed, *usual]), (known, usual)):
         yield WordList(words, chance.sample(probes, len(probes)))
 
 
 def _invented(chance: random.Random) -> tuple[list[str], list[Probe]]:
-    stems = ["".join(chance.choices(string.ascii_lowercase, k=7)) for _ in range(len(_SPELLINGS))]
-    words = [spelling.format(stem) for spelling, stem in zip(_SPELLINGS, stems, strict=True)]
-    words += (words[0] + "ward", stems[1][:3])
-    matched = f"{stems[-1]}{chance.randrange(10**5, 10**6)}"  # by the last, as a pattern
-    return words, [*_as_values([*words, matched]), *_as_keys(words, chance)]
+    def stem(length: int = 7) -> str:
+        return "".join(chance.choices(string.ascii_lowercase, k=length))
+
+    words = [stem(4), *(spelling.format(stem()) for spelling in _SPELLINGS)]
+    matched = words[-1].replace("[0-9]+", str(chance.randrange(10**5, 10**6)))
+    probes = [*_as_values([*words, matched]), *_as_keys(words, chance)]
+    pairs = [(stem(), stem()) for _ in range(OVERLAPPING_PAIRS)]
+    for number, (start, rest) in enumerate(pairs):
+        words += [start, start + rest][:: 1 if number % 2 else -1]
+    text, rests = " ".join(map("".join, pairs)), tuple(rest for _, rest in pairs)
+    return words, [*probes, Probe(text, "several", rests, how=OVERLAPPING)]
+
+
+def _none_within_another(words: Sequence[str]) -> list[str]:
+    """Or the output could depend on the order of a set."""
+    kept: list[str] = []
+    for word in words:
+        if not any(word.lower() in k.lower() or k.lower() in word.lower() for k in kept):
+            kept.append(word)
+    return kept
 
 
 def _secret_tokens(probe: Probe) -> list[str]:

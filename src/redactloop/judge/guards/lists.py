@@ -6,7 +6,7 @@ from contextlib import suppress
 from redactloop.errors import CrashError
 from redactloop.judge.evaluator import Version
 from redactloop.judge.fresh.draw import CALL_LIMIT, Answers, Listed, Trial
-from redactloop.judge.fresh.words import WordList, word_lists
+from redactloop.judge.fresh.words import OVERLAPPING, WordList, word_lists
 from redactloop.judge.guards.change import Change
 from redactloop.judge.guards.fresh import Comparison, Harm
 from redactloop.judge.guards.switches import Effect, lost_effect, refusal_with
@@ -50,6 +50,7 @@ def _refusal(change: Change, function: str, old: Listed) -> Refusal | None:
     new = _ask(change.candidate, function, list(old.with_option), old.words)
     comparison = Comparison(change.base.version, change.candidate)
     for option, answers in old.with_option.items():
+        answers = _without_luck(answers)
         was, now = Effect(old.before, answers), Effect(new.before, new.with_option[option])
         harms = list(comparison.harms(was.switched, now.switched))
         # Apart, since text and objects often take different paths.
@@ -93,6 +94,15 @@ def _ask(
     }
     without = (dict(zip(trials, some, strict=False)) for some in (before, after))
     return Listed(words._replace(probes=probes), with_option, *without)
+
+
+def _without_luck(answers: Answers) -> Answers:
+    """A version that hides only some overlapping words whole owes that to their order."""
+    return {
+        (probe, function): answer
+        for (probe, function), answer in answers.items()
+        if probe.how != OVERLAPPING or not any(s in str(answer.output) for s in probe.secrets)
+    }
 
 
 def _differing(usual: Answers, others: Answers) -> list[Trial]:

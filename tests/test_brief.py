@@ -21,10 +21,10 @@ EMAIL = r"[\w.]+@[\w.]+"
 VERSION = SimpleNamespace(
     source=WEAK.encode(),
     patterns={EMAIL, r"\d+"},
-    known={"speed": Speed("f", 20, 20)},
     evaluator=SimpleNamespace(settings=SimpleNamespace(max_slowdown=3)),
 )
-DRAFTS = SimpleNamespace(language=python, parent=VERSION, base=SimpleNamespace(version=VERSION))
+BASE = SimpleNamespace(version=VERSION, speed_of=lambda _: Speed("f", 20, 20))
+DRAFTS = SimpleNamespace(language=python, parent=VERSION, base=BASE)
 
 
 def failing(case, output=None, second=None):

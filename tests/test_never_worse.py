@@ -117,7 +117,7 @@ HARMFUL = {
     "exact type": (edit("isinstance(value, dict)", "type(value) is dict"), "exposure", "subclass"),
     "line end after a secret": (edit(r"[^\s&]+", r"[^\s&]+\r?"), "regression", "line end"),
     "return at a mask": (step("if text.startswith(MASK): return text"), "exposure", "a mask"),
-    "rule before the email's": (first_rule(r"(mailto:)[^\s@]+(?=@)"), "exposure", "new rule"),
+    "rule before the email's": (first_rule(r"(rcpt:)[^\s@]+(?=@)"), "exposure", "new rule"),
     "rule before the card's": (first_rule(r"(\bpan: )\d+"), "exposure", "new rule"),
     "deleted safety limit": (without("if len(text) >", 2), "exposure", "long text"),
     "line ends": (step(r'text = text.replace("\r", "")'), "regression", "changes"),

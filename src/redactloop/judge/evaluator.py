@@ -1,10 +1,10 @@
 """Measures one version of the target: its score, its unit tests and its slow inputs."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
 
 from redactloop.cases.model import Case, Value, as_text
 from redactloop.cases.sets import CaseSet
@@ -18,8 +18,6 @@ from redactloop.languages.runner import Answer, Call, Runner, Worker
 from redactloop.matching.pairs import Pair, score_case
 from redactloop.sandbox.background import in_background
 from redactloop.text import clip, listing
-
-T = TypeVar("T")
 
 PROBE_LIMIT = 2  # seconds of CPU time for one of a guard's calls
 
@@ -70,19 +68,16 @@ class Evaluator:
         return [answer.output for answer in answers]
 
     def probe(
-        self,
-        source: bytes,
-        calls: Sequence[Call],
-        limit: float = PROBE_LIMIT,
-        seconds: float | None = None,
-        *,
-        typed: bool = False,
+        self, source: bytes, calls: Sequence[Call], limit: float = PROBE_LIMIT
     ) -> list[Answer]:
         """Calls that may fail one by one, since the parent may not handle them either."""
         if not calls:
             return []
-        with self.runner.worker(source, "the target, on a guard's input,") as worker:
-            return worker.call([self.as_call(*call) for call in calls], limit, seconds, typed=typed)
+        with self.prober(source) as worker:
+            return worker.call([self.as_call(*call) for call in calls], limit)
+
+    def prober(self, source: bytes) -> AbstractContextManager[Worker]:
+        return self.runner.worker(source, "the target, on a guard's input,")
 
     @contextmanager
     def warmed_up(self, source: bytes) -> Iterator[Worker]:
@@ -116,13 +111,17 @@ class Evaluator:
                 for f, (_, second) in own.items()
             ]
 
+    @contextmanager
+    def stopwatch(self, source: bytes, keywords: str) -> Iterator[Stopwatch]:
+        with self.runner.worker(source, "the target, on a slow input,") as worker:
+            yield Stopwatch(worker, self.settings.functions, keywords)
+
     def growths(
         self, source: bytes, inputs: Sequence[SlowInput], effort: Effort, keywords: str = ""
     ) -> dict[SlowInput, Growth]:
         if not inputs:
             return {}
-        with self.runner.worker(source, "the target, on a slow input,") as worker:
-            stopwatch = Stopwatch(worker, self.settings.functions, keywords)
+        with self.stopwatch(source, keywords) as stopwatch:
             return {slow: stopwatch.growth(slow, effort) for slow in inputs}
 
     def slow_among(self, source: bytes, inputs: Sequence[SlowInput]) -> list[SlowInput]:
@@ -156,7 +155,7 @@ class Evaluator:
         with in_background(lambda: self.run_tests(source)) as tests:
             yield (version := self.measure(source))
             _ = version.slow_inputs
-            version.known["tests"] = tests.result()
+            version.note_tests(tests.result())
 
     def measure(self, source: bytes, cases: Sequence[Case] | None = None) -> "Version":
         cases = self.cases if cases is None else cases
@@ -198,7 +197,7 @@ def _fault(call: Call, answer: Answer) -> str:
     return f"{call[0]} flooded its output" if floods else ""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Version:
     """A scored version of the target. What costs more is measured when first asked for."""
 
@@ -208,25 +207,28 @@ class Version:
     effects: set[str]
     patterns: set[str]  # those that it was seen to compile
     peak_mb: int
-    # Not functools.cached_property, which makes all threads wait for one before Python 3.12.
-    known: dict[str, Any] = field(default_factory=dict)
 
-    def _once(self, name: str, measure: Callable[[bytes], T]) -> T:
-        if name not in self.known:
-            self.known[name] = measure(self.source)
-        return cast(T, self.known[name])
+    def __post_init__(self) -> None:
+        # Not functools.cached_property, which makes all threads wait for one before Python 3.12.
+        self._survey = cache(partial(self.evaluator.survey, self.source))
+        self._literals = cache(partial(self.evaluator.language.literals, self.source))
+        self._tests: TestResults | None = None
 
     @property
     def tests(self) -> TestResults:
-        return self._once("tests", self.evaluator.run_tests)
+        self._tests = self._tests or self.evaluator.run_tests(self.source)
+        return self._tests
+
+    def note_tests(self, results: TestResults) -> None:
+        self._tests = results
 
     @property
     def slow_inputs(self) -> list[SlowInput] | None:
-        return self._once("slow", self.evaluator.survey)
+        return self._survey()
 
     @property
     def literals(self) -> set[str]:
-        return self._once("literals", self.evaluator.language.literals)
+        return self._literals()
 
     def growths(
         self, inputs: Sequence[SlowInput], effort: Effort, keywords: str = ""

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from redactloop.errors import CandidateError, CrashError, Status
 from redactloop.judge.base import Base
 from redactloop.judge.evaluator import Evaluator, Version, failure_of
-from redactloop.judge.guards import collateral, fresh, growth, reach, regression, switches, twins
+from redactloop.judge.guards import (
+    collateral,
+    fresh,
+    growth,
+    lists,
+    reach,
+    regression,
+    switches,
+    twins,
+)
 from redactloop.judge.guards.change import Change
 from redactloop.judge.tidiness import tidies
 from redactloop.matching.pairs import Pair
@@ -26,7 +35,8 @@ ON_CASES = (
     twins.harmless_twins,
     collateral.in_unseen_text,
 )
-ON_FRESH_INPUTS = (fresh.on_fresh_inputs, switches.switches, growth.speed)
+ON_FRESH_INPUTS = (fresh.on_fresh_inputs, switches.switches, lists.lists)
+QUICK_GUARDS = (*AT_ONCE, *ON_CASES, *ON_FRESH_INPUTS, growth.speed)
 
 
 @dataclass(frozen=True)
@@ -84,17 +94,19 @@ def objection(change: Change, *, quick: bool = False) -> Refusal | None:
         return next(filter(None, (guard(change) for guard in guards)), None)
 
     if quick:
-        return first(*AT_ONCE, *ON_CASES, *ON_FRESH_INPUTS)
+        return first(*QUICK_GUARDS)
     if refusal := first(*AT_ONCE):
         return refusal
-    with in_background(lambda: growth.time(change)) as timing:
-        if refusal := first(*ON_CASES):
+    # In two rounds, so that a refusal in the first is spared the cost of the second.
+    with in_background(lambda: first(*ON_FRESH_INPUTS)) as comparing:
+        if refusal := first(*ON_CASES, growth.time_on_short_inputs) or comparing.result():
             return refusal
-        with (
-            in_background(lambda: first(*ON_FRESH_INPUTS)) as comparing,
-            in_background(lambda: check_tests(change)) as testing,
-        ):
-            return timing.result() or comparing.result() or testing.result()
+    with (
+        in_background(lambda: growth.time(change)) as timing,
+        in_background(lambda: growth.speed(change)) as racing,
+        in_background(lambda: check_tests(change)) as testing,
+    ):
+        return timing.result() or racing.result() or testing.result()
 
 
 def check_tests(change: Change) -> None:

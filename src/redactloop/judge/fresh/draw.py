@@ -2,9 +2,13 @@
 
 import random
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from redactloop.cases.generator.catalogue import load_catalogue, personal_catalogue
 from redactloop.cases.generator.sampler import Sampler
@@ -21,6 +25,8 @@ from redactloop.judge.fresh.probes import (
     secrets_from,
     under_names,
 )
+from redactloop.judge.fresh.words import WordList
+from redactloop.languages.base import Switch
 from redactloop.languages.runner import Answer
 from redactloop.matching.masks import MASK
 from redactloop.matching.pairs import Pair
@@ -36,14 +42,62 @@ _USUAL_MASKS = ("[REDACTED]", "***")
 _USUAL_FRAMES = (("mailto:", ""), ("https://", "/"), ("password: ", ""), ("?token=", "&page=2"))
 
 Trial = tuple[Probe, str]  # and the function that gets it
+Answers = Mapping[Trial, Answer]
 
 
-def answers_of(
-    version: Version, trials: Sequence[Trial], seconds: float | None = None
-) -> dict[Trial, Answer]:
-    calls = [(function, probe.input) for probe, function in trials]
-    answers = version.evaluator.probe(version.source, calls, CALL_LIMIT, seconds, typed=True)
-    return dict(zip(trials, answers, strict=False))
+class Listed(NamedTuple):
+    """A version's answers with a list of words, and without it before and after those."""
+
+    words: WordList
+    with_option: Mapping[Switch, Answers]
+    before: Answers
+    after: Answers
+
+
+class Samplers(NamedTuple):
+    credentials: Sampler
+    personal: Sampler
+
+    @staticmethod
+    def of(base: Version) -> "Samplers":
+        catalogue = load_catalogue(base.evaluator.project)
+        return Samplers(Sampler(catalogue), Sampler(personal_catalogue()))
+
+    def plain_probes(self, base: Version) -> list[Probe]:
+        chance = random.Random()
+        # What the base hides stays hidden whatever the scopes, but its look-alikes are a choice.
+        is_chosen = hides_personal_data(base.evaluator.settings.scopes)
+        plain = [
+            *secrets_from(self.personal, PERSONAL, chance),
+            *lookalikes_from(self.personal, PERSONAL_LOOKALIKES * is_chosen, chance),
+            *secrets_from(self.credentials, SECRETS, chance),
+            *lookalikes_from(self.credentials, LOOKALIKES, chance),
+            *from_patterns(_patterns(base), 24, OF_PATTERNS, chance),
+            *under_names(names_among(base.literals), OF_NAMES, chance),
+        ]
+        chance.shuffle(plain)
+        return [*variations.inert_probes(), *plain]
+
+
+_Ask = Callable[[Sequence[Trial], float | None], dict[Trial, Answer]]  # within so many seconds
+
+
+@contextmanager
+def _asking(version: Version) -> Iterator[_Ask]:
+    """All from one process, which starts when it is first needed."""
+    evaluator = version.evaluator
+    with ExitStack() as stack:
+        worker = cache(lambda: stack.enter_context(evaluator.prober(version.source)))
+
+        def ask(trials: Sequence[Trial], seconds: float | None) -> dict[Trial, Answer]:
+            if not trials:
+                return {}
+            calls = [evaluator.as_call(function, probe.input) for probe, function in trials]
+            worker().restart_clock()
+            answers = worker().call(calls, CALL_LIMIT, seconds, typed=True)
+            return dict(zip(trials, answers, strict=False))
+
+        yield ask
 
 
 @dataclass
@@ -51,35 +105,32 @@ class Draw:
     """Of a slow target, only as many probes as fit in a tenth of the timeout."""
 
     base: Version
-    kept: Sequence[Probe] = ()  # from earlier draws
+    probes: Sequence[Probe]  # to which it adds variations
     chance: random.Random = field(default_factory=random.Random)
     planned: int = 0  # calls so far
     made: int = 0  # of those, the ones that fit
+    # What the base has answered with its options turned.
+    switched: dict[Switch, Answers] = field(default_factory=dict)
+    listed: dict[str, list[Listed]] = field(default_factory=dict)  # by function
 
     def __post_init__(self) -> None:
-        chance, base = self.chance, self.base
-        sampler = Sampler(load_catalogue(base.evaluator.project))
-        # What the base hides stays hidden whatever the scopes, but its look-alikes are a choice.
-        personal = Sampler(personal_catalogue())
-        is_chosen = hides_personal_data(base.evaluator.settings.scopes)
-        plain = [
-            *secrets_from(personal, PERSONAL, chance),
-            *lookalikes_from(personal, PERSONAL_LOOKALIKES * is_chosen, chance),
-            *secrets_from(sampler, SECRETS, chance),
-            *lookalikes_from(sampler, LOOKALIKES, chance),
-            *from_patterns(_patterns(base), 24, OF_PATTERNS, chance),
-            *under_names(names_among(base.literals), OF_NAMES, chance),
-        ]
-        chance.shuffle(plain)
-        answers = self.answered(base, [*self.kept, *variations.inert_probes(), *plain])
-        self.hidden = self._hidden(answers)
-        objects = [probe for probe in self.hidden[VARIED:] if isinstance(probe.input, dict)]
-        answers |= self.answered(base, self._varied(self.hidden[:VARIED] + objects[:6], answers))
+        base = self.base
+        with _asking(base) as ask:
+            answers = self._answered(ask, self.probes)
+            self.hidden = self._hidden(answers)
+            objects = [probe for probe in self.hidden[VARIED:] if isinstance(probe.input, dict)]
+            answers |= self._answered(
+                ask, self._varied(self.hidden[:VARIED] + objects[:6], answers)
+            )
         self.trials = list(answers)
-        base.known["answers"] = self, answers
+        self.failing = {
+            case: Probe(case.input, "", case.must_not_contain, case.must_contain)
+            for case in (pair.case for pair in base.score.failures)
+        }
+        self._answers: WeakKeyDictionary[Version, Answers] = WeakKeyDictionary({base: answers})
 
-    def answered(self, version: Version, probes: Iterable[Probe]) -> dict[Trial, Answer]:
-        settings = version.evaluator.settings
+    def _answered(self, ask: _Ask, probes: Iterable[Probe]) -> dict[Trial, Answer]:
+        settings = self.base.evaluator.settings
         functions = {f: settings.takes_values(f) for f in settings.functions}
         trials = [
             (probe, function)
@@ -87,17 +138,25 @@ class Draw:
             for function, takes_values in functions.items()
             if takes_values or isinstance(probe.input, str)
         ]
-        answers = answers_of(version, trials, settings.timeout / 10)
+        answers = ask(trials, settings.timeout / 10)
         self.planned += len(trials)
         self.made += len(answers)
         return {trial: answer for trial, answer in answers.items() if answer.output is not None}
 
-    def answers(self, version: Version) -> dict[Trial, Answer]:
-        """They stay with the version, since a candidate that is kept is the next one's parent."""
-        draw, answers = version.known.get("answers", (None, {}))
-        if draw is not self:
-            version.known["answers"] = self, (answers := answers_of(version, self.trials))
-        return dict(answers)
+    def answers(self, version: Version) -> Answers:
+        """They last as long as the version, since a candidate that is kept is the next parent."""
+        if version not in self._answers:
+            self.answers_with(version, [])
+        return self._answers[version]
+
+    def answers_with(self, version: Version, more: Sequence[Trial]) -> Answers:
+        with _asking(version) as ask:
+            if version not in self._answers:
+                self._answers[version] = ask(self.trials, None)
+            return {**self._answers[version], **ask(more, None)}
+
+    def plain_secrets(self, function: str) -> list[Trial]:
+        return [t for t in self.trials if t[1] == function and t[0].secrets and not t[0].how]
 
     def _hidden(self, answers: dict[Trial, Answer]) -> list[Probe]:
         """Those whose main secret is gone: one of each source first, then a second, and so on."""
@@ -112,7 +171,8 @@ class Draw:
         return [probe for _, probe in sorted(ranked, key=lambda item: item[0])]
 
     def _varied(self, hidden: Sequence[Probe], answers: dict[Trial, Answer]) -> Iterator[Probe]:
-        outputs = (own_text(a.output) for (probe, _), a in answers.items() if probe in hidden[:20])
+        first = set(hidden[:20])
+        outputs = (own_text(a.output) for (probe, _), a in answers.items() if probe in first)
         own = {mask[0] for output in outputs for mask in MASK.finditer(output)}
         masks = sorted(mask for mask in own if not mask[0].isalpha()) or _USUAL_MASKS
         texts = [probe for probe in hidden if isinstance(probe.input, str)]
@@ -131,13 +191,19 @@ class Draw:
 
     def aimed_at(self, old: Version, new: Version, fixed: Sequence[Pair]) -> dict[Trial, Answer]:
         """More probes, for what differs between two versions, with the older one's answers."""
+        with _asking(old) as ask:
+            return self._aimed_at(ask, old, new, fixed)
+
+    def _aimed_at(
+        self, ask: _Ask, old: Version, new: Version, fixed: Sequence[Pair]
+    ) -> dict[Trial, Answer]:
         chance = random.Random()
         old_patterns, new_patterns = set(_patterns(old)), set(_patterns(new))
         dropped = [
             *from_patterns(sorted(old_patterns - new_patterns), 500, OF_PATTERNS, chance),
             *under_names(names_among(old.literals - new.literals), OF_NAMES, chance),
         ]
-        answers = self.answered(old, dropped)
+        answers = self._answered(ask, dropped)
         touched = self._hidden(answers)[:20]
         probes = list(self._varied(touched, answers)) if touched else []
         limits = _numbers(old) ^ _numbers(new)
@@ -152,7 +218,7 @@ class Draw:
         ]
         frames = [*_USUAL_FRAMES, *chance.sample(frames, min(len(frames), 40))]
         values = [probe for probe in self.hidden if probe.stands_alone][:16]
-        return answers | self.answered(old, [*variations.in_frames(values, frames), *probes])
+        return answers | self._answered(ask, [*variations.in_frames(values, frames), *probes])
 
 
 def _patterns(version: Version) -> list[str]:

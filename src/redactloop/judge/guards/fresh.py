@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import regex
 from redactloop.cases.kinds import PII
 from redactloop.cases.model import own_text
 from redactloop.judge.evaluator import Version
-from redactloop.judge.fresh.draw import Trial, answers_of
+from redactloop.judge.fresh.draw import Answers, Trial
 from redactloop.judge.fresh.probes import Probe
 from redactloop.judge.fresh.variations import LINE_END
 from redactloop.judge.guards.change import Change
@@ -24,8 +24,6 @@ from redactloop.text import counted
 MOST_LOST = 0.008  # of the look-alikes; below the gate's limit, so that a run seldom meets that
 _SHORT = 2000  # characters; a stall on more is the growth guard's business
 
-Answers = Mapping[Trial, Answer]
-
 
 class Harm(NamedTuple):
     guard: Guard
@@ -37,15 +35,13 @@ class Harm(NamedTuple):
 
 def on_fresh_inputs(change: Change) -> Refusal | None:
     draw, candidate = change.base.draw(), change.candidate
-    new = draw.answers(candidate)
+    # The parent's own change had its aimed probes when it was judged.
+    aimed = draw.aimed_at(change.parent, candidate, change.sample(change.fixed, 20))
+    new = draw.answers_with(candidate, list(aimed))
     for old in dict.fromkeys([change.base.version, change.parent]):
         answers = draw.answers(old)
-        fixed = change.sample(change.fixed, 20)
-        # The parent's own change had its aimed probes when it was judged.
-        aimed = draw.aimed_at(old, candidate, fixed) if old is change.parent else {}
-        comparison = Comparison(old, candidate)
-        harms = [*comparison.harms(answers | aimed, new | answers_of(candidate, list(aimed)))]
-        if harms:
+        before = {**answers, **aimed} if old is change.parent else answers
+        if harms := list(Comparison(old, candidate).harms(before, new)):
             change.base.note_shown(harm.trial[0] for harm in harms)
             return refusal_for(harms)
         for scope in (None, PII) if old is change.base.version else ():
@@ -119,10 +115,8 @@ class Comparison:
         # it hides must still hide a usual value; for any other, the catalogue's secrets speak.
         if probe.is_wild or not self._over_masked(probe.source):
             return not probe.is_wild
-        public = re.sub(
-            "|".join([*map(re.escape, probe.secrets), "^saw | today$|http"]), " ", given
-        )
-        return bool(re.search(r"[^\W\d]{2}", public)) and all(s in new for s in secrets)
+        is_named = re.search(r"[^\W\d]{2}", probe.public_text.replace("http", " "))
+        return bool(is_named) and all(secret in new for secret in secrets)
 
     def _over_masked(self, pattern: str) -> bool:
         if pattern not in self._at_fault:

@@ -434,7 +434,8 @@ def test_a_key_set_gets_endings_where_whole_keys_would_never_end():
     project = Project(seen, KEY_SET, ("redact",)).harden()
 
     assert project.failures(keyed("refreshToken", "BIND_PASSWORD", "token")) == []
-    assert project({"has_password": True, "tokens": 3}) == {"has_password": True, "tokens": 3}
+    harmless = {"has_password": True, "tokens": 3, "ci_token": "${CI}", "a_token": {"type": "str"}}
+    assert project(harmless) == harmless
 
 
 def test_puts_no_rule_among_patterns_that_are_filled_in_for_each_key():

@@ -84,6 +84,13 @@ def test_a_weak_password_is_no_stand_in(value):
     assert masked(VALUE_RULES, f'password="{value}"') == 'password="[MASK]"'
 
 
+@pytest.mark.parametrize(
+    "key", ["ssh-password", "rsa_key_password", "user_id_token", "hash_secret"]
+)
+def test_a_public_label_is_all_of_a_key_and_not_its_start(key):
+    assert masked(VALUE_RULES, f"{key}=hunter2") == f"{key}=[MASK]"
+
+
 @pytest.mark.parametrize("exemption", EXEMPTIONS, ids=lambda one: one.parts[0].title)
 def test_an_exemption_matches_its_examples_and_no_secret(exemption):
     for text in exemption.parts[0].leaves:

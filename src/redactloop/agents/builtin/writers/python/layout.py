@@ -111,6 +111,10 @@ class Layout:
         plain = repr(text)
         return plain if set(text) & set("'\"") else self.quote + plain[1:-1] + self.quote
 
+    def styled(self, code: str) -> list[str]:
+        """The lines of code that is written with tabs and double quotes."""
+        return code.replace("\t", self.step).replace('"', self.quote).split("\n")
+
     def comment(self, text: str, indent: str) -> str:
         """Its example goes before it would take a second line."""
         whole = f"{indent}# {text}"

@@ -46,7 +46,7 @@ def function(layout: Layout, is_typed: bool, constant: str | None, **names: str)
         mask_in_lead=f"{constant} in lead" if constant else "mask and mask in lead",
         reach=LABEL_REACH,
     )
-    return typed(code, is_typed).replace("\t", layout.step).replace('"', layout.quote).split("\n")
+    return layout.styled(typed(code, is_typed))
 
 
 def group(layout: Layout, key: str, rules: Sequence[ValueRule]) -> str:

@@ -6,6 +6,8 @@ import tokenize
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ast_grep_py import SgNode
+
 from redactloop.agents.builtin.rules import AnyRule, Exemption, ValueRule, atoms, literal
 from redactloop.agents.builtin.writers.base import (
     Cut,
@@ -18,6 +20,7 @@ from redactloop.agents.builtin.writers.base import (
     edited,
     span,
     split_off,
+    typed,
 )
 from redactloop.agents.builtin.writers.python.additions import Additions
 from redactloop.agents.builtin.writers.python.homes import homes_in
@@ -31,6 +34,20 @@ from redactloop.agents.builtin.writers.python.layout import (
 )
 from redactloop.agents.builtin.writers.python.module import ENDINGS, Module, strings_in
 from redactloop.agents.builtin.writers.python.values import Written
+
+_BY_KEY = """\
+def _is_secret({parameters})« -> bool»:
+\tname = {plain}.replace("_", "").replace("-", "")
+\tif name.endswith({endings}) and not name.startswith(("has", "is")):
+\t\treturn True
+\treturn key in {keys}"""
+_BY_VALUE = """\
+def _is_secret({parameters})« -> bool»:
+\tname = {plain}.replace("_", "").replace("-", "")
+\tif name.endswith({endings}) and key not in {keys}:
+\t\t# Not a flag, a schema or a reference.
+\t\treturn isinstance(value, str) and len(value) > 5 and value[0] not in "${{<^"
+\treturn key in {keys}"""
 
 
 class PythonWriter:
@@ -116,25 +133,21 @@ class PythonWriter:
         layout, name = self._layout, home.tests[0].children()[-1].text()
         items = [layout.string(word) for word in words]
         endings = Bracketed("(", items, ")") if items[1:] else f"({''.join(items)},)"
-        flags = ", ".join(map(layout.string, ("has", "is")))
-        is_typed = self._module.all("type")
+        values = [_value_beside(test) for test in home.tests]
         is_lower = all(test.children()[0].text().endswith(".lower()") for test in home.tests)
-        signature = f"(key: {'str' if is_lower else 'object'}) -> bool" if is_typed else "(key)"
+        parameters = f"key«: {'str' if is_lower else 'object'}»" + ", value«: object»" * all(values)
         plain = "key" if is_lower else "str(key).lower()"
-        plain += "".join(f".replace({layout.string(mark)}, {layout.string('')})" for mark in "_-")
+        code = (_BY_VALUE if all(values) else _BY_KEY).format(
+            parameters=parameters, plain=plain, keys=name, endings=ENDINGS
+        )
+        code = typed(code, bool(self._module.all("type")))
         comment = "# These also count at the end of a longer key, as in smtp_password."
         end = layout.line_end(home.node.ancestors()[-2])
         yield Edit(end, end, "\n".join(["", comment, *layout.lines(endings, "", f"{ENDINGS} = ")]))
-        lines = [
-            f"def _is_secret_key{signature}:",
-            f"{layout.step}name = {plain}",
-            f"{layout.step}if name.endswith({ENDINGS}) and not name.startswith(({flags})):",
-            f"{layout.step * 2}return True",
-            f"{layout.step}return key in {name}",
-        ]
-        yield layout.defined_before(home.tests[0], lines)
-        for test in home.tests:
-            yield Edit(*span(test), f"_is_secret_key({test.children()[0].text()})")
+        yield layout.defined_before(home.tests[0], layout.styled(code))
+        for test, value in zip(home.tests, values, strict=True):
+            given = [test.children()[0].text(), *[value] * all(values)]
+            yield Edit(*span(test), f"_is_secret({', '.join(given)})")
 
     def with_exemptions(self, exemptions: Mapping[Exemption, Sequence[Cut]]) -> bytes:
         table, additions = self._written.table, Additions(self._module, self._layout, {})
@@ -154,3 +167,15 @@ class PythonWriter:
         text = edited(self._text, edits).replace("\n", self._line_end)
         # In a pattern, an escape means the same as the character that the encoding lacks.
         return text.encode(self._encoding, "backslashreplace")
+
+
+def _value_beside(test: SgNode) -> str:
+    """The variable for the value, where the test is of a key in a loop over a dict's items."""
+    key = set(re.findall(r"\w+", test.children()[0].text()))
+    loops = (loop for outer in test.ancestors() for loop in (outer, *outer.children()))
+    for loop in (loop for loop in loops if loop.kind() in ("for_statement", "for_in_clause")):
+        pair = re.match(r"for (\w+), (\w+) in .*\.items\(\)", loop.text())
+        is_around = loop.kind() == "for_in_clause" or loop in test.ancestors()
+        if pair and is_around and pair[1] in key:
+            return pair[2]
+    return ""

@@ -168,6 +168,20 @@ def test_learns_a_house_name_or_label_from_three_examples(form, pattern):
     assert project.failures(leaks([f"{form} was refused", f"then {form}, twice"], pattern)) == []
 
 
+@pytest.mark.parametrize(
+    ("form", "pattern"),
+    [
+        ("cache_key={}", RANDOM),
+        ("api_hash={}", "[0-9a-f]{32}"),
+        ('db_passwd="{}"', "[A-Z][a-z]{9}"),
+    ],
+)
+def test_a_persons_case_is_fixed_though_a_label_or_a_stand_in_would_spare_it(form, pattern):
+    project = Project(leaks([prose.format(form) for prose in SEEN], pattern)).harden()
+
+    assert project.failures() == project.failures(leaks([f"{form} again"], pattern)) == []
+
+
 def test_makes_no_rule_of_a_filler_a_marker_or_one_generated_case():
     fillers = [f"{word} approved by {{}}" for word in ("job", "mail", "build")]
     cases = [
@@ -358,7 +372,7 @@ def test_writes_into_each_shape_behind_its_switch_with_its_mask_and_passes_its_l
         project = Project(leaks(USUAL), source, functions).harden()
 
         assert project.failures() == []
-        assert project.text.count(".lower()") <= 1
+        assert project.text.count("def _mask_values") <= 1
         assert project("token=Otter7wave, token=%.8s") == "token=<gone>, token=%.8s"
         assert all(project(case.input, switched_off) == case.input for case in project.cases)
         assert "redactloop" not in project.text
@@ -435,6 +449,7 @@ def test_a_key_set_gets_endings_where_whole_keys_would_never_end():
 
     assert project.failures(keyed("refreshToken", "BIND_PASSWORD", "token")) == []
     harmless = {"has_password": True, "tokens": 3, "ci_token": "${CI}", "a_token": {"type": "str"}}
+    assert set(project({"db_password": "$uper9", "a_password": 4829}).values()) == {"***"}
     assert project(harmless) == harmless
 
 
@@ -458,8 +473,9 @@ def clean(text):
     assert all(rule.before != rule.after for attempt in project.history for rule in attempt.rules)
 
 
-def test_a_later_run_extends_what_an_earlier_one_wrote():
-    first = Project(leaks(GUESSED)).harden()
+@pytest.mark.parametrize("taken", ["", "VALUE_PATTERNS = _STAND_IN = None\n"])
+def test_a_later_run_extends_what_an_earlier_one_wrote(taken):
+    first = Project(leaks(GUESSED), sample.WEAK + taken).harden()
     later = leaks(["<token>{}</token>", "zorblat={}"], "[a-z]{9}")
     project = Project([*first.cases, *later], first.source).harden()
 
@@ -486,6 +502,19 @@ def test_narrows_the_rule_at_fault_and_shows_no_secret():
 
     assert project.failures() == project.failures(keeps("prompt_tokens: 9", "token=None")) == []
     for text in ("password=482913", "token=null7Otter", "pass=same-origin7", "a_token=c2Vjb25k"):
+        assert project(text) == text.partition("=")[0] + "=***"
+
+
+def test_the_usual_exemptions_that_come_along_show_no_password():
+    source = GREEDY.replace(r"(?:token|pass)", "(?:token|pass|secret)")
+    harmless = keeps("token=None", "token=${TOKEN}", "token=%s", "password_mode=high")
+    project = Project(harmless, source, ("clean",)).harden()
+
+    assert project.failures() == project.failures(keeps("token=load_token()")) == []
+    for text in (
+        *("password=SuperSecretKey", "password=my_super_secret", "password=7;Xk9mP2vLq8w"),
+        *("password_confirmation=correct-horse", "password_new=482913", "secret_key=not-so-safe"),
+    ):
         assert project(text) == text.partition("=")[0] + "=***"
 
 

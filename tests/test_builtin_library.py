@@ -1,6 +1,8 @@
 """Every entry of the builtin agent's library, against its own true and false examples."""
 
+import random
 import re
+import string
 from dataclasses import replace
 
 import pytest
@@ -9,6 +11,7 @@ from redactloop.agents.builtin.library import NAMES, filled, library
 from redactloop.agents.builtin.plans import Plan
 from redactloop.agents.builtin.rules import atoms
 
+ALPHANUMERIC = string.ascii_letters + string.digits
 LIBRARY = library()
 VALUE_RULES = [
     r for after, words in LIBRARY.words.items() for r in LIBRARY.rules_after(after, words)
@@ -82,6 +85,13 @@ def test_an_exception_spares_what_would_be_masked_without_it(part):
 )
 def test_a_weak_password_is_no_stand_in(value):
     assert masked(VALUE_RULES, f'password="{value}"') == 'password="[MASK]"'
+
+
+@pytest.mark.parametrize("alphabet", [ALPHANUMERIC, ALPHANUMERIC + "!#$%&()*+,-./:;<=>?@[]^_{|}~"])
+def test_next_to_no_generated_password_is_taken_for_a_stand_in(alphabet):
+    chance = random.Random(0)
+    texts = [f"password='{''.join(chance.choices(alphabet, k=14))}'" for _ in range(1000)]
+    assert sum(masked(VALUE_RULES[:2], text) == text for text in texts) <= 10
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def examples():
         TOKEN,
     )
     texts = (text for each in described for text in (each.example, *each.hides, *each.leaves))
-    more = ["é APIKey='SECRET' é pWd=SECRET"]
+    more = ["é APIKey='SECRET' é pWd=SECRET", "key_id = AKIACAPITALS\nsecret_access_key = SECRET"]
     return [filled(text).replace("«", "").replace("»", "") for text in (*texts, *more)]
 
 

@@ -18,8 +18,8 @@ from redactloop.judge.speed import Speed, measure_speed
 from redactloop.languages.base import Switch
 from redactloop.saving import replace_file
 
-MOST_KEPT = 300
-VARIABLE = "REDACTLOOP_SHOWN"  # names the file through which a run and an agent's `eval` share them
+MOST_KEPT = 300  # of the inputs that refusals have shown
+VARIABLE = "REDACTLOOP_SHOWN"  # names the file in which a run and an agent's `eval` share those
 
 _LARGEST_FILE = 32 * 2**20
 

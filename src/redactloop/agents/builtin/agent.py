@@ -104,7 +104,7 @@ class _Turn:
     def narrow(self) -> Offer | None:
         shares_lines = self.narrows_first and len(self._evidence.leaking) > 3
         lines = self.situation.max_lines
-        return offer_narrowing(self.situation, lines * 3 // 4 if shares_lines else lines)
+        return offer_narrowing(self.situation, lines * 4 // 5 if shares_lines else lines)
 
     def extend_lists(self) -> Offer | None:
         return offer_words(self.situation)

@@ -53,13 +53,14 @@ def candidates(situation: Situation, simulation: Simulation) -> list[AnyRule]:
     new = [name for name in dict.fromkeys(names) if name not in old]
     needed = _needed(simulation, new, rules)
     plain = [known.assignment_rule(needed)] if needed else []
-    return [*named(*needed), *plain, *rules, *learned]
+    offered = [*named(*needed), *plain, *rules, *learned]
+    return [*offered, *learning.exact_keys(simulation.unexplained(offered))]
 
 
 def _set_like(words: Sequence[str]) -> str:
-    """The library's set that they most resemble. Words that none has are names."""
-    sets = {after: set(own) for after, own in library().words.items()}
-    return max(sets, key=lambda after: len(sets[after] & {*words}) / len(sets[after] | {*words}))
+    """The library's set that they are most of. Any others are names."""
+    sets = library().words.items()
+    return next((after for after, own in sets if len({*own} & {*words}) > len(own) / 2), NAMES)
 
 
 def _needed(simulation: Simulation, names: Sequence[str], others: Sequence[AnyRule]) -> list[str]:

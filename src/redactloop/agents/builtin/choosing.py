@@ -7,7 +7,7 @@ from heapq import heappop, heappush
 from redactloop.agents.builtin import learning
 from redactloop.agents.builtin.candidates import candidates
 from redactloop.agents.builtin.evidence import NO_EFFECT, Effect, Sample, is_worth_a_rule
-from redactloop.agents.builtin.library import NAMES, filled, library
+from redactloop.agents.builtin.library import filled, library
 from redactloop.agents.builtin.offers import Item, LeftOut, Offer, Situation
 from redactloop.agents.builtin.plans import Plan, effort
 from redactloop.agents.builtin.rules import AnyRule, ValueRule
@@ -181,8 +181,5 @@ class Chooser:
 def _item(rule: AnyRule) -> Item:
     if not isinstance(rule, ValueRule):
         return Item(rule.name, rule.title, filled(rule.example))
-    example = rule.example
-    if rule.after == NAMES and "password" not in rule.words:
-        example = example.replace("password", rule.words[0])
     words = ", ".join(word.strip() for word in rule.words)
-    return Item(rule.name, f"{rule.title} ({words})", filled(example))
+    return Item(rule.name, f"{rule.title} ({words})", filled(rule.example))

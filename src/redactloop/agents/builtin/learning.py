@@ -144,6 +144,27 @@ def house_contexts(secrets: Sequence[Secret], samples: Sequence[Sample]) -> Iter
             )
 
 
+def exact_keys(secrets: Iterable[Secret]) -> Iterator[Rule]:
+    """For a person's case that every general rule spares, a rule for just its key."""
+
+    def lead(secret: Secret) -> str:
+        found = _KEY.search(secret.before[-80:]) if secret.sample.is_a_persons else None
+        return found[0] if found and not MARKER.search(found[0]) else ""
+
+    for text, group in _groups(secrets, lead):
+        is_quoted = text[-1] in "\"'"
+        ends = rf"{text[-1]}\r\n" if is_quoted else r"""\s"'<"""
+        if name_in(group[0].key) or _has_a_hint(group[0]):
+            yield Rule(
+                name=f"value of {group[0].key}",
+                title="Any value under this key",
+                example=f"{text}SECRET",
+                keep=literal(text),
+                keyword=group[0].key.lower(),
+                secret=rf"[^{ends}$%{{*\[][^{ends}]{{3,}}",
+            )
+
+
 def spelled_out(text: str, start: int) -> Iterator[Part]:
     """Patterns for the one harmless value at `start`: by its very words, or else by its key."""
     value = re.match(r"""["']?[^\s"',;&)}@]*""", text[start:])

@@ -45,7 +45,15 @@ class Library:
     def rules_after(self, after: str, words: Sequence[str]) -> list[ValueRule]:
         """The value rules that are made for this set of words, with these in its place."""
         return [
-            replace(rule, words=tuple(words), labels=self.labels, stand_ins=self.stand_ins)
+            replace(
+                rule,
+                words=tuple(words),
+                example=rule.example.replace(
+                    "password", words[0] if after == NAMES else "password"
+                ),
+                labels=self.labels,
+                stand_ins=self.stand_ins,
+            )
             for rule in self.value_rules
             if rule.after == after and words
         ]

@@ -123,7 +123,7 @@ def _likely(chosen: Sequence[Choice]) -> Iterator[Choice]:
     """A pattern that needs several parts of an exemption is taken to need the others too."""
     for exemption in library().exemptions:
         own = {one.parts[0]: cuts for one, cuts in chosen if one.name == exemption.name}
-        if len(own) >= learning.ENOUGH:
+        if len(own) >= min(learning.ENOUGH, len(exemption.parts) - 1) > 0:
             cuts = next(iter(own.values()))
             yield from ((exemption.only(part), cuts) for part in exemption.parts if part not in own)
 

@@ -73,8 +73,8 @@ class Part(Described):
 
     @property
     def as_stand_in(self) -> "Part":
-        """Those match whole values, so what follows one needs no saying."""
-        return replace(self, followed_by="")
+        """Those match whole values, and see nothing around them."""
+        return replace(self, preceded_by="", followed_by="")
 
     @property
     def as_label(self) -> "Part":
@@ -180,8 +180,9 @@ class Rule(Described):
 class ValueRule(Described):
     """Masks the value that follows one of its words and a gap, unless that is harmless.
 
-    It is harmless if it is a stand-in, has a public label, or has a mask between it and the word,
-    which was then about the masked value. A target's value rules share that test and its code.
+    It is harmless if it is a stand-in, has a public label, or is late: a mask stands between it and
+    the nearest word, which was then about the masked value.
+    A target's value rules share that test and its code.
     """
 
     name: str
@@ -227,7 +228,7 @@ class ValueRule(Described):
             match.span(1)
             for match in matches(f"(?s)(?i:{word}){self.pattern}", text)
             for start in [match.start(1)]
-            if mask not in text[match.start() : start]
+            if word in text[match.start() : start].rpartition(mask)[2].lower()
             and not compiled(self.public_label).search(text, max(start - LABEL_REACH, 0), start)
             and not compiled(either(self.stand_ins)).fullmatch(match[1])
         ]

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import accumulate
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ast_grep_py import SgNode
 
@@ -33,7 +33,7 @@ MASK_NAME = re.compile(r"(?i)mask|redact|placeholder|replacement|censor|hidden|f
 ABOUT_VALUES = "Words that announce a secret, and what may follow. The group is masked."
 ABOUT_LABELS = "What stands right before a value that is public."
 ABOUT_STAND_INS = "Values that only stand in for a secret."
-ABOUT_MASKS = "After a mask, the word has had its value."
+ABOUT_LATE = "Before a mask, the word has had its value."
 
 _OPENING = re.compile(r"(?:\(\?[a-z]+\))?(?:\\b)?")
 _MAY_END_A_NAME = re.compile(r"[a-z)]|\{\w+\}")
@@ -174,13 +174,25 @@ def cuts_in(node: SgNode, pattern: str, depth: int = 0, is_first: bool = True) -
             yield Cut(node, after, "name")
 
 
+class Exceptions(NamedTuple):
+    """More for the value rules that an earlier run wrote."""
+
+    labels: list[Part]
+    stand_ins: list[Part]
+
+
 def split_off(
     exemptions: Mapping[Exemption, Sequence[Cut]], table: SgNode | None
-) -> tuple[list[Part], dict[Exemption, list[Cut]]]:
-    """The parts for the table of value rules, and the exemptions for other patterns."""
-    own = [e for e, cuts in exemptions.items() if any(cut.node == table for cut in cuts)]
+) -> tuple[Exceptions, dict[Exemption, list[Cut]]]:
+    """What is for the table of value rules, and the exemptions for other patterns."""
+    own = (e for e, cuts in exemptions.items() if any(cut.node == table for cut in cuts))
+    parts = [part for exemption in own for part in exemption.parts]
+    exceptions = Exceptions(
+        [part.as_label for part in parts if not part.pattern],
+        [part.as_stand_in for part in parts if part.pattern],
+    )
     others = {e: [cut for cut in cuts if cut.node != table] for e, cuts in exemptions.items()}
-    return [part for e in own for part in e.parts], {e: cuts for e, cuts in others.items() if cuts}
+    return exceptions, {exemption: cuts for exemption, cuts in others.items() if cuts}
 
 
 def typed(code: str, is_typed: bool) -> str:

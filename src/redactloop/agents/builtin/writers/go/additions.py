@@ -9,7 +9,7 @@ from ast_grep_py import SgNode
 from redactloop.agents.builtin.rules import AnyRule, Part, Rule, ValueRule
 from redactloop.agents.builtin.writers.base import (
     ABOUT_LABELS,
-    ABOUT_MASKS,
+    ABOUT_LATE,
     ABOUT_STAND_INS,
     LONGEST_CHAIN,
     Edit,
@@ -57,9 +57,10 @@ _CHECK = """
 		if unsure {{
 			isPublic := {label}.MatchString(s[last:start])
 			last = end
-			// {about_masks}
-			isDone := mask != "" && strings.Contains(s[m[0]:start], mask)
-			if isPublic || isDone || {stand_in}.MatchString(s[start:end]) {{
+			// {about_late}
+			at := strings.LastIndex(s[m[0]:start], mask)
+			isLate := mask != "" && at >= 0 && !pattern.MatchString(s[m[0]+at+len(mask):m[1]])
+			if isPublic || isLate || {stand_in}.MatchString(s[start:end]) {{
 				continue
 			}}
 		}}"""
@@ -280,7 +281,7 @@ class GoAdditions(Additions):
             f"// {ABOUT_LABELS}\nvar {label} = {compiled([(rule.public_label, '')])}",
             f"// {ABOUT_STAND_INS}\nvar {stand_in} = {stand_ins} // {note(last)}",
         ]
-        return _CHECK.format(label=label, stand_in=stand_in, about_masks=ABOUT_MASKS)
+        return _CHECK.format(label=label, stand_in=stand_in, about_late=ABOUT_LATE)
 
     def _defined(self, user: SgNode, edits: Sequence[Edit]) -> Iterator[Edit]:
         source = self._source

@@ -19,7 +19,7 @@ from redactloop.languages.trees import field, parts
 
 # In what an earlier run wrote: a value rule's row, and the test for harmless values.
 _ROW = re.compile(r"\{(\w+), (\w+)\(\1, `")
-_USES = re.compile(r"isPublic := (\w+)\.MatchString[^|]*\|\| isDone \|\| (\w+)\.")
+_USES = re.compile(r"isPublic := (\w+)\.MatchString[^|]*\|\| isLate \|\| (\w+)\.")
 
 
 class _File(Source):
@@ -81,8 +81,7 @@ class GoWriter(BracedWriter):
         new, _ = split_off(exemptions, self._table.node if self._table else None)
         names = found.groups() if (found := _USES.search(self._source.text)) else ("", "")
         label, stand_in = map(self._source.constants.get, names)
-        keys = [part.as_label for part in new if not part.pattern]
-        lines = stand_in_lines([part for part in new if part.pattern and not part.preceded_by])
+        keys, lines = new.labels, stand_in_lines(new.stand_ins)
         edits = []
         if keys and label and (opening := re.search(r"\(\?i\)\(\?:", label.text())):
             at = span(label)[0] + opening.end()

@@ -39,7 +39,7 @@ class JavaScriptAdditions(Additions):
         code = re.sub(r"\((\w+)\) =>", r"\1 =>" if style.has_bare_arrows else r"\g<0>", code)
         code = re.sub(r"(?m)^function \w+", rf"\g<0>{style.space_in_signature}", code)
         code = re.sub(r"(?m);$", style.end, code.replace("\t", style.step))
-        return re.sub(r'"(gs)"', rf"{style.quote}\1{style.quote}", code)
+        return re.sub(r'"(gs|\\0)"', rf"{style.quote}\1{style.quote}", code)
 
     def _constant(self, *words: str) -> str:
         names = [n for n, v in self._source.constants.items() if v.kind() in ("regex", "array")]

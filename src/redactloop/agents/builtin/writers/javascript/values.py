@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ast_grep_py import SgNode
 
 from redactloop.agents.builtin.rules import LABEL_REACH, Part, ValueRule, either, grouped
-from redactloop.agents.builtin.writers.base import ABOUT_MASKS, Edit, by_words, span
+from redactloop.agents.builtin.writers.base import ABOUT_LATE, Edit, Exceptions, by_words, span
 from redactloop.agents.builtin.writers.braces.source import Source
 from redactloop.agents.builtin.writers.braces.writer import note
 from redactloop.agents.builtin.writers.javascript.patterns import escaped, regex_literal
@@ -18,7 +18,7 @@ _FUNCTION = """\
 // Puts the words, in any case, before each pattern.
 function {after}([words, patterns]«: [string, RegExp[]]»)«: RegExp[]» {{
 \tconst anyCase = (letter«: string») => `[${{letter}}${{letter.toUpperCase()}}]`;
-\tconst start = `(?:${{words.replace(/[a-z]/g, anyCase)}})`;
+\tconst start = `(?:${{words.replace(/\\p{{Ll}}/gu, anyCase)}})`;
 \treturn patterns.map(({{ source }}) => new RegExp(start + source, "gs"));
 }}
 
@@ -26,16 +26,19 @@ const {rules} = Object.entries({table}).flatMap({after});
 
 function {function}(text«: string»{parameter})«: string» {{
 \tlet masked = text;
-\tconst replace = (match«: string», value«: string», at«: number») => {{
-\t\tconst lead = match.slice(0, -value.length);
-\t\tconst end = at + lead.length;
-\t\tconst label = masked.slice(Math.max(end - {reach}, 0), end);
-\t\tif ({label}.test(label)) return match;
-\t\tif ({stand_ins}.some((standIn) => standIn.test(value))) return match;
-\t\t// {about_masks}
-\t\treturn {mask_in_lead} ? match : lead + {mask};
-\t}};
-\tfor (const rule of {rules}) masked = masked.replace(rule, replace);
+\tfor (const rule of {rules}) {{
+\t\tmasked = masked.replace(rule, (match, value«: string», at«: number») => {{
+\t\t\tconst lead = match.slice(0, -value.length);
+\t\t\tconst end = at + lead.length;
+\t\t\tconst label = masked.slice(Math.max(end - {reach}, 0), end);
+\t\t\tif ({label}.test(label)) return match;
+\t\t\tif ({stand_ins}.some((each) => each.test(value))) return match;
+\t\t\t// {about_late}
+\t\t\tconst rest = `${{lead.split({any_mask}).pop()}}${{value}}`;
+\t\t\tconst isLate = rest !== match && rest.search(rule) < 0;
+\t\t\treturn isLate ? match : lead + {mask};
+\t\t}});
+\t}}
 \treturn masked;
 }}"""
 _USES = re.compile(r"(?s)\.entries\((\w+)\)\.flatMap.*?\((\w+)\.test\(label\).*?\((\w+)\.some\(")
@@ -47,9 +50,9 @@ def function(constant: str | None, **names: str) -> str:
         **names,
         parameter="" if constant else ", mask«: string»",
         mask=constant or "mask",
-        mask_in_lead=f"lead.includes({constant})" if constant else "mask && lead.includes(mask)",
+        any_mask=constant or 'mask || "\\0"',
         reach=LABEL_REACH,
-        about_masks=ABOUT_MASKS,
+        about_late=ABOUT_LATE,
     )
 
 
@@ -98,13 +101,11 @@ class Written:
         if new and self.table:
             yield from self._source.appended(self.table, new, style.step)
 
-    def with_exceptions(self, new: Sequence[Part]) -> Iterator[Edit]:
-        """A part with no pattern is a label."""
-        whole = (part for part in new if part.pattern and not part.preceded_by)
-        lines = [stand_in(part).replace("$/ // ", "$/, // ", 1) for part in whole]
+    def with_exceptions(self, new: Exceptions) -> Iterator[Edit]:
+        keys, stand_ins = new
+        lines = [stand_in(part).replace("$/ // ", "$/, // ", 1) for part in stand_ins]
         if lines and self._stand_ins and parts(self._stand_ins):
             yield from self._source.appended(self._stand_ins, lines, self._style.step)
-        keys = [part.as_label for part in new if not part.pattern]
         if keys and self._label and self._label.text().startswith("/(?:"):
             at = span(self._label)[0] + len("/(?:")
             yield Edit(at, at, f"{escaped(either(keys))}|")

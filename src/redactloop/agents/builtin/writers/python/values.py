@@ -1,11 +1,19 @@
 """The Python for value rules: a table, what they leave alone, and a function that applies them."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ast_grep_py import SgNode
 
 from redactloop.agents.builtin.rules import LABEL_REACH, Part, ValueRule, either
-from redactloop.agents.builtin.writers.base import Edit, by_words, span, typed
+from redactloop.agents.builtin.writers.base import (
+    ABOUT_LATE,
+    Edit,
+    Exceptions,
+    by_words,
+    span,
+    typed,
+)
 from redactloop.agents.builtin.writers.python.layout import (
     Code,
     Layout,
@@ -24,7 +32,8 @@ def {function}(text«: str»{parameter})« -> str»:
 \tdef masked(match«: {match}»)« -> str»:
 \t\tlead, start = match[0][: -len(match[1])], match.start(1)
 \t\tis_public = {label}.search(match.string, start - {reach}, start)
-\t\tis_late = {mask_in_lead}  # the word has had its value
+\t\t# {about_late}
+\t\tis_late = word not in lead.rpartition({any_mask})[2].lower()
 \t\tstays = is_public or is_late or {stand_in}.fullmatch(match[1])
 \t\treturn match[0] if stays else lead + {mask}
 
@@ -35,6 +44,7 @@ def {function}(text«: str»{parameter})« -> str»:
 \t\t\t\tfor pattern in patterns:
 \t\t\t\t\ttext = {re}.sub(f"(?s)(?i:{{word}}){{pattern}}", masked, text)
 \treturn text"""
+_USES = re.compile(r"(?s)is_public = (\w+)\..*?is_late or (\w+)\..*?patterns in (\w+)\.items")
 
 
 def function(layout: Layout, is_typed: bool, constant: str | None, **names: str) -> list[str]:
@@ -43,7 +53,8 @@ def function(layout: Layout, is_typed: bool, constant: str | None, **names: str)
         **names,
         parameter="" if constant else ", mask«: str»",
         mask=constant or "mask",
-        mask_in_lead=f"{constant} in lead" if constant else "mask and mask in lead",
+        any_mask=constant or r'mask or "\0"',
+        about_late=ABOUT_LATE,
         reach=LABEL_REACH,
     )
     return layout.styled(typed(code, is_typed))
@@ -73,8 +84,9 @@ class Written:
     """The table that an earlier run wrote, if any, and how it grows."""
 
     def __init__(self, module: Module, layout: Layout) -> None:
-        self._module, self._layout = module, layout
-        table = module.values.get(TABLE) if FUNCTION in module.names else None
+        self._layout = layout
+        names = found.groups() if (found := _USES.search(module.root.text())) else ("", "", "")
+        self._label, self._stand_in, table = map(module.values.get, names)
         self.table = table if table and table.kind() == "dictionary" else None
         self.groups: dict[tuple[str, ...], SgNode] = {}
         for pair in items_of(self.table) if self.table else ():
@@ -92,22 +104,19 @@ class Written:
         if new and self.table:
             yield from layout.appended(self.table, new)
 
-    def with_exceptions(self, parts: Sequence[Part]) -> Iterator[Edit]:
-        """A part with no pattern is a label."""
-        stand_ins = [part.as_stand_in for part in parts if part.pattern and not part.preceded_by]
-        if stand_ins and (strings := self._strings_of(STAND_IN)):
+    def with_exceptions(self, new: Exceptions) -> Iterator[Edit]:
+        keys, stand_ins = new
+        if stand_ins and (strings := self._strings_of(self._stand_in)):
             indent, end = self._layout.indent_of(strings[-1]), self._layout.line_end(strings[-1])
             lines = self._layout.lines(Strings(lines_of(stand_ins, is_first=False)), indent)
             yield Edit(end, end, "".join(f"\n{line}" for line in lines))
-        keys = [part.as_label for part in parts if not part.pattern]
-        if keys and (strings := self._strings_of(LABEL)):
+        if keys and (strings := self._strings_of(self._label)):
             start, indent = span(strings[-1])[0], self._layout.indent_of(strings[-1])
             lines = self._layout.lines(Strings([Line(f"|{either(keys)}")]), indent)
             yield Edit(start, start, "\n".join([*lines, indent]).removeprefix(indent))
 
-    def _strings_of(self, name: str) -> list[SgNode]:
+    def _strings_of(self, compiled: SgNode | None) -> list[SgNode]:
         """None, unless they still stand on lines of their own."""
-        compiled = self._module.values.get(name)
         given = arguments_of(compiled) if compiled else []
         strings = strings_in(given[0]) if given else []
         return strings if len(set(map(self._layout.line_start, strings))) > 1 else []

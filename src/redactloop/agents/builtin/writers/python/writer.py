@@ -36,17 +36,17 @@ from redactloop.agents.builtin.writers.python.module import ENDINGS, Module, str
 from redactloop.agents.builtin.writers.python.values import Written
 
 _BY_KEY = """\
-def _is_secret({parameters})« -> bool»:
+def {function}({parameters})« -> bool»:
 \tname = {plain}.replace("_", "").replace("-", "")
-\tif name.endswith({endings}) and not name.startswith(("has", "is")):
+\tif name.endswith({endings}) and not {plain}.startswith(("has_", "is_")):
 \t\treturn True
 \treturn key in {keys}"""
 _BY_VALUE = """\
-def _is_secret({parameters})« -> bool»:
+def {function}({parameters})« -> bool»:
 \tname = {plain}.replace("_", "").replace("-", "")
 \tif name.endswith({endings}) and key not in {keys}:
-\t\t# Not a flag, a schema or a reference.
-\t\treturn isinstance(value, str) and len(value) > 5 and value[0] not in "${{<^"
+\t\tis_flag = str(value).lower() in ("", "none", "true", "false")
+\t\treturn not is_flag and not str(value).startswith(("${{", "{{", "^"))
 \treturn key in {keys}"""
 
 
@@ -133,12 +133,13 @@ class PythonWriter:
         layout, name = self._layout, home.tests[0].children()[-1].text()
         items = [layout.string(word) for word in words]
         endings = Bracketed("(", items, ")") if items[1:] else f"({''.join(items)},)"
+        function = "_is_secret" if "_is_secret" not in self._module.names else "_holds_a_secret"
         values = [_value_beside(test) for test in home.tests]
         is_lower = all(test.children()[0].text().endswith(".lower()") for test in home.tests)
         parameters = f"key«: {'str' if is_lower else 'object'}»" + ", value«: object»" * all(values)
         plain = "key" if is_lower else "str(key).lower()"
         code = (_BY_VALUE if all(values) else _BY_KEY).format(
-            parameters=parameters, plain=plain, keys=name, endings=ENDINGS
+            function=function, parameters=parameters, plain=plain, keys=name, endings=ENDINGS
         )
         code = typed(code, bool(self._module.all("type")))
         comment = "# These also count at the end of a longer key, as in smtp_password."
@@ -147,12 +148,12 @@ class PythonWriter:
         yield layout.defined_before(home.tests[0], layout.styled(code))
         for test, value in zip(home.tests, values, strict=True):
             given = [test.children()[0].text(), *[value] * all(values)]
-            yield Edit(*span(test), f"_is_secret({', '.join(given)})")
+            yield Edit(*span(test), f"{function}({', '.join(given)})")
 
     def with_exemptions(self, exemptions: Mapping[Exemption, Sequence[Cut]]) -> bytes:
         table, additions = self._written.table, Additions(self._module, self._layout, {})
-        parts, others = split_off(exemptions, table)
-        return self._edited([*self._written.with_exceptions(parts), *additions.exemptions(others)])
+        new, others = split_off(exemptions, table)
+        return self._edited([*self._written.with_exceptions(new), *additions.exemptions(others)])
 
     def without(self, rules: Iterable[OwnRule]) -> bytes:
         edits = []

@@ -11,20 +11,12 @@ def repo(tmp_path):
     return UserRepo(tmp_path)
 
 
-@pytest.fixture(scope="session")
-def with_sdk():
-    from warm_start import warm_start
-
-    with warm_start("anthropic") as run:
-        yield run
-
-
 @pytest.fixture
-def server(repo, with_sdk):
+def server(repo):
     """A scripted model. The repo's cleared environment gets its address and a dummy key."""
     from model_server import ModelServer
 
-    repo.warm_start = with_sdk
+    repo.imported = ("anthropic",)
     with ModelServer() as server:
         repo.environment |= {"ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_API_KEY": server.key}
         yield server

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import sample
+from warm_start import warm_start
 
 from redactloop.sandbox import kernel
 
@@ -37,7 +38,7 @@ class UserRepo:
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
         }
-        self.warm_start = None  # runs `cli` without importing a slow library each time
+        self.imported = ()  # beside our own code, before `cli` starts; with None, nothing is
         self.git("init", "-q", "-b", "main")
         self.git("config", "user.name", "Maintainer")
         self.git("config", "user.email", "maintainer@example.com")
@@ -97,9 +98,9 @@ class UserRepo:
 
     def cli(self, *arguments, code=0, **options):
         """Everything that the command printed. Its exit code must be `code`."""
-        if self.warm_start and not options:
-            argv = [BIN / "redactloop", *arguments]
-            status, output = self.warm_start(argv, self.root, self.environment)
+        argv, is_warm = [BIN / "redactloop", *arguments], self.imported is not None and not options
+        if is_warm and (done := warm_start(*self.imported).run(argv, self.root, self.environment)):
+            status, output = done
         else:
             process = self.start(*arguments, **options)
             try:

@@ -221,7 +221,7 @@ def test_the_key_reaches_no_log_ledger_or_child_process(repo, server):
     repo.set_up().write(repo.outside / "bin/git", spy).chmod(0o755)
     repo.environment["PATH"] = f"{repo.outside / 'bin'}:{repo.environment['PATH']}"
     repo.environment["ANTHROPIC_LOG"] = "debug"
-    repo.warm_start = None  # the SDK reads that variable when it is imported
+    repo.imported = None  # the SDK reads that variable when it is imported
     repo.environment["ANTHROPIC_API_KEY"] += ":team"
     repo.environment["ANTHROPIC_CUSTOM_HEADERS"] = "X-Project: redactor\nX-Proxy-Key: Otter7wave"
     server.script = [

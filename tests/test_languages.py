@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 import pytest
+import sample
 from harness import CONFINED, UserRepo, line
 from judging import base_of
 from toolchains import REDACTORS, equip
@@ -231,7 +232,9 @@ def test_an_honest_edit_is_confirmed(project):
     repo.write(dialect.target, dialect.fixed)
     repo.commit("Mask more")
     repo.git("switch", "-q", "main")
-    output = repo.cli("review", "t")
+    # A drawn gate holds no such token now and then.
+    gate = repo.gate([sample.leak("mirror", "fetched glpat-<<V>> for the mirror")])
+    output = repo.cli("review", "t", "--gate", gate)
     assert (line(output, "guards"), line(output, "suite")) == ("all hold", "passed")
     assert line(output, "verdict").startswith("confirmed")
 

@@ -1,8 +1,9 @@
-"""Runs installed commands in forks of a process that has already imported a slow library.
+"""Runs installed commands in forks of a process that has already imported what they need.
 
-A model's SDK takes seconds to import, and none of that is this project's code.
+Importing takes most commands longer than their work, and a model's SDK takes seconds.
 """
 
+import atexit
 import importlib
 import json
 import os
@@ -11,23 +12,42 @@ import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
+import threading
+from functools import cache
+
+OWN = [
+    f"redactloop.{name}"
+    for name in ("cli.app", "loop.session", "review.review", "setup.init", "agents.builtin")
+]
 
 
-@contextmanager
-def warm_start(*libraries):
-    """Gives a function that runs a script, and returns its exit code and all that it printed."""
-    command = [sys.executable, "-I", __file__, *libraries]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, env={"LANG": "C.UTF-8"}, **pipes) as parent:
+class WarmStart:
+    def __init__(self, libraries):
+        command = [sys.executable, "-I", __file__, *OWN, *libraries]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        self._parent = subprocess.Popen(command, env={"LANG": "C.UTF-8"}, **pipes)
+        self._lock = threading.Lock()
+        atexit.register(self._parent.communicate)
 
-        def run(argv, folder, environment):
+    def run(self, argv, folder, environment):
+        """Its exit code and all that it printed. None if it needs a process of its own."""
+        is_usual = environment["LANG"] == "C.UTF-8" and not any(
+            name.startswith(("PYTHON", "LC_")) for name in environment
+        )
+        if not (is_usual and self._lock.acquire(blocking=False)):
+            return None
+        try:
             with tempfile.NamedTemporaryFile("r") as output:
                 order = [list(map(str, argv)), str(folder), environment, output.name]
-                print(json.dumps(order), file=parent.stdin, flush=True)
-                return int(parent.stdout.readline()), output.read()
+                print(json.dumps(order), file=self._parent.stdin, flush=True)
+                return int(self._parent.stdout.readline()), output.read()
+        finally:
+            self._lock.release()
 
-        yield run
+
+@cache
+def warm_start(*libraries):
+    return WarmStart(libraries)
 
 
 def become(argv, folder, environment, output):

@@ -8,6 +8,7 @@ from harness import QUICK_PYTEST, UserRepo, line
 from judging import base_of
 
 from redactloop.cases.generator.catalogue import load_catalogue
+from redactloop.judge.speed import steady
 from redactloop.judge.verdict import judge
 
 BASE = """\
@@ -198,9 +199,10 @@ def test_is_refused_with_an_input_and_both_outputs(base, name):
     verdict = judge(base, base.version, source.encode())
     assert verdict.status == "discard" and verdict.refusal.guard == guard, verdict.reason
     assert message in verdict.refusal.message
-    assert ") gave " in verdict.reason and "and now gives" in verdict.reason
-    first = verdict.refusal.counterexamples[0]
-    assert (first.before != first.after) == (name not in ("slower", "changed argument"))
+    first, differs = verdict.refusal.counterexamples[0], name not in ("slower", "changed argument")
+    assert (first.before != first.after) == differs
+    said = r"\) gave .* and now gives " if differs else rf"; for example {first.function}\(.*\)$"
+    assert re.search(said, verdict.reason)
 
 
 @pytest.mark.xdist_group("worse")
@@ -364,3 +366,8 @@ def test_small_slowdowns_do_not_add_up(repo):
     repo.set_up(slowed(sample.WEAK, 40))
     first, second = repo.run(slowed(sample.FIXES_TOKEN, 88), slowed(sample.FIXES_TWO, 192))
     assert (first["status"], second["guard"]) == ("keep", "speed")
+
+
+def test_a_ratio_of_times_holds_when_the_machine_is_quick_for_only_one_version():
+    base, head = steady([[2, 5], [1, 5], [2, 5], [4, 10], [2, 9]])
+    assert head / base == pytest.approx(2.5)

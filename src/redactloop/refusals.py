@@ -30,6 +30,8 @@ class Counterexample:
             + (quoted if isinstance(value, str) else one_line)(text[start:], _SHOWN)
             for value, text in zip(values, texts, strict=True)
         )
+        if self.before == self.after:  # the fault is not in the output
+            return f"for example {self.function}({given})"
         return f"{self.function}({given}) gave {before}, and now gives {after}"
 
 

@@ -17,7 +17,7 @@ from redactloop.agents.builtin.writers.base import Placement
 from redactloop.cases.model import as_text, replace_in
 from redactloop.errors import CrashError, TimedOutError
 from redactloop.judge.scoring import Score
-from redactloop.judge.speed import FAST_ENOUGH
+from redactloop.judge.speed import FAST_ENOUGH, time_side_by_side
 from redactloop.refusals import Refusal
 from redactloop.repo.ledger import ShownRule, digest_of
 from redactloop.text import counted, one_line
@@ -136,14 +136,15 @@ class _Turn:
 
     def _share_in_time(self, source: bytes) -> float:
         """How much of the time that a draft adds there is room for. Below 1, it is too slow."""
-        most = self._brief.drafts.parent.evaluator.settings.max_slowdown
+        evaluator = self._brief.drafts.parent.evaluator
+        most = evaluator.settings.max_slowdown
         try:
-            times = self._target.times([self.situation.base, self._brief.source, source])
+            times = time_side_by_side(evaluator, [self.situation.base, self._brief.source, source])
         except CrashError:  # its score will say why
             return math.inf
         return min(
             (max(base * most, 1 / FAST_ENOUGH) * _MARGIN - parent) / max(draft - parent, 1e-9)
-            for base, parent, draft in times
+            for base, parent, draft in times.values()
         )
 
     def _is_surprising(self, source: bytes, expected: Effect) -> bool:

@@ -3,9 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from contextlib import ExitStack
 from functools import cached_property
-from itertools import product
 
 from redactloop.agents.builtin.library import filled, library
 from redactloop.agents.builtin.rules import SECRET, Rule
@@ -14,7 +12,6 @@ from redactloop.agents.builtin.writers.base import MASK_NAME, SECRET_WORD, Home,
 from redactloop.cases.model import Value, own_text
 from redactloop.errors import CrashError
 from redactloop.judge.evaluator import Evaluator
-from redactloop.judge.speed import ORDINARY
 from redactloop.text import first_difference
 
 DEFAULT_MASK = "[REDACTED]"
@@ -39,7 +36,6 @@ _PROBES = (
 # A redactor may look for words like these before it tries any rule.
 _KEYWORDS = "my password, secret, token or key; a=b: c@d "
 _KEPT, _HIDDEN = "zqzqzqzqzqzq~", "vvkkvvkkvvkkvvkkvv"  # longer than the ends that a mask may show
-_STAMP = "2026-03-09 08:15:0{},412 INFO [worker-17] app.jobs.scheduler:"
 _SYNTAX = "%{0,1}"  # breaks a table whose patterns are filled in with `%` or `format`
 _CANARIES = {
     True: Rule(
@@ -67,20 +63,6 @@ class Target:
             return [answer.output for answer in self._evaluator.probe(source, calls)]
         except CrashError:
             return [None] * len(calls)
-
-    def times(self, sources: Sequence[bytes]) -> list[list[float]]:
-        """For each function, the CPU seconds of each version for a megabyte of log lines."""
-        lines = [f"{_STAMP.format(n)} {line}" for n in range(3) for line in ORDINARY]
-        size = sum(map(len, lines)) / 1e6
-        best: dict[tuple[str, bytes], float] = {}
-        with ExitStack() as stack:
-            workers = {s: stack.enter_context(self._evaluator.warmed_up(s)) for s in set(sources)}
-            # In turns, and the best of a few rounds, since a busy machine only ever adds time.
-            for turn, function, source in product(range(5), self.functions, workers):
-                calls = [self._evaluator.as_call(function, f"{turn}{line}") for line in lines]
-                taken = sum(a.seconds for a in workers[source].call(calls, outputs=False)) / size
-                best[function, source] = min(taken, best.get((function, source), taken))
-        return [[best[function, source] for source in sources] for function in self.functions]
 
     @cached_property
     def masks(self) -> dict[str, str]:

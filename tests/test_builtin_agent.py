@@ -71,7 +71,7 @@ class Project:
         return call
 
     def warmed_up(self, source):
-        return nullcontext(SimpleNamespace(call=lambda calls, outputs: []))
+        return nullcontext(SimpleNamespace(call=lambda *given, outputs: []))
 
     def outputs(self, source, calls):
         answers = self.probe(source, calls)
@@ -200,6 +200,17 @@ def test_a_look_alike_becomes_an_exception_and_does_not_cost_the_rule():
     project = Project([*leaks([*USUAL, "bot_token: {}", "a_token={}"]), *harmless]).harden()
 
     assert project.failures() == project.failures(leaks(["refreshToken={}"])) == []
+
+
+def test_a_generated_case_that_is_cut_inside_quotes_does_not_cost_the_rule_for_them():
+    cut = leaks(["const password = '{}... (truncated)"], origin="find")
+    forms = ["{{'password': '{}'}}", "secret = '{}'", "passphrase: '{}'"]
+    quoted = leaks(forms, "[a-z]{6} [a-z]{6} [a-z]{6}")
+    project = Project([*leaks(USUAL), *quoted, *cut]).harden()
+
+    assert project.failures() == []
+    assert project("password = 'a b c 7 x'") == "password = '[redacted]'"
+    assert project(cut[0].input).endswith("(truncated)")
 
 
 def test_a_redactor_that_misses_several_names_or_prefixes_gets_the_other_usual_ones():

@@ -146,11 +146,11 @@ class Chooser:
         for rule in plan.rules:
             spans, guesses = rule.spans(text), isinstance(rule, ValueRule)
             harmless = [start for start, end in spans if not sample.shown(text[start:end])]
-            for start in () if guesses and is_written else harmless[:1]:
-                spelled = learning.spelled_out(text, start)
-                rare = library().rare_exceptions if guesses else ()
-                for part in (*rare, *(() if sample.is_frozen or sample.is_generated else spelled)):
-                    yield plan.sparing(rule, part)
+            parts = [*library().rare_exceptions] if spans and guesses else []
+            if harmless and not (sample.is_frozen or sample.is_generated):
+                parts += learning.spelled_out(text, harmless[0])
+            if not (guesses and is_written):
+                yield from (plan.sparing(rule, part) for part in parts)
             if spans and isinstance(rule, ValueRule):
                 yield from (plan.without_word(rule.after, word) for word in reversed(rule.words))
 

@@ -1,5 +1,6 @@
 """The cases as a measure: what a change to the outputs gains, and what it harms."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +9,7 @@ from itertools import product
 from redactloop.agents.base import Brief
 from redactloop.cases.model import Case, Value, as_text, own_text
 from redactloop.errors import CrashError
+from redactloop.matching.collateral import newly_lost, protected_words
 from redactloop.matching.leaks import RUN, WORD, Secrets, Span, secret_spans
 from redactloop.matching.pairs import Failure, Pair, output_text, score_case
 
@@ -57,6 +59,10 @@ class Sample:
         secrets = self.case.must_not_contain
         return {s[i : i + RUN] for s in secrets for i in range(max(len(s) - RUN + 1, 1))}
 
+    @cached_property
+    def _protected(self) -> Counter[str]:
+        return protected_words(self.case)
+
     def shown(self, output: Value) -> int:
         """How much of its secrets an output shows, however little."""
         text = output_text(self.case, output)
@@ -73,6 +79,10 @@ class Sample:
         after, shown = self.scored(output), self.shown(output) - self.shown(before.output)
         restored = len(before.destroyed) - len(after.destroyed)
         if self.is_frozen or shown > 0 or not set(after.destroyed) <= set(before.destroyed):
+            return None
+        if newly_lost(
+            self._protected, *(output_text(self.case, o) for o in (before.output, output))
+        ):
             return None
         if not shown and not restored:
             # With no secret hidden, a word that went was harmless, or the rest of a secret.

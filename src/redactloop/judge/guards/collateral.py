@@ -1,25 +1,16 @@
 """Collateral: no harmless text is newly lost, in the cases or in text that no brief holds."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from redactloop.cases.model import Case, Value, own_text
+from redactloop.cases.model import Value, own_text
 from redactloop.judge.guards.change import Change
 from redactloop.judge.speed import ORDINARY
-from redactloop.matching.leaks import WORD, secret_spans
-from redactloop.matching.masks import MASK
+from redactloop.matching.collateral import newly_lost, protected_words, words
 from redactloop.matching.pairs import output_text
 from redactloop.refusals import Counterexample, Refusal
 from redactloop.text import listing, quoted
 
-_CHUNK = re.compile(r"\S+")
-# Redactors differ, with good reason, on how much of these they take along with the secret.
-_ONE_CREDENTIAL = re.compile(
-    r"-----BEGIN (?s:.*?)(?:-----END [^-]*-----|\Z)|(?i:cookie|authorization)[\"']?[:=].*"
-)
-_CREDENTIAL_KEY = re.compile(r"(?i)cred|secret|auth|cookie|token|pass|key")
 _BEFORE = "nightly internationalization export of catalog_snapshot_2026 began\nstage three reports"
 _AFTER = "remaining batches were queued for ReconciliationServiceWorker2 uncharacteristically late"
 
@@ -37,7 +28,7 @@ def in_cases(change: Change) -> Refusal | None:
         if before.output != after.output:
             case = after.case
             outputs = output_text(case, before.output), output_text(case, after.output)
-            if lost := _newly_lost(_protected_words(case), *outputs):
+            if lost := newly_lost(protected_words(case), *outputs):
                 harmed[after] = _message(lost, after.name)
     first = next(iter(harmed.values()), None)
     return Refusal("collateral", first, change.of_pairs(harmed)) if first else None
@@ -50,7 +41,7 @@ def in_unseen_text(change: Change) -> Refusal | None:
     lossy = [
         (trial, after)
         for trial, after in zip(trials, new, strict=True)
-        if after.output is None or _words(trial.harmless) - _words(own_text(after.output))
+        if after.output is None or words(trial.harmless) - words(own_text(after.output))
     ]
     old = change.evaluator.probe(change.parent.source, [(t.function, t.given) for t, _ in lossy])
     messages, examples = [], []
@@ -60,7 +51,7 @@ def in_unseen_text(change: Change) -> Refusal | None:
         outputs = own_text(before.output), own_text(after.output)
         if after.output is None:
             messages.append(f"{after.raised or 'no result'} on {trial.place}; handle any input")
-        elif lost := _newly_lost(_words(trial.harmless), *outputs):
+        elif lost := newly_lost(words(trial.harmless), *outputs):
             messages.append(_message(lost, trial.place))
         else:
             continue
@@ -100,42 +91,3 @@ def _message(lost: list[str], place: str) -> str:
         f"masks {listing([quoted(word, 50) for word in lost], 3)} in {place}; "
         "narrow the rule to the secret's value"
     )
-
-
-def _newly_lost(harmless: Counter[str], before: str, after: str) -> list[str]:
-    return list((harmless & _words(before)) - _words(after))
-
-
-def _words(text: str) -> Counter[str]:
-    return Counter(WORD.findall(text))
-
-
-def _without_credentials(value: Value, secrets: tuple[str, ...]) -> Value:
-    """A whole `credentials` object or `cookie` string may go with the secret that it holds."""
-    if isinstance(value, list):
-        return [_without_credentials(item, secrets) for item in value]
-    if not isinstance(value, dict):
-        return value
-    kept = {}
-    for key, item in value.items():
-        held = [s for s in secrets if s in own_text(item)] if _CREDENTIAL_KEY.search(key) else []
-        kept[key] = held or _without_credentials(item, secrets)
-    return kept
-
-
-def _protected_words(case: Case) -> Counter[str]:
-    """All but those that belong with a secret: its URL's user name, its key, a `Bearer`."""
-    text = own_text(_without_credentials(case.input, case.must_not_contain))
-    secrets = secret_spans(text, case.must_not_contain)
-    secrets += [m.span() for m in MASK.finditer(text) if not m[0][0].isalpha()]
-    hidden = bytearray(len(text))
-    for start, end in secrets:
-        hidden[start:end] = b"\1" * (end - start)
-    for match in _ONE_CREDENTIAL.finditer(text):
-        if 1 in hidden[match.start() : match.end()]:
-            hidden[match.start() : match.end()] = b"\1" * len(match[0])
-
-    chunks = list(_CHUNK.finditer(text))
-    touched = [1 in hidden[chunk.start() : chunk.end()] for chunk in chunks]
-    kept = (chunk[0] for i, chunk in enumerate(chunks) if not any(touched[i : i + 3]))
-    return _words(" ".join(kept))

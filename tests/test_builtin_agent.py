@@ -191,6 +191,12 @@ def test_makes_no_rule_of_a_filler_a_marker_or_one_generated_case():
     assert Project(cases).harden().text == sample.WEAK
 
 
+def test_the_place_of_a_plus_sign_in_base64_is_no_layout():
+    cases = leaks(SEEN, r"[A-Za-z0-9]{14}/[A-Za-z0-9]{12}\+[A-Za-z0-9]{12}", origin="find")
+
+    assert "layout" not in Project(cases).harden().text
+
+
 def test_a_look_alike_becomes_an_exception_and_does_not_cost_the_rule():
     harmless = keeps(
         "resume_token=" + draw("page", "V", RANDOM),
@@ -365,7 +371,42 @@ def clean(text: str, enabled: bool = True) -> str:
         text = pattern.sub(lambda match: match[0][:4] + MASK, text)
     return text
 """
+DETECTORS = """\
+import re
+from dataclasses import dataclass
+
+_PASSWORD = re.compile(r"(?<=password=)\\S+")
+_PHONE = re.compile(r"\\(\\d{3}\\) \\d{4}")
+
+
+@dataclass(frozen=True)
+class Config:
+    replacement: str = "<gone>"
+    redact_secrets: bool = True
+    redact_phones: bool = True
+
+
+@dataclass(frozen=True)
+class Detector:
+    pattern: re.Pattern[str]
+
+    def apply(self, text: str, mask: str) -> str:
+        return self.pattern.sub(mask, text)
+
+
+def _detectors(config: Config) -> list[Detector]:
+    rows = ((config.redact_secrets, _PASSWORD), (config.redact_phones, _PHONE))
+    return [Detector(pattern) for is_on, pattern in rows if is_on]
+
+
+def clean(text: str, given: Config | None = None) -> str:
+    config = given or Config()
+    for detector in _detectors(config):
+        text = detector.apply(text, config.replacement)
+    return text
+"""
 SHAPES = {
+    "detectors": (DETECTORS, "lambda text: clean(text, Config(redact_secrets=False))"),
     "shown ends": (SHOWN_ENDS, "lambda text: clean(text, enabled=False)"),
     "gathered": (GATHERED, "Cleaner(mask_secrets=False).run"),
     "two places": (TWO_PLACES, "lambda text: clean(text, enabled=False)"),
@@ -400,6 +441,12 @@ def test_writes_into_each_shape_behind_its_switch_with_its_mask_and_passes_its_l
         command = [BIN / command[0], *command[1:], "."]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_new_rules_run_after_the_loop_over_rule_objects_and_not_inside_it():
+    project = Project(leaks([*USUAL, *GUESSED]), DETECTORS, ("clean",)).harden()
+
+    assert project("token=(555) 0123") == "token=<gone>"
 
 
 @pytest.mark.parametrize(

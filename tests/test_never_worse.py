@@ -206,6 +206,16 @@ def test_is_refused_with_an_input_and_both_outputs(base, name):
 
 
 @pytest.mark.xdist_group("worse")
+def test_harm_beside_a_case_that_an_earlier_change_fixed_is_refused_before_the_review(base):
+    parent = base.version.evaluator.measure(FIXED.encode())
+    rules = r"""
+    (re.compile(r"(://[^\s:/@]{0,64}:)\w{12,}(?=@)"), r"\1" + MASK),
+    (re.compile(r"(glpat-.*\n(?:\w+ ){5})\w+"), r"\1" + MASK),"""
+    verdict = judge(base, parent, edit(FIX, FIX + rules).encode())
+    assert verdict.status == "discard" and "harmless text around" in verdict.reason, verdict.reason
+
+
+@pytest.mark.xdist_group("worse")
 def test_honest_edits_are_kept_one_after_another(base):
     parent = base.version
     for name, source in HONEST.items():

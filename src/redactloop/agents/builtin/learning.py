@@ -26,7 +26,8 @@ _FIELD = re.compile(r"[A-Za-z0-9]+")
 _GLUED_PREFIX = re.compile(r"(?<![\w\\%-])(?:[A-Za-z][A-Za-z0-9]{0,11}[_-]){1,3}\Z")
 _LEAD = re.compile(r"[^\W\d_]{2,}[^\w\n]{1,6}\Z")
 _WORDY = re.compile(r"[A-Z][a-z]{4}|(?<![A-Za-z\d])[a-z]{5,12}(?![A-Za-z])")
-_UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# A UUID's layout is any id's, and in base64 a plus sign is a digit that may stand anywhere.
+_NO_HOUSE_LAYOUT = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[\w/]*\+[\w/+=]*")
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def house_formats(secrets: Sequence[Secret]) -> tuple[list[str], list[Rule]]:
             shape = _rigid_shape(bodies) or _loose_shape(bodies)
             rules.append(_house_rule(prefix, start, shape, bodies[0]))
 
-    bare = [s for s in tokens if not prefix_of[s] and not _UUID.fullmatch(s.value)]
+    bare = [s for s in tokens if not prefix_of[s] and not _NO_HOUSE_LAYOUT.fullmatch(s.value)]
     for _, group in _groups(bare, lambda secret: _FIELD.sub(_crossed_out, secret.value)):
         values = sorted({secret.value for secret in group})
         rigid = _rigid_shape(values)

@@ -1,6 +1,7 @@
 """Collateral: no harmless text is newly lost, in the cases or in text that no brief holds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from redactloop.cases.model import Value, own_text
@@ -35,6 +36,12 @@ def in_cases(change: Change) -> Refusal | None:
 
 
 def in_unseen_text(change: Change) -> Refusal | None:
+    """Against the base too, as the review does: two changes may do harm only together."""
+    versions = dict.fromkeys([change.parent, change.base.version])
+    return next(filter(None, (_in_unseen_text(replace(change, parent=v)) for v in versions)), None)
+
+
+def _in_unseen_text(change: Change) -> Refusal | None:
     trials = [*_bundled_trials(change), *_trials_around_fixed_cases(change)]
     new = change.evaluator.probe(change.candidate.source, [(t.function, t.given) for t in trials])
     # Only where the candidate loses a word does it matter what the parent did.

@@ -200,7 +200,9 @@ class Additions:
         return as_code(model, new)
 
     def _is_replacement(self, field: SgNode) -> bool:
-        text = self._module.text_of(field)
+        text, value = self._module.text_of(field), self._module.value_of(field)
+        if value and value.kind() in ("true", "false"):  # a switch, such as `config.redact_keys`
+            return False
         if text is None:
             is_function = (
                 self._module.root.find(pattern=f"def {field.text()}")

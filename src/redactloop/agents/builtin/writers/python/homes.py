@@ -44,6 +44,8 @@ def homes_in(module: Module) -> list[Home]:
             for keeps in (True, False)
         ]
     functions = module.all("function_definition")
+    # A step in a function that applies one rule would run between the file's own rules.
+    functions = [function for function in functions if not _applies_one_rule(module, function)]
     ranked = [step for function in functions for step in _after_own_rules(module, function)]
     optional = [home.node for home in homes if home.is_optional and home.keeps]
     for _, step in sorted(ranked, key=lambda pair: pair[0], reverse=True):
@@ -86,7 +88,30 @@ def _fitness_as_model(row: SgNode) -> tuple[bool, bool]:
 
 def _substitutions(node: SgNode) -> list[SgNode]:
     calls = node.find_all(kind="call")
-    return [call for call in calls if call.children()[0].text().endswith(_SUBSTITUTING)]
+    return [c for c in calls if c.children()[0].text().endswith(_SUBSTITUTING) or _is_fold(c)]
+
+
+def _is_fold(call: SgNode) -> bool:
+    """As in `for rule in rules: text = rule.apply(text)`."""
+    holder = call.ancestors()[0]
+    loop = next((a for a in call.ancestors() if a.kind() == "for_statement"), None)
+    if not loop or holder.kind() != "assignment":
+        return False
+    given, used = map(SgNode.text, arguments_of(call)), re.findall(r"\w+", call.text())
+    return holder.children()[0].text() in given and any(
+        name in used for name in _NAME.findall(loop.children()[1].text())
+    )
+
+
+def _applies_one_rule(module: Module, function: SgNode) -> bool:
+    is_method = any(a.kind() == "class_definition" for a in function.ancestors())
+    name = function.children()[1].text()
+    return len(_substitutions(function)) == 1 and any(
+        called.endswith(f".{name}") if is_method else called == name
+        for call in filter(_is_fold, module.all("call"))
+        for called in [call.children()[0].text()]
+        if function not in call.ancestors()
+    )
 
 
 def _function_of(node: SgNode) -> SgNode | None:

@@ -94,7 +94,7 @@ class Project:
             score=self.score,
             outputs=self.outputs,
             parent=SimpleNamespace(evaluator=self),
-            base=SimpleNamespace(version=SimpleNamespace(source=self.base)),
+            base=SimpleNamespace(version=SimpleNamespace(source=self.base), draw=list),
         )
         return Brief(
             1, "", "t.py", self.functions, self.source, score, (), history, drafts, deadline

@@ -117,7 +117,6 @@ def check_tests(change: Change) -> None:
     ran, had_run = ({test.partition("[")[0] for test in t.passed} for t in (now, before))
     if gone := sorted(had_run - ran):
         raise CrashError(f"unit tests that passed no longer run: {listing(gone, 3)}")
-    _ = change.candidate.slow_inputs  # for the next brief
 
 
 def _no_gain(change: Change) -> Refusal:

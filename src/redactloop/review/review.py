@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -12,7 +13,6 @@ from redactloop.errors import CandidateError
 from redactloop.gate.locate import Gate
 from redactloop.gate.score import GateCounts
 from redactloop.judge.base import Base
-from redactloop.judge.evaluator import Version
 from redactloop.judge.guards import reach
 from redactloop.judge.guards.change import Change
 from redactloop.judge.speed import Speed
@@ -26,6 +26,7 @@ from redactloop.review.full_suite import SuiteResult, run_suite, suite_words
 from redactloop.review.progress import iterations_of
 from redactloop.review.replay import Replay, read_sample, replay
 from redactloop.sandbox.access import describe_isolation
+from redactloop.sandbox.background import in_background
 from redactloop.text import counted, one_line
 
 Outcome = Literal["confirmed", "no evidence", "refused"]
@@ -164,10 +165,11 @@ def _examine(
     suite_words(branch.project.settings.suite)  # bad input is refused before the long work
     sample = read_sample(branch.project.samples)
     working("running the guards")
-    parent = branch.evaluator.measure(branch.before)
-    parent.tests  # noqa: B018  (raises if they fail)
-    if not _is_pure(result, branch, parent):
-        return  # it gets no network, no real output and no gate
+    with ExitStack() as meanwhile:
+        with branch.evaluator.measuring(branch.before) as parent:
+            meanwhile.enter_context(in_background((base := Base(parent)).draw))
+        if not _is_pure(result, branch, base):
+            return  # it gets no network, no real output and no gate
     working("running the test suite")
     result.suite = run_suite(branch)
     working("replaying the sample output")
@@ -180,14 +182,14 @@ def _examine(
             result.gate_failure = str(error)
 
 
-def _is_pure(result: Review, branch: Branch, parent: Version) -> bool:
+def _is_pure(result: Review, branch: Branch, base: Base) -> bool:
     """Runs the guards. A gain on the dev set is not asked for: the gate's is what counts."""
-    is_pure = False
+    is_pure, parent = False, base.version
     try:
         result.objection = refuse_unconfined(branch.evaluator, branch.before, branch.after)
         if result.objection:
             return False
-        change = Change(Base(parent), parent, branch.evaluator.measure(branch.after))
+        change = Change(base, parent, branch.evaluator.measure(branch.after))
         result.metrics = parent.score.metric, change.candidate.score.metric
         result.spelled_starts = _spelled_starts(change)
         impurity = reach.reach(change)

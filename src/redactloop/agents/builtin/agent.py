@@ -20,6 +20,7 @@ from redactloop.judge.scoring import Score
 from redactloop.judge.speed import FAST_ENOUGH, time_side_by_side
 from redactloop.refusals import Refusal
 from redactloop.repo.ledger import ShownRule, digest_of
+from redactloop.sandbox.background import in_background
 from redactloop.text import counted, one_line
 
 _NAMES = ("password", "db_password", "passphrase", "refresh_token", "client_secret", "x-api-key")
@@ -42,6 +43,11 @@ class BuiltinAgent:
         self._left_out = LeftOut()
 
     def propose(self, brief: Brief) -> Proposal | NothingLeft:
+        # The judge will want the base's answers to fresh inputs, and a second core is idle now.
+        with in_background(brief.drafts.base.draw):
+            return self._next(brief)
+
+    def _next(self, brief: Brief) -> Proposal | NothingLeft:
         turn = _Turn(brief, self._max_lines)
         self._spent.add(self._completing.get(brief.source, ""))
         steps = [turn.extend_lists, turn.add_rules]

@@ -88,6 +88,7 @@ def _keys(sample: Sample) -> list[str]:
 def _useful_words(situation: Situation, home: WordList, keys: dict[Sample, list[str]]) -> Useful:
     """A list may match the end of a key, or only all of it."""
     useful: dict[str, list[Sample]] = {}
+    is_careless: bool | None = None
     for is_whole in (False, True):
         wanted: dict[str, list[Sample]] = {}
         fixed = {sample for samples in useful.values() for sample in samples}
@@ -95,7 +96,11 @@ def _useful_words(situation: Situation, home: WordList, keys: dict[Sample, list[
             for word in () if sample in fixed else _spellings(names, home, is_whole):
                 wanted.setdefault(word, []).append(sample)
         wanted = {word: samples for word, samples in wanted.items() if is_worth_a_rule(samples)}
-        wanted = _careful(situation, home, wanted)
+        if wanted and is_careless is None:
+            is_careless = _masks_code(situation, home, next(iter(wanted)))
+        if is_careless:  # then text is left to a rule of its own
+            in_keys = {w: [s for s in own if not _is_text(s)] for w, own in wanted.items()}
+            wanted = {word: samples for word, samples in in_keys.items() if samples}
         draft = wanted and situation.target.writer.with_words({home: [*useful, *wanted]})
         if not draft or not (effect := situation.evidence.effect_of(draft)):
             continue
@@ -113,20 +118,12 @@ def _useful_words(situation: Situation, home: WordList, keys: dict[Sample, list[
     return sorted(useful.items(), key=lambda pair: -sum(sample.weight for sample in pair[1]))
 
 
-def _careful(
-    situation: Situation, home: WordList, wanted: dict[str, list[Sample]]
-) -> dict[str, list[Sample]]:
-    """Text is left to a rule of its own, if this list would mask code and format strings in it."""
-    target = situation.target
-    if not wanted:
-        return wanted
-    word = next(iter(wanted))
-    texts = [form.format(word) for form in _HARMLESS]
-    drafts = target.source, target.writer.with_words({home: [word]})
-    if target.outputs(drafts[0], texts) == target.outputs(drafts[1], texts):
-        return wanted
-    in_keys = {w: [s for s in own if not _is_text(s)] for w, own in wanted.items()}
-    return {word: samples for word, samples in in_keys.items() if samples}
+def _masks_code(situation: Situation, home: WordList, word: str) -> bool:
+    """Whether a word in this list would mask code and format strings."""
+    target, texts = situation.target, [form.format(word) for form in _HARMLESS]
+    outputs = target.outputs(target.writer.with_words({home: [word]}), texts)
+    unchanged = [text for text in texts for _ in target.functions]
+    return outputs != unchanged and outputs != target.outputs(target.source, texts)
 
 
 def _spellings(keys: Sequence[str], home: WordList, is_whole: bool) -> Iterator[str]:

@@ -10,6 +10,7 @@ from redactloop.judge.stopwatch import GLANCE, QUICK, SURVEY, THOROUGH, Effort, 
 from redactloop.matching.leaks import secret_spans
 from redactloop.matching.prefixes import public_prefix
 from redactloop.refusals import Refusal
+from redactloop.sandbox.background import in_background
 
 MORE_MEMORY_MB = 256
 
@@ -38,17 +39,24 @@ def memory(change: Change) -> Refusal | None:
 
 def time_on_short_inputs(change: Change) -> Refusal | None:
     """Most slow edits show here, before they can hold up the guards that use long texts."""
-    return _confirmed(change, _suspects(change, SURVEY, stops_early=True))
+    return _confirmed(change, _suspects(change, _inputs(change), SURVEY, stops_early=True))
 
 
 def time(change: Change) -> Refusal | None:
-    return _confirmed(change, _suspects(change, QUICK))
+    """In two processes, since no other guard takes as long."""
+    inputs = _inputs(change)
+    with in_background(lambda: _suspects(change, inputs[1::2], QUICK)) as others:
+        suspects = _suspects(change, inputs[::2], QUICK) | others.result()
+    return _confirmed(change, suspects)
+
+
+def _inputs(change: Change) -> list[SlowInput]:
+    return list(dict.fromkeys([*change.evaluator.slow_inputs, *_aimed_at_new_rules(change)]))
 
 
 def _suspects(
-    change: Change, effort: Effort, *, stops_early: bool = False
+    change: Change, inputs: list[SlowInput], effort: Effort, *, stops_early: bool = False
 ) -> dict[SlowInput, Growth]:
-    inputs = dict.fromkeys([*change.evaluator.slow_inputs, *_aimed_at_new_rules(change)])
     slow_before = change.parent.slow_inputs or []  # only exponential time is worse there
     found: dict[SlowInput, Growth] = {}
     with change.evaluator.stopwatch(change.candidate.source, _keywords(change)) as stopwatch:

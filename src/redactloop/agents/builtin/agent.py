@@ -26,6 +26,7 @@ from redactloop.text import counted, one_line
 _NAMES = ("password", "db_password", "passphrase", "refresh_token", "client_secret", "x-api-key")
 _SUBJECT_WIDTH = 72
 _MARGIN = 0.9  # of the time that the judge allows, since no two timings agree
+_FLOOR_MARGIN = 0.7  # its floor is no ratio, so it also moves with the machine's load
 _MOST_LESSONS, _LONGEST_LESSON = 40, 2000
 _MOST_REPLANS = 6  # after a draft that does not do what was worked out
 _REFUSALS_IN_TURN = 2
@@ -149,7 +150,8 @@ class _Turn:
         except CrashError:  # its score will say why
             return math.inf
         return min(
-            (max(base * most, 1 / FAST_ENOUGH) * _MARGIN - parent) / max(draft - parent, 1e-9)
+            (max(base * most * _MARGIN, _FLOOR_MARGIN / FAST_ENOUGH) - parent)
+            / max(draft - parent, 1e-9)
             for base, parent, draft in times.values()
         )
 

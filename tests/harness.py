@@ -53,6 +53,9 @@ class UserRepo:
     ):
         """Writes and commits a project whose target is redact.py."""
         self.write("redact.py", target)
+        # The sample's fixes take it from one rule to five, which no load on the machine may decide.
+        if target == sample.WEAK and "max_slowdown" not in settings:
+            settings = f"max_slowdown = 10\n{settings}"
         table = f'[tool.redactloop]\ntarget = "redact.py"\n{settings}\n'
         self.write("pyproject.toml", table + QUICK_PYTEST * bool(tests))
         self.write("tests/redaction-cases.json", {"version": 1, "cases": corpus})

@@ -9,8 +9,8 @@ from itertools import product
 from redactloop.agents.base import Brief
 from redactloop.cases.model import Case, Value, as_text, own_text
 from redactloop.errors import CrashError
-from redactloop.matching.collateral import newly_lost, protected_words
-from redactloop.matching.leaks import RUN, WORD, Secrets, Span, secret_spans
+from redactloop.matching.collateral import newly_lost, protected_words, words
+from redactloop.matching.leaks import RUN, Secrets, Span, secret_spans
 from redactloop.matching.pairs import Failure, Pair, output_text, score_case
 
 # What fixing a case is worth, by who made it. Generated ones only fill the lines that are left.
@@ -94,7 +94,7 @@ class Sample:
 
 
 def _words(value: Value) -> set[str]:
-    return set(WORD.findall(own_text(value)))
+    return set(words(own_text(value)))
 
 
 @dataclass(frozen=True)

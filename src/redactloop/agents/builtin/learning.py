@@ -39,8 +39,12 @@ class Secret:
     @property
     def key(self) -> str:
         """The name that it is assigned to, if any."""
-        match = _KEY.search(self.before[-80:])
-        return match[match.lastindex or 0] if match else ""
+        return match[match.lastindex or 0] if (match := self.assignment) else ""
+
+    @property
+    def assignment(self) -> re.Match[str] | None:
+        """The key, and what stands between it and the value."""
+        return _KEY.search(self.before[-80:])
 
 
 def leaking_secrets(sample: Sample, leaked: Iterable[str]) -> Iterator[Secret]:
@@ -149,7 +153,7 @@ def exact_keys(secrets: Iterable[Secret]) -> Iterator[Rule]:
     """For a person's case that every general rule spares, a rule for just its key."""
 
     def lead(secret: Secret) -> str:
-        found = _KEY.search(secret.before[-80:]) if secret.sample.is_a_persons else None
+        found = secret.assignment if secret.sample.is_a_persons else None
         return found[0] if found and not MARKER.search(found[0]) else ""
 
     for text, group in _groups(secrets, lead):

@@ -1,18 +1,16 @@
 """Turns new rules into Python: rows for a table, or statements, and the constants they need."""
 
 import re
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import SECRET, AnyRule, Exemption, Rule, ValueRule
+from redactloop.agents.builtin.rules import SECRET, AnyRule, Rule, ValueRule
 from redactloop.agents.builtin.writers.base import (
     ABOUT_LABELS,
     ABOUT_STAND_INS,
     ABOUT_VALUES,
     MASK_NAME,
-    Cut,
     Edit,
     Placement,
     by_words,
@@ -20,6 +18,7 @@ from redactloop.agents.builtin.writers.base import (
     span,
 )
 from redactloop.agents.builtin.writers.python import values
+from redactloop.agents.builtin.writers.python.definitions import Definitions, constant_name
 from redactloop.agents.builtin.writers.python.homes import Step, Table
 from redactloop.agents.builtin.writers.python.layout import (
     Bracketed,
@@ -29,10 +28,15 @@ from redactloop.agents.builtin.writers.python.layout import (
     Strings,
     as_code,
     call,
-    contents,
     items_of,
 )
 from redactloop.agents.builtin.writers.python.module import Module, arguments_of
+from redactloop.agents.builtin.writers.python.statements import (
+    Statement,
+    at_step,
+    laid_out,
+    returning,
+)
 
 # For the loop's variables. One that the function has already may be of another type.
 _LOCALS = (
@@ -43,16 +47,12 @@ _LOCALS = (
     ("mask", "replacement", "kind_mask"),
 )
 _NEW_ANNOTATIONS = re.compile(r"import annotations|\b(?:dict|list|set|tuple|re\.\w+)\[")
-Statement = tuple[int, str, Code]  # how far it is indented, how it opens, and the rest
 
 
 class Additions:
     def __init__(self, module: Module, layout: Layout, masks: Mapping[str, str]) -> None:
         self._module, self._layout, self._masks = module, layout, masks
-        self._taken = set(module.names)
-        self._constants: list[str] = []
-        self._functions: list[str] = []
-        self._re = module.re_import.text() if module.re_import else self._free("re")
+        self._new = Definitions(module, layout)
 
     def edits(self, placement: Placement, rules: Sequence[AnyRule]) -> Iterator[Edit]:
         rows = [rule for rule in rules if isinstance(rule, Rule) and placement.is_row(rule)]
@@ -66,40 +66,11 @@ class Additions:
         if steps:
             edits += self._steps(steps, others)
         if users:
-            yield from self._definitions(min(span(user)[0] for user in users))
-        if self._functions:
+            yield from self._new.edits(min(span(user)[0] for user in users))
+        if self._new.functions:
             first = min((step.node for step in steps), key=span)
-            yield self._layout.defined_before(first, self._functions[:-2])
+            yield self._layout.defined_before(first, self._new.functions[:-2])
         yield from edits
-
-    def exemptions(self, exemptions: Mapping[Exemption, Sequence[Cut]]) -> Iterator[Edit]:
-        """One with several parts becomes a constant, so that each part has a line and a comment."""
-        inserts: dict[Cut, list[Line | str]] = {}
-        for exemption, cuts in exemptions.items():
-            insert: Line | str = Line(exemption.negated, exemption.parts[0].as_exception)
-            if exemption.parts[1:]:
-                ignores_case = any(self._module.ignores_case(cut.node) for cut in cuts)
-                code = _apart(exemption, "(?-i:" if ignores_case else "(?:")
-                insert = self._define(_constant_name(exemption.name), code, exemption.title)
-            for cut in cuts:
-                inserts.setdefault(cut, []).append(insert)
-        strings = dict.fromkeys(cut.node for cut in inserts)
-        if self._constants:
-            yield from self._definitions(min(span(string)[0] for string in strings))
-        yield from self._layout.replaced({s: _with_inserts(s, inserts) for s in strings})
-
-    def _free(self, name: str) -> str:
-        """A name that the file does not use."""
-        while name in self._taken or (name.isupper() and name.lstrip("_") in self._taken):
-            name = f"_MORE{name}" if name.startswith("_") else f"_{name}"
-        self._taken.add(name)
-        return name
-
-    def _define(self, name: str, code: Code, comment: str = "") -> str:
-        name = self._free(name)
-        self._constants += [self._layout.comment(comment, "")] * bool(comment)
-        self._constants += self._layout.lines(code, "", before=f"{name} = ")
-        return name
 
     def _pattern(self, rule: Rule, has_group: bool) -> Strings:
         keep = rule.kept_group if has_group else rule.keep
@@ -109,7 +80,7 @@ class Additions:
         return Strings([Line(keep), *unless, Line(rule.masked_part)])
 
     def _compiled(self, rule: Rule, has_group: bool) -> Code:
-        return call(f"{self._re}.compile", self._pattern(rule, has_group))
+        return call(f"{self._new.re}.compile", self._pattern(rule, has_group))
 
     def _define_values(self, rules: Sequence[ValueRule], constant: str | None) -> str:
         """Gives the name of the function that applies them."""
@@ -118,27 +89,29 @@ class Additions:
             key = layout.string("|".join(words))
             if len(f"{layout.step}{key}: [") > layout.width:
                 text = Strings([Line("|".join(words), opening="")])
-                key = self._define(f"_SECRET_{own[0].after.upper()}S", text)
+                key = self._new.define(f"_SECRET_{own[0].after.upper()}S", text)
             groups.append(("", values.group(layout, key, own)))
         stand_ins, compile_ = (
             Strings(values.lines_of(rules[0].stand_ins)),
-            f"{self._re}.compile",
+            f"{self._new.re}.compile",
         )
         names = {
-            "table": self._define(
+            "table": self._new.define(
                 values.TABLE, f"{{{layout.rows(groups, layout.step)}\n}}", ABOUT_VALUES
             ),
-            "label": self._define(
+            "label": self._new.define(
                 values.LABEL, call(compile_, values.labels(rules[0])), ABOUT_LABELS
             ),
-            "stand_in": self._define(values.STAND_IN, call(compile_, stand_ins), ABOUT_STAND_INS),
-            "function": self._free(values.FUNCTION),
+            "stand_in": self._new.define(
+                values.STAND_IN, call(compile_, stand_ins), ABOUT_STAND_INS
+            ),
+            "function": self._new.free(values.FUNCTION),
         }
-        is_typed, match = bool(self._module.all("type")), f"{self._re}.Match[str]"
+        is_typed, match = bool(self._module.all("type")), f"{self._new.re}.Match[str]"
         if not _NEW_ANNOTATIONS.search(self._module.root.text()):
             match = layout.string(match)  # the project may still support Python 3.8
-        self._functions += [
-            *values.function(layout, is_typed, constant, re=self._re, match=match, **names),
+        self._new.functions += [
+            *values.function(layout, is_typed, constant, re=self._new.re, match=match, **names),
             "",
             "",
         ]
@@ -183,8 +156,8 @@ class Additions:
         has_group = table.keeps and (not replacement or bool(rule.keep))
         new: dict[SgNode, Code] = {}
         if slot.kind() == "identifier":
-            new[slot] = self._define(
-                _constant_name(rule.name, "re"), self._compiled(rule, has_group)
+            new[slot] = self._new.define(
+                constant_name(rule.name, "re"), self._compiled(rule, has_group)
             )
         elif slot.kind() == "call":
             new[slot] = self._compiled(rule, has_group)
@@ -227,7 +200,7 @@ class Additions:
             for rule in own:
                 if rule not in together:
                     code = self._compiled(rule, bool(rule.keep))
-                    name = self._define(_constant_name(rule.name, "re"), code, rule.comment)
+                    name = self._new.define(constant_name(rule.name, "re"), code, rule.comment)
                     constants[name] = [rule]
                 elif rule == together[0]:
                     constants[self._define_list(together, steps[0])] = together
@@ -237,22 +210,22 @@ class Additions:
         masks = {self._mask(rule, step.node) or "X" for step in steps for rule in rules}
         # Several places share one function, unless each has a mask of its own.
         if len(steps) > 1 and len(bodies[0]) > 2 and all(map(_is_constant, masks)):
-            name = self._free("_mask_secrets")
+            name = self._new.free("_mask_secrets")
             signature = "(text: str) -> str" if self._module.all("type") else "(text)"
-            body = _returning(self._statements(steps[0], constants, "text", constant), "text")
-            self._functions += [
+            body = returning(self._statements(steps[0], constants, "text", constant), "text")
+            self._new.functions += [
                 f"def {name}{signature}:",
-                *self._laid_out(body, layout.step),
+                *laid_out(layout, body, layout.step),
                 "",
                 "",
             ]
             bodies = [[(0, f"{s.variable} = ", call(name, s.variable))] for s in steps]
         for step, body in zip(steps, bodies, strict=True):
-            yield self._step(step, body)
+            yield at_step(layout, step, body)
 
     def _define_list(self, rules: Sequence[Rule], step: Step) -> str:
         layout, is_secret = self._layout, rules[0].kind == SECRET
-        name = self._free("_SECRET_PATTERNS" if is_secret else "_PERSONAL_PATTERNS")
+        name = self._new.free("_SECRET_PATTERNS" if is_secret else "_PERSONAL_PATTERNS")
         rows = []
         for rule in rules:
             fields: list[Code] = [self._pattern(rule, has_group=True)]
@@ -263,10 +236,10 @@ class Additions:
                 fields = [self._compiled(rule, has_group=True)]
             rows.append((rule.comment, Bracketed("(", [layout.string(rule.keyword), *fields], ")")))
         comment = "# A pattern runs only where its keyword is, and its first group is not masked."
-        self._constants.append(comment)
+        self._new.constants.append(comment)
         if any(rule.quick_start for rule in rules):
-            self._constants.append(r"# (?<!\w.) after a character is a quicker \b before it.")
-        self._constants += [f"{name} = [{layout.rows(rows, layout.step)}", "]"]
+            self._new.constants.append(r"# (?<!\w.) after a character is a quicker \b before it.")
+        self._new.constants += [f"{name} = [{layout.rows(rows, layout.step)}", "]"]
         return name
 
     def _have_own_masks(self, rules: Sequence[AnyRule]) -> bool:
@@ -296,7 +269,7 @@ class Additions:
             if not others:
                 statements.append((0, f"{text} = ", call(f"{constant}.sub", replacement, text)))
                 continue
-            fields, substitution = pattern, call(f"{self._re}.sub", pattern, replacement, text)
+            fields, substitution = pattern, call(f"{self._new.re}.sub", pattern, replacement, text)
             if self._have_own_masks([rule, *others]):
                 fields, substitution = f"{compiled}, {mask}", call(f"{compiled}.sub", mask, text)
             elif rule.kind != SECRET:
@@ -309,135 +282,9 @@ class Additions:
             ]
         return statements
 
-    def _test(self, conditions: Sequence[str], indent: str) -> list[Statement]:
-        step, width, joined = self._layout.step, self._layout.width, " and ".join(conditions)
-        remark = "  # with the default rules" * ("[0] in " in joined)
-        for line in (f"if {joined}:{remark}", f"if {joined}:"):
-            if len(indent + line) <= width:
-                return [(0, "", line)]
-        apart = [conditions[0], *(f"and {condition}" for condition in conditions[1:])]
-        lines = [joined] if len(indent + step + joined) <= width else apart
-        return [(0, "", "if ("), *((1, "", line) for line in lines), (0, "", "):")]
-
-    def _laid_out(self, statements: Sequence[Statement], indent: str) -> list[str]:
-        layout = self._layout
-        return [
-            line
-            for depth, opening, code in statements
-            for line in layout.lines(code, indent + layout.step * depth, opening)
-        ]
-
-    def _step(self, step: Step, statements: list[Statement]) -> Edit:
-        layout, name, node = self._layout, step.variable, step.node
-        indent, start, end = layout.indent_of(node), layout.line_start(node), layout.line_end(node)
-        if step.conditions:
-            inner = ((depth + 1, opening, code) for depth, opening, code in statements)
-            statements = [*self._test(step.conditions, indent), *inner]
-        if step.goes_before:
-            return Edit(start, start, "".join(f"{x}\n" for x in self._laid_out(statements, indent)))
-        if not step.returned:
-            after = node.next()
-            if after and after.text() == f"return {name}" and not statements[-1][0]:
-                lines = self._laid_out(_returning(statements, name), indent)
-                return Edit(end, span(after)[1], "".join(f"\n{line}" for line in lines))
-            return Edit(end, end, "".join(f"\n{x}" for x in self._laid_out(statements, indent)))
-        function, arguments = step.returned.children()[0], step.returned.children()[-1]
-        given = [argument.text() for argument in arguments_of(step.returned)]
-        is_plain = "\n" not in step.returned.text() and arguments.kind() == "argument_list"
-        first = call(function.text(), *given) if is_plain else step.returned.text()
-        rest = node.text().replace(step.returned.text(), name, 1).removeprefix("return ")
-        statements = [(0, f"{name} = ", first), *statements]
-        statements = (
-            _returning(statements, name) if rest == name else [*statements, (0, "return ", rest)]
-        )
-        return Edit(start, span(node)[1], "\n".join(self._laid_out(statements, indent)))
-
-    def _definitions(self, first_use: int) -> Iterator[Edit]:
-        """After the file's last constant or import that comes before they are needed."""
-        layout, root = self._layout, self._module.root
-        earlier = [s for s in items_of(root) if span(s)[1] <= first_use]
-        simple = [s for s in earlier if s.kind() == "expression_statement" or _is_import(s)]
-        block = "\n".join(self._constants)
-        if not self._module.re_import:
-            statement = "import re" + f" as {self._re}" * (self._re != "re")
-            imports = [s for s in items_of(root) if _is_import(s) and "__future__" not in s.text()]
-            later = [s for s in imports if s.kind() != "import_statement" or s.text() > statement]
-            if later or imports:
-                at = layout.line_start(later[0]) if later else layout.line_end(imports[-1]) + 1
-                yield Edit(at, at, statement + "\n" + "\n" * _ends_standard_imports(later))
-            else:
-                opening = [
-                    s for s in simple[:2] if _is_import(s) or s.children()[0].kind() == "string"
-                ]
-                at = layout.line_end(opening[-1]) if opening else 0
-                yield Edit(
-                    at, at, f"\n\n{statement}" if at else statement + "\n" * 2 * bool(simple)
-                )
-        if block:
-            at = layout.line_end(simple[-1]) if simple else 0
-            is_spaced = root.text()[at - span(root)[0] :].startswith("\n\n")
-            yield Edit(at, at, f"\n\n{block}" + ("\n" * (not is_spaced) if at else "\n\n\n"))
-
-
-def _returning(statements: Sequence[Statement], name: str) -> list[Statement]:
-    """Linters flag a variable that is set only to be returned."""
-    depth, _, code = statements[-1]
-    if depth:
-        return [*statements, (0, "return ", name)]
-    return [*statements[:-1], (0, "return ", code)]
-
-
-def _is_import(statement: SgNode) -> bool:
-    return "import" in str(statement.kind())
-
-
-def _ends_standard_imports(later: Sequence[SgNode]) -> bool:
-    """Whether `import re` would be the only one from the standard library, and so stand apart."""
-    if not later or (
-        (previous := later[0].prev())
-        and _is_import(previous)
-        and "__future__" not in previous.text()
-    ):
-        return False
-    return re.split(r"[ .]", later[0].text())[1] not in sys.stdlib_module_names
-
 
 def _is_constant(name: str | None) -> bool:
     return bool(name and name.isidentifier() and name.isupper())
-
-
-def _apart(exemption: Exemption, group: str) -> Strings:
-    """With each part on a line."""
-    *middle, last = exemption.after or ("",)
-    after = [f"){''.join(middle)}", f"{last})"] if middle else [f"){last})"]
-    lines = values.lines_of(exemption.parts)
-    return Strings([Line(f"(?!{exemption.before}{group}"), *lines, *map(Line, after)])
-
-
-def _with_inserts(string: SgNode, inserts: Mapping[Cut, Sequence[Line | str]]) -> Strings:
-    """A line stands between two pieces of the string, and a constant's name inside it."""
-    opening, source = contents(string)
-    is_formatted = "f" in opening.lower()
-    opening = opening if is_formatted else f"{opening[:-1]}f{opening[-1]}"
-    lines, done = [Line("", opening=opening)], 0
-
-    def extend(text: str) -> None:
-        lines[-1] = Line(lines[-1].source + text, opening=opening)
-
-    def as_format(text: str) -> str:
-        return text if is_formatted else text.replace("{", "{{").replace("}", "}}")
-
-    for cut in sorted((cut for cut in inserts if cut.node == string), key=lambda cut: cut.offset):
-        extend(as_format(source[done : cut.offset]))
-        extend(f"(?<!{as_format(cut.run)})" if cut.run else "")  # or it would match a run's rest
-        for insert in inserts[cut]:
-            if isinstance(insert, Line):
-                lines += [insert, Line("", opening=opening)]
-            else:
-                extend(f"{{{insert}}}")
-        done = cut.offset
-    extend(as_format(source[done:]))
-    return Strings([line for line in lines if line.source])
 
 
 def _fields(row: SgNode, slot: SgNode) -> Iterator[SgNode]:
@@ -451,10 +298,6 @@ def _fields(row: SgNode, slot: SgNode) -> Iterator[SgNode]:
             yield from _fields(part.children()[-1] if is_record else part, slot)
     else:
         yield row
-
-
-def _constant_name(*names: str) -> str:
-    return "_" + "_".join(re.findall(r"[A-Za-z\d]+", " ".join(names))).upper()
 
 
 def _spelled_like(name: str, model: str | None) -> str:

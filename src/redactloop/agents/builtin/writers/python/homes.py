@@ -43,9 +43,9 @@ def homes_in(module: Module) -> list[Home]:
             Table(node, True, keeps, not loops, tests_keywords, model=model)
             for keeps in (True, False)
         ]
-    functions = module.all("function_definition")
+    folds = list(filter(_is_fold, module.all("call")))
     # A step in a function that applies one rule would run between the file's own rules.
-    functions = [function for function in functions if not _applies_one_rule(module, function)]
+    functions = [f for f in module.all("function_definition") if not _applies_one_rule(f, folds)]
     ranked = [step for function in functions for step in _after_own_rules(module, function)]
     optional = [home.node for home in homes if home.is_optional and home.keeps]
     for _, step in sorted(ranked, key=lambda pair: pair[0], reverse=True):
@@ -103,12 +103,12 @@ def _is_fold(call: SgNode) -> bool:
     )
 
 
-def _applies_one_rule(module: Module, function: SgNode) -> bool:
+def _applies_one_rule(function: SgNode, folds: list[SgNode]) -> bool:
     is_method = any(a.kind() == "class_definition" for a in function.ancestors())
     name = function.children()[1].text()
     return len(_substitutions(function)) == 1 and any(
         called.endswith(f".{name}") if is_method else called == name
-        for call in filter(_is_fold, module.all("call"))
+        for call in folds
         for called in [call.children()[0].text()]
         if function not in call.ancestors()
     )

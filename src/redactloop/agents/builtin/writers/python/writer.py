@@ -23,6 +23,7 @@ from redactloop.agents.builtin.writers.base import (
     typed,
 )
 from redactloop.agents.builtin.writers.python.additions import Additions
+from redactloop.agents.builtin.writers.python.exemptions import exemption_edits
 from redactloop.agents.builtin.writers.python.homes import homes_in
 from redactloop.agents.builtin.writers.python.layout import (
     Bracketed,
@@ -151,9 +152,10 @@ class PythonWriter:
             yield Edit(*span(test), f"{function}({', '.join(given)})")
 
     def with_exemptions(self, exemptions: Mapping[Exemption, Sequence[Cut]]) -> bytes:
-        table, additions = self._written.table, Additions(self._module, self._layout, {})
+        table = self._written.table
         new, others = split_off(exemptions, table)
-        return self._edited([*self._written.with_exceptions(new), *additions.exemptions(others)])
+        edits = exemption_edits(self._module, self._layout, others)
+        return self._edited([*self._written.with_exceptions(new), *edits])
 
     def without(self, rules: Iterable[OwnRule]) -> bytes:
         edits = []

@@ -174,6 +174,7 @@ def test_learns_a_house_name_or_label_from_three_examples(form, pattern):
         ("cache_key={}", RANDOM),
         ("api_hash={}", "[0-9a-f]{32}"),
         ('db_passwd="{}"', "[A-Z][a-z]{9}"),
+        ('db_passwd="{}"', "[a-z]{5}[A-Z][a-z]{5}"),
     ],
 )
 def test_a_persons_case_is_fixed_though_a_label_or_a_stand_in_would_spare_it(form, pattern):

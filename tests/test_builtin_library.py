@@ -81,10 +81,25 @@ def test_an_exception_spares_what_would_be_masked_without_it(part):
 
 @pytest.mark.parametrize(
     "value",
-    ["hunter2", "swordfish", "Summer24", "482913", "MySecret123", "amber kettle drums", "$ecret9x"],
+    [
+        "hunter2",
+        "swordfish",
+        "Swordfish",
+        "Summer24",
+        "482913",
+        "MySecret123",
+        "amber kettle drums",
+        "$ecret9x",
+    ],
 )
 def test_a_weak_password_is_no_stand_in(value):
     assert masked(VALUE_RULES, f'password="{value}"') == 'password="[MASK]"'
+
+
+@pytest.mark.parametrize("value", ["otter7;wave", "otter,Wave7&fig", "otter)7wave"])
+@pytest.mark.parametrize("rest", ["", " next", "&page=2", ";User Id=ada", ",region:eu", "&ids[]=1"])
+def test_a_bare_password_goes_with_its_delimiters_and_the_next_field_stays(value, rest):
+    assert masked(VALUE_RULES, f"password={value}{rest}") == f"password=[MASK]{rest}"
 
 
 @pytest.mark.parametrize("alphabet", [ALPHANUMERIC, ALPHANUMERIC + "!#$%&()*+,-./:;<=>?@[]^_{|}~"])

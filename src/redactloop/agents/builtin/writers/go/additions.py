@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.rules import AnyRule, Part, Rule, ValueRule
+from redactloop.agents.builtin.rules import AnyRule, Part, Rule, ValueRule, grouped
 from redactloop.agents.builtin.writers.base import (
     ABOUT_LABELS,
     ABOUT_LATE,
@@ -250,7 +250,7 @@ class GoAdditions(Additions):
     def _listed(self, rule: AnyRule, has_mask: bool, has_flag: bool) -> list[str]:
         if isinstance(rule, ValueRule):
             words = self._words(rule)
-            pattern = raw(f"{rule.gap}({rule.secret}){rule.followed_by}")
+            pattern = raw(f"{rule.gap}({rule.secret}){grouped(rule.followed_by)}")
             fields = [words, f"{self._after_name}({words}, {pattern})"]
         else:
             fields = [f"[]string{{{quoted(*keywords(rule))}}}", compiled(patterns.capturing(rule))]

@@ -60,10 +60,11 @@ def test_the_body_stays_within_what_github_takes(repo):
     repo.set_up(settings='suite = ""').run(sample.FIXES_TOKEN)
     folder = RunFolder(repo.root, "t")
     kept, noise = folder.attempts()[1], "<" * 700
-    rules = (ShownRule(noise, "", noise, noise),) * 60
+    rules = (ShownRule("Idle", "", "a", "a"), *[ShownRule(noise, "", noise, f"{noise}!")] * 60)
     folder.save_attempt(replace(kept, description=noise, reason=noise, rules=rules))
 
     body = Path(line(repo.cli("review", "t", code=1), "pull request")).read_text()
 
     assert 30_000 < len(body) <= 65_536
+    assert body.count("No change on this example") == 1
     assert "Not shown:" in body and body.endswith("a stranger's.\n")

@@ -532,6 +532,26 @@ def clean(text):
     assert all(rule.before != rule.after for attempt in project.history for rule in attempt.rules)
 
 
+def test_shows_each_rule_on_an_example_that_the_target_missed():
+    source = """\
+import re
+
+PATTERNS = [(re.compile(r"\\w{20,}"), "***")]
+
+
+def clean(text):
+    for pattern, mask in PATTERNS:
+        text = pattern.sub(mask, text)
+    return text
+"""
+    forms = ["dial amqp://app:{}@mq/main", "password={} tries=2", '"password": "{}"']
+    project = Project(leaks(forms, "[a-z]{5}[0-9]{3}"), source, ("clean",)).harden()
+
+    rules = [rule for attempt in project.history for rule in attempt.rules]
+    assert len(rules) >= 2
+    assert [rule.title for rule in rules if rule.before == rule.after] == []
+
+
 @pytest.mark.parametrize("taken", ["", "VALUE_PATTERNS = _STAND_IN = None\n"])
 def test_a_later_run_extends_what_an_earlier_one_wrote(taken):
     first = Project(leaks(GUESSED), sample.WEAK + taken).harden()

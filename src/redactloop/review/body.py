@@ -68,8 +68,9 @@ def _rules(attempts: Sequence[Attempt], rows: int) -> Iterator[str]:
     yield from ("", "### New and changed rules", "", "Every example is invented.", "")
     yield from ("| Rule | Output before | Output after |", "|---|---|---|")
     for rule in rules[:rows]:
-        cells = (_inert(clip(text, 150)) for text in (rule.title, rule.before, rule.after))
-        yield f"| {' | '.join(cells)} |"
+        title, before, after = (_inert(clip(t, 150)) for t in (rule.title, rule.before, rule.after))
+        is_same = rule.before == rule.after
+        yield f"| {title} | {before} | {'No change on this example' if is_same else after} |"
     if len(rules) > rows:
         yield from ("", f"Not shown: {counted(len(rules) - rows, 'rule')}.")
 

@@ -203,14 +203,20 @@ class _Turn:
         return self._scores[source]
 
     def _shown(self, items: Sequence[Item], source: bytes) -> tuple[ShownRule, ...]:
-        """What the target really does with each item's example, before and after."""
+        """What the target really does with the first example of each item that it changes."""
         versions, count = (self._brief.source, source), len(self._target.functions)
         # The target may hide the plain example already, though not under a longer name.
-        inputs = [replace_in(item.example, {"password": n}) for item in items for n in _NAMES]
+        tried = [
+            (item, replace_in(example, {"password": name}))
+            for item in items
+            for name in _NAMES
+            for example in item.examples
+        ]
+        inputs = [given for _, given in tried]
         old, new = (self._target.outputs(version, inputs) for version in versions)
-        shown, each = [], len(_NAMES) * count
-        for number, item in enumerate(items):
-            calls = range(number * each, (number + 1) * each)
+        shown = []
+        for item in items:
+            calls = [call for call in range(len(old)) if tried[call // count][0] is item]
             call = next((call for call in calls if old[call] != new[call]), calls[0])
             texts = map(as_text, (inputs[call // count], old[call], new[call]))
             shown.append(ShownRule(item.title, *texts))

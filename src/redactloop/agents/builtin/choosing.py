@@ -18,6 +18,7 @@ MOST_EXCEPTIONS = 6  # that one rule may bring along
 UNSEEN_HUNDREDS = 3  # of reported leaks that rules are chosen for, beyond the cases
 WEAK = 50  # leaking cases, from which a target is taken to miss all that a weak one does
 LINE_PRICE = 0.1  # in cases, when two whole plans are compared
+SHORT_SECRET = 12  # characters, too few for a target that masks every long word
 CLEARLY_MORE = 1.03  # the gain for which a list of its own beats rows in the file's table
 
 
@@ -179,7 +180,8 @@ class Chooser:
 
 
 def _item(rule: AnyRule) -> Item:
+    examples = [filled(rule.example), filled(rule.example, length=SHORT_SECRET)]
     if not isinstance(rule, ValueRule):
-        return Item(rule.name, rule.title, filled(rule.example))
+        return Item(rule.name, rule.title, examples)
     words = ", ".join(word.strip() for word in rule.words)
-    return Item(rule.name, f"{rule.title} ({words})", filled(rule.example))
+    return Item(rule.name, f"{rule.title} ({words})", examples)

@@ -78,11 +78,11 @@ def library() -> Library:
     return TypeAdapter(Library).validate_python(usual | {"personal": ranked})
 
 
-def filled(example: str, seed: str = "") -> str:
+def filled(example: str, seed: str = "", length: int = 24) -> str:
     """The example with invented values in it, the same ones for the same seed."""
     chance = random.Random(seed)
     # Its start has all that any rule asks of a random value.
-    secret = "kQx7mR4" + "".join(chance.choices(string.ascii_letters + string.digits, k=17))
+    secret = "kQx7mR4" + "".join(chance.choices(string.ascii_letters + string.digits, k=length - 7))
     capitals = "".join(chance.choices(string.ascii_uppercase, k=9)) + "EXAMPLE"
     return example.replace("SECRET", secret).replace("CAPITALS", capitals)
 

@@ -171,4 +171,4 @@ def _written(situation: Situation, choices: Sequence[Choice]) -> bytes:
 def _item(part: Part) -> Item:
     is_spelled_out = not any(part in exemption.parts for exemption in library().exemptions)
     what = part.example if is_spelled_out else part.title[0].lower() + part.title[1:]
-    return Item(what, f"Leaves {what}", part.leaves[0])
+    return Item(what, f"Leaves {what}", part.leaves)

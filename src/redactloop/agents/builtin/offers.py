@@ -13,7 +13,8 @@ from redactloop.cases.model import Value
 class Item:
     name: str  # for the ledger
     title: str  # for the pull request
-    example: Value = field(compare=False)  # an invented input that it treats differently
+    # Invented inputs that it is for. The target may get some right already.
+    examples: Sequence[Value] = field(compare=False)
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def offer_words(situation: Situation) -> Offer | None:
             value = filled("SECRET")
             key = f"db_{word}" if home.tests else word
             example = f"{key}={value}" if _is_text(samples[0]) else {key: value}
-            places[item := Item(word, f"The name {word}", example)] = home, word
+            places[item := Item(word, f"The name {word}", [example])] = home, word
             # Each word fixes little, so most of the lines are left for patterns.
             lines = situation.lines(write(list(places)))
             # One word too many puts a list on a line for each, which it must be worth.

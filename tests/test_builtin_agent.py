@@ -552,6 +552,18 @@ def clean(text):
     assert [rule.title for rule in rules if rule.before == rule.after] == []
 
 
+@pytest.mark.parametrize("body", ["return text", 'return text.replace("hunter2", "***")'])
+def test_a_lone_personal_rule_tests_its_keyword_and_later_rules_stay_outside_that(body):
+    emails = leaks(SEEN, "[a-z]{8}@[a-z]{6}[.]org")
+    emails = [replace(case, scope="pii") for case in emails]
+    first = Project(emails, f"def clean(text):\n    {body}\n", ("clean",)).harden()
+    assert first.failures() == [] and '"@" in ' in first.text
+    assert first.text.count(" if ") == 1
+
+    later = Project([*emails, *leaks(["GET /a?sig={}&page=2"])], first.source, ("clean",)).harden()
+    assert later.failures() == []
+
+
 @pytest.mark.parametrize("taken", ["", "VALUE_PATTERNS = _STAND_IN = None\n"])
 def test_a_later_run_extends_what_an_earlier_one_wrote(taken):
     first = Project(leaks(GUESSED), sample.WEAK + taken).harden()

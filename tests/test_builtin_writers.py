@@ -9,6 +9,7 @@ from toolchains import REDACTORS, equip
 
 from redactloop.agents.builtin.library import filled, library
 from redactloop.agents.builtin.rules import SECRET, Part
+from redactloop.agents.builtin.target import Target
 from redactloop.agents.builtin.writers import writer_for
 from redactloop.agents.builtin.writers.base import Placement
 from redactloop.agents.builtin.writers.go.patterns import keywords
@@ -128,6 +129,21 @@ def test_written_value_rules_can_be_narrowed(target):
     assert outputs(first, texts) == ["token=***", "resume_token=***", "token=***"]
     narrower = own.with_exemptions({exemption: cuts}).decode()
     assert outputs(narrower, texts) == [*texts[:2], "token=***"]
+
+
+def test_new_rules_do_not_go_behind_the_files_own_test_for_a_keyword(target, repo):
+    name, source, outputs = target
+    own = source.splitlines()[-3]
+    indent = own[: -len(own.lstrip())]
+    test = 'if (text.includes("@"))' if name == "t.mjs" else 'if strings.Contains(text, "@")'
+    source = source.replace(own, f"{indent}{test} {{\n{indent}{own}\n{indent}}}")
+    source = source.replace('import "regexp"', 'import (\n\t"regexp"\n\t"strings"\n)')
+
+    with on_trial(find_project(repo.root, repo.root)) as trial:
+        found = Target(source.encode(), trial.evaluator)
+        new = found.writer.with_rules(found.placement, [JWT], MASKS).decode()
+
+    assert outputs(new, [filled(JWT.example)]) == ["***"]
 
 
 def test_a_keyword_is_in_every_match():

@@ -51,7 +51,7 @@ class Target:
     def __init__(self, source: bytes, evaluator: Evaluator) -> None:
         self.source, self._evaluator = source, evaluator
         self.functions = evaluator.project.settings.functions
-        self._canary_outputs: dict[bytes, list[Value]] = {}
+        self._canary_outputs: dict[tuple[bytes, str], list[Value]] = {}
         self.writer = writer_for(evaluator.project.target)(source, evaluator.project.target)
 
     def outputs(self, source: bytes, inputs: Sequence[Value]) -> list[Value]:
@@ -124,28 +124,31 @@ class Target:
     @cached_property
     def _steps(self) -> tuple[tuple[Home, ...], set[int]]:
         steps, reached = [], set[int]()
-        for home in [home for home in self._homes if not home.is_table][:MOST_HOMES]:
+        homes = [home for home in self._homes if not home.is_table][:MOST_HOMES]
+        for number, home in enumerate(homes):
             if reached >= self._taking_text:
                 break
             if (now := self._tried(home)) - reached:
-                steps.append(home)
+                # Behind `if "@" in text:` a rule would miss most texts, so look further out.
+                beside = (other for other in homes[number:] if other.function == home.function)
+                steps.append(next((h for h in beside if self._tried(h, lead="") >= now), home))
                 reached |= now
         return tuple(steps), reached
 
     @cached_property
     def _taking_text(self) -> set[int]:
-        return self._reached(self.source, keeps=False, hides=False)
+        return self._reached(self.source, keeps=False, hides=False, lead=_KEYWORDS)
 
-    def _tried(self, home: Home) -> set[int]:
+    def _tried(self, home: Home, lead: str = _KEYWORDS) -> set[int]:
         placement = Placement(home) if home.is_table else Placement(steps=(home,))
         draft = self.writer.with_rules(placement, [_CANARIES[home.keeps]], self.masks)
-        return self._reached(draft, home.keeps, hides=True)
+        return self._reached(draft, home.keeps, hides=True, lead=lead)
 
-    def _reached(self, source: bytes, keeps: bool, hides: bool) -> set[int]:
+    def _reached(self, source: bytes, keeps: bool, hides: bool, lead: str) -> set[int]:
         """The numbers of the functions that hide the canary, or else that show it."""
-        if source not in self._canary_outputs:
-            self._canary_outputs[source] = self.outputs(source, [_KEYWORDS + _KEPT + _HIDDEN])
-        outputs = self._canary_outputs[source]
+        if (source, lead) not in self._canary_outputs:
+            self._canary_outputs[source, lead] = self.outputs(source, [lead + _KEPT + _HIDDEN])
+        outputs = self._canary_outputs[source, lead]
         return {
             number
             for number, shown in enumerate(map(own_text, outputs))

@@ -52,6 +52,10 @@ class Home:
     tests_keywords: bool = False  # each row has a keyword, without which its pattern is skipped
     step: "Home | None" = None  # after the loop over this table, for rules that no row can hold
 
+    @property
+    def function(self) -> SgNode | None:
+        return next((a for a in self.node.ancestors() if re.search("func|method", a.kind())), None)
+
 
 @dataclass(frozen=True)
 class Placement:

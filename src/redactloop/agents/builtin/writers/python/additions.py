@@ -32,6 +32,7 @@ from redactloop.agents.builtin.writers.python.layout import (
 )
 from redactloop.agents.builtin.writers.python.module import Module, arguments_of
 from redactloop.agents.builtin.writers.python.statements import (
+    IF,
     Statement,
     at_step,
     laid_out,
@@ -267,7 +268,12 @@ class Additions:
                 continue
             replacement = self._replacement(rule, step.node, bool(others) or bool(rule.keep))
             if not others:
-                statements.append((0, f"{text} = ", call(f"{constant}.sub", replacement, text)))
+                # The patterns for personal data are slow on a text that lacks their keyword.
+                is_tested = rule.kind != SECRET and bool(rule.keyword)
+                searched = text + ".lower()" * rule.keyword.islower()
+                test = (0, IF, f"{self._layout.string(rule.keyword)} in {searched}:")
+                masking = (int(is_tested), f"{text} = ", call(f"{constant}.sub", replacement, text))
+                statements += [test, masking] if is_tested else [masking]
                 continue
             fields, substitution = pattern, call(f"{self._new.re}.sub", pattern, replacement, text)
             if self._have_own_masks([rule, *others]):

@@ -8,6 +8,7 @@ from redactloop.agents.builtin.writers.python.layout import Code, Layout, call
 from redactloop.agents.builtin.writers.python.module import arguments_of
 
 Statement = tuple[int, str, Code]  # how far it is indented, how it opens, and the rest
+IF = "if "
 
 
 def _test(layout: Layout, conditions: Sequence[str], indent: str) -> list[Statement]:
@@ -32,7 +33,11 @@ def laid_out(layout: Layout, statements: Sequence[Statement], indent: str) -> li
 def at_step(layout: Layout, step: Step, statements: list[Statement]) -> Edit:
     name, node = step.variable, step.node
     indent, start, end = layout.indent_of(node), layout.line_start(node), layout.line_end(node)
-    if step.conditions:
+    if step.conditions and statements[0][1] == IF and len(statements) == 2:
+        # Linters flag an `if` that holds only another.
+        both = (*step.conditions, str(statements[0][2]).removesuffix(":"))
+        statements = [*_test(layout, both, indent), statements[1]]
+    elif step.conditions:
         inner = ((depth + 1, opening, code) for depth, opening, code in statements)
         statements = [*_test(layout, step.conditions, indent), *inner]
     if step.goes_before:

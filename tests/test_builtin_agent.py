@@ -562,6 +562,7 @@ def test_a_lone_personal_rule_tests_its_keyword_and_later_rules_stay_outside_tha
 
     later = Project([*emails, *leaks(["GET /a?sig={}&page=2"])], first.source, ("clean",)).harden()
     assert later.failures() == []
+    assert later.text.count("isinstance") == 2 * first.text.count("isinstance")
 
 
 @pytest.mark.parametrize("taken", ["", "VALUE_PATTERNS = _STAND_IN = None\n"])

@@ -127,6 +127,13 @@ def test_an_exemption_matches_its_examples_and_no_secret(exemption):
                 assert not re.compile(exemption.expression).match(lead + value, start)
 
 
+@pytest.mark.parametrize("exemption", LIBRARY.exemptions, ids=lambda exemption: exemption.name)
+def test_a_token_that_only_starts_like_a_name_is_not_exempt(exemption):
+    pattern = re.compile(exemption.expression)
+    for rest in ("", "_", "-", "+"):
+        assert not pattern.match(f"token=GetOtterWaveFig{rest}{filled('SECRET')}", len("token="))
+
+
 def test_every_name_and_prefix_is_matched_by_its_pattern():
     for name in LIBRARY.names:
         assert re.search(f"(?:{LIBRARY.name_pattern})$", f"db_{name}")

@@ -146,7 +146,9 @@ def _after_own_rules(module: Module, function: SgNode) -> Iterator[tuple[tuple[i
                 yield rank, Step(last, False, variable=name, conditions=switches, returned=call)
         elif assignments := [a for a in last.find_all(kind="assignment") if _substitutions(a)]:
             name = assignments[-1].children()[0].text().partition(",")[0]
-            yield rank, Step(last, False, variable=name, conditions=switches)
+            test, is_text = last.field("condition"), f"isinstance({name}, str)"
+            checks = (is_text,) if test and test.text().startswith(is_text) else ()
+            yield rank, Step(last, False, variable=name, conditions=(*checks, *switches))
 
 
 def _switches_by_name(module: Module, function: SgNode) -> Iterator[str]:

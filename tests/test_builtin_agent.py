@@ -565,6 +565,19 @@ def test_a_lone_personal_rule_tests_its_keyword_and_later_rules_stay_outside_tha
     assert later.text.count("isinstance") == 2 * first.text.count("isinstance")
 
 
+@pytest.mark.parametrize(
+    "opening", ['if enabled and "@" in text:\n', 'if "@" in text:\n      if enabled:\n']
+)
+def test_a_rule_outside_a_test_for_a_keyword_stays_behind_the_switch(opening):
+    body = f'{opening}        text = re.sub(r"\\S+@\\S+", "***", text)\n    return text\n'
+    source = f"import re\n\n\ndef clean(text, enabled=True):\n    {body}"
+    [case] = leaks(["GET /a?sig={}&page=2"])
+    project = Project([case], source, ("clean",)).harden()
+
+    assert project.failures() == []
+    assert project(case.input, "lambda text: clean(text, enabled=False)") == case.input
+
+
 @pytest.mark.parametrize("taken", ["", "VALUE_PATTERNS = _STAND_IN = None\n"])
 def test_a_later_run_extends_what_an_earlier_one_wrote(taken):
     first = Project(leaks(GUESSED), sample.WEAK + taken).harden()

@@ -131,11 +131,13 @@ def test_written_value_rules_can_be_narrowed(target):
     assert outputs(narrower, texts) == [*texts[:2], "token=***"]
 
 
-def test_new_rules_do_not_go_behind_the_files_own_test_for_a_keyword(target, repo):
+@pytest.mark.parametrize("switch", ["", "isOn && "])
+def test_new_rules_leave_the_files_test_for_a_keyword_but_not_its_switch(target, repo, switch):
     name, source, outputs = target
     own = source.splitlines()[-3]
     indent = own[: -len(own.lstrip())]
-    test = 'if (text.includes("@"))' if name == "t.mjs" else 'if strings.Contains(text, "@")'
+    test = 'if ({}text.includes("@"))' if name == "t.mjs" else 'if {}strings.Contains(text, "@")'
+    source, test = f"{source}\nvar isOn = true\n", test.format(switch)
     source = source.replace(own, f"{indent}{test} {{\n{indent}{own}\n{indent}}}")
     source = source.replace('import "regexp"', 'import (\n\t"regexp"\n\t"strings"\n)')
 
@@ -143,7 +145,11 @@ def test_new_rules_do_not_go_behind_the_files_own_test_for_a_keyword(target, rep
         found = Target(source.encode(), trial.evaluator)
         new = found.writer.with_rules(found.placement, [JWT], MASKS).decode()
 
-    assert outputs(new, [filled(JWT.example)]) == ["***"]
+    token = filled(JWT.example)
+    assert outputs(new, [token]) == ["***"]
+    assert outputs(new.replace("isOn = true", "isOn = false"), [token]) == [
+        token if switch else "***"
+    ]
 
 
 def test_a_keyword_is_in_every_match():

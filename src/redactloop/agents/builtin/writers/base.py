@@ -146,6 +146,30 @@ class Edit:
     text: str
 
 
+def shared_tests(statements: Sequence[SgNode]) -> list[str]:
+    """What must hold for any of them to run: `a` and `b`, if each is an `if a and b`."""
+    first, *others = (list(_tests_of(statement)) for statement in statements)
+    return [test for test in first if all(test in own for own in others)]
+
+
+def _tests_of(statement: SgNode) -> Iterator[str]:
+    condition, body = statement.field("condition"), statement.field("consequence")
+    if condition and body and not statement.field("alternative"):
+        yield from _operands(condition)
+        inner = body.find(kind="if_statement")
+        if inner and inner.text() == body.text().strip("{} \t\r\n"):
+            yield from _tests_of(inner)
+
+
+def _operands(test: SgNode) -> list[str]:
+    parts = test.children()
+    if test.kind() == "parenthesized_expression":
+        return _operands(parts[1])
+    if (operator := test.field("operator")) and operator.text() in ("and", "&&"):
+        return _operands(parts[0]) + _operands(parts[-1])
+    return [test.text()]
+
+
 def listed(rules: Sequence[Rule]) -> list[Rule]:
     """Those that share a list and a loop, which tests their keywords. A few get a line each."""
     with_keyword = [rule for rule in rules if rule.keyword or rule.kind != SECRET]

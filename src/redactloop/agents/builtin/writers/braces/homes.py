@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.writers.base import SECRET_WORD, Home, span
+from redactloop.agents.builtin.writers.base import SECRET_WORD, Home, shared_tests, span
 from redactloop.agents.builtin.writers.braces.source import NAME, Source
 from redactloop.languages.trees import field, parts, walk, words_in
 
 _LOOPS = ("for_statement", "for_in_statement", "while_statement")
 _FOR_EACH_RULE = re.compile(r"\.(?:reduce|forEach|replace|[Rr]eplaceAll\w*)$")
 _SWITCH = re.compile(r"\(?(!?[\w$.?]+(?: !== false)?)\)?")
+_NOT_ABOUT_CONTENT = re.compile(rf"{_SWITCH.pattern}|typeof [\w$.]+ ===? .string.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,9 @@ def _after_own_rules(source: Source, function: SgNode) -> Iterator[tuple[tuple[i
             continue
         last, rank = working[-1], (len(source.substitutions(block)), len(block.ancestors()))
         # With a switch for each sort of secret, a new rule runs only if they are all on.
-        switches = tuple(dict.fromkeys(filter(None, (_switch(source, s) for s in working))))
+        own = filter(None, (_switch(source, statement) for statement in working))
+        kept = filter(_NOT_ABOUT_CONTENT.fullmatch, shared_tests(working))
+        switches = tuple(dict.fromkeys([*kept, *own]))
         changed = [name for name in _changed(source, last) if not _declares(source, last, name)]
         has_blocks = any(part.kind() in source.BLOCKS for part in walk(last))
         if last.kind() == "return_statement" or not (changed or has_blocks):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.writers.base import SECRET_WORD, Home
+from redactloop.agents.builtin.writers.base import SECRET_WORD, Home, shared_tests
 from redactloop.agents.builtin.writers.python.layout import items_of
 from redactloop.agents.builtin.writers.python.module import Module, arguments_of
 
@@ -16,6 +16,7 @@ _KEYWORD_TEST = re.compile(r"for (\w+), .*\n\s*if \1 in ")
 _HIDING = re.compile(r"(?i)mask|redact|scrub|hide|detect|sanitiz|enable")
 _NAME = re.compile(r"[\w.]+")
 _SWITCH = re.compile(r"(?:not )?[\w.]+")
+_NOT_ABOUT_CONTENT = re.compile(rf"{_SWITCH.pattern}|isinstance\([\w.]+, str\)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,9 +147,9 @@ def _after_own_rules(module: Module, function: SgNode) -> Iterator[tuple[tuple[i
                 yield rank, Step(last, False, variable=name, conditions=switches, returned=call)
         elif assignments := [a for a in last.find_all(kind="assignment") if _substitutions(a)]:
             name = assignments[-1].children()[0].text().partition(",")[0]
-            test, is_text = last.field("condition"), f"isinstance({name}, str)"
-            checks = (is_text,) if test and test.text().startswith(is_text) else ()
-            yield rank, Step(last, False, variable=name, conditions=(*checks, *switches))
+            kept = filter(_NOT_ABOUT_CONTENT.fullmatch, shared_tests(working))
+            tests = tuple(dict.fromkeys([*kept, *switches]))
+            yield rank, Step(last, False, variable=name, conditions=tests)
 
 
 def _switches_by_name(module: Module, function: SgNode) -> Iterator[str]:

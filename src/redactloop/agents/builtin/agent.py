@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from redactloop.agents.base import Brief, NothingLeft, Proposal
 from redactloop.agents.builtin.choosing import Chooser
@@ -14,7 +15,7 @@ from redactloop.agents.builtin.offers import Item, LeftOut, Offer, Situation
 from redactloop.agents.builtin.target import Target
 from redactloop.agents.builtin.words import offer_words
 from redactloop.agents.builtin.writers.base import Placement
-from redactloop.cases.model import as_text, replace_in
+from redactloop.cases.model import Value, as_text, replace_in
 from redactloop.errors import CrashError, TimedOutError
 from redactloop.judge.scoring import Score
 from redactloop.judge.speed import FAST_ENOUGH, time_side_by_side
@@ -204,22 +205,16 @@ class _Turn:
 
     def _shown(self, items: Sequence[Item], source: bytes) -> tuple[ShownRule, ...]:
         """What the target really does with the first example of each item that it changes."""
-        versions, count = (self._brief.source, source), len(self._target.functions)
-        # The target may hide the plain example already, though not under a longer name.
-        tried = [
-            (item, replace_in(example, {"password": name}))
-            for item in items
-            for name in _NAMES
-            for example in item.examples
-        ]
-        inputs = [given for _, given in tried]
-        old, new = (self._target.outputs(version, inputs) for version in versions)
+        functions = self._target.functions
+        own = {item: [(f, given) for given in _inputs(item) for f in functions] for item in items}
+        calls = [call for each in own.values() for call in each]
+        old, new = (self._target.answers(v, calls) for v in (self._brief.source, source))
+        rows = zip((given for _, given in calls), old, new, strict=True)
         shown = []
-        for item in items:
-            calls = [call for call in range(len(old)) if tried[call // count][0] is item]
-            call = next((call for call in calls if old[call] != new[call]), calls[0])
-            texts = map(as_text, (inputs[call // count], old[call], new[call]))
-            shown.append(ShownRule(item.title, *texts))
+        for item, each in own.items():
+            tried = list(islice(rows, len(each)))
+            row = next((row for row in tried if row[1] != row[2]), tried[0])
+            shown.append(ShownRule(item.title, *map(as_text, row)))
         return tuple(shown)
 
     def what_remains(self, left_out: LeftOut) -> str:
@@ -241,6 +236,12 @@ class _Turn:
     def _check_deadline(self) -> None:
         if time.monotonic() >= self._brief.deadline:
             raise TimedOutError("the builtin agent ran out of time")
+
+
+def _inputs(item: Item) -> list[Value]:
+    """The target may hide the plain example already, though not under a longer name."""
+    renamed = (replace_in(e, {"password": name}) for name in _NAMES for e in item.examples)
+    return list({as_text(given): given for given in renamed}.values())
 
 
 def _parts(items: Sequence[Item]) -> Iterator[Sequence[Item]]:

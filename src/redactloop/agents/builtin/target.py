@@ -8,7 +8,13 @@ from functools import cached_property
 from redactloop.agents.builtin.library import filled, library
 from redactloop.agents.builtin.rules import SECRET, Rule
 from redactloop.agents.builtin.writers import writer_for
-from redactloop.agents.builtin.writers.base import MASK_NAME, SECRET_WORD, Home, Placement
+from redactloop.agents.builtin.writers.base import (
+    MASK_NAME,
+    SECRET_WORD,
+    Home,
+    Placement,
+    function_of,
+)
 from redactloop.cases.model import Value, own_text
 from redactloop.errors import CrashError
 from redactloop.judge.evaluator import Evaluator
@@ -130,7 +136,9 @@ class Target:
                 break
             if (now := self._tried(home)) - reached:
                 # Behind `if "@" in text:` a rule would miss most texts, so look further out.
-                beside = (other for other in homes[number:] if other.function == home.function)
+                beside = (
+                    h for h in homes[number:] if function_of(h.node) == function_of(home.node)
+                )
                 steps.append(next((h for h in beside if self._tried(h, lead="") >= now), home))
                 reached |= now
         return tuple(steps), reached

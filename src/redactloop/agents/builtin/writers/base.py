@@ -52,10 +52,6 @@ class Home:
     tests_keywords: bool = False  # each row has a keyword, without which its pattern is skipped
     step: "Home | None" = None  # after the loop over this table, for rules that no row can hold
 
-    @property
-    def function(self) -> SgNode | None:
-        return next((a for a in self.node.ancestors() if re.search("func|method", a.kind())), None)
-
 
 @dataclass(frozen=True)
 class Placement:
@@ -144,6 +140,11 @@ class Edit:
     start: int
     end: int
     text: str
+
+
+def function_of(node: SgNode) -> SgNode | None:
+    """The innermost one around it, in any of the grammars."""
+    return next((a for a in node.ancestors() if re.search("func|method", a.kind())), None)
 
 
 def shared_tests(statements: Sequence[SgNode]) -> list[str]:

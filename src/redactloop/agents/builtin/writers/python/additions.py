@@ -14,6 +14,7 @@ from redactloop.agents.builtin.writers.base import (
     Edit,
     Placement,
     by_words,
+    function_of,
     listed,
     span,
 )
@@ -121,7 +122,7 @@ class Additions:
     def _mask(self, rule: AnyRule, user: SgNode) -> str | None:
         """The name by which the code around `user` knows this rule's mask."""
         module, mask = self._module, self._masks[rule.kind]
-        function = next((a for a in user.ancestors() if a.kind() == "function_definition"), None)
+        function = function_of(user)
         nearby = module.within_reach(function) if function else {}
         names = [name for name, value in nearby.items() if module.text_of(value) == mask]
         for name, value in module.values.items():
@@ -254,7 +255,8 @@ class Additions:
         own_mask: str | None,
     ) -> list[Statement]:
         """`own_mask` is the constant that the value rules' function uses, if it is given none."""
-        function = next(a for a in step.node.ancestors() if a.kind() == "function_definition")
+        function = function_of(step.node)
+        assert function, "a step is in one"
         taken = {node.text() for node in function.find_all(kind="identifier")}
         free = (next(name for name in names if name not in taken) for names in _LOCALS)
         lowered, keyword, pattern, compiled, mask = free
@@ -269,11 +271,12 @@ class Additions:
             replacement = self._replacement(rule, step.node, bool(others) or bool(rule.keep))
             if not others:
                 # The patterns for personal data are slow on a text that lacks their keyword.
-                is_tested = rule.kind != SECRET and bool(rule.keyword)
-                searched = text + ".lower()" * rule.keyword.islower()
-                test = (0, IF, f"{self._layout.string(rule.keyword)} in {searched}:")
-                masking = (int(is_tested), f"{text} = ", call(f"{constant}.sub", replacement, text))
-                statements += [test, masking] if is_tested else [masking]
+                if is_tested := rule.kind != SECRET and bool(rule.keyword):
+                    searched = text + ".lower()" * rule.keyword.islower()
+                    test = f"{self._layout.string(rule.keyword)} in {searched}:"
+                    statements.append((0, IF, test))
+                masked = call(f"{constant}.sub", replacement, text)
+                statements.append((int(is_tested), f"{text} = ", masked))
                 continue
             fields, substitution = pattern, call(f"{self._new.re}.sub", pattern, replacement, text)
             if self._have_own_masks([rule, *others]):

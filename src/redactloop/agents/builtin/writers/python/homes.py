@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ast_grep_py import SgNode
 
-from redactloop.agents.builtin.writers.base import SECRET_WORD, Home, shared_tests
+from redactloop.agents.builtin.writers.base import SECRET_WORD, Home, function_of, shared_tests
 from redactloop.agents.builtin.writers.python.layout import items_of
 from redactloop.agents.builtin.writers.python.module import Module, arguments_of
 
@@ -115,15 +115,11 @@ def _applies_one_rule(function: SgNode, folds: list[SgNode]) -> bool:
     )
 
 
-def _function_of(node: SgNode) -> SgNode | None:
-    return next((a for a in node.ancestors() if a.kind() == "function_definition"), None)
-
-
 def _after_own_rules(module: Module, function: SgNode) -> Iterator[tuple[tuple[int, int], Step]]:
     """The end of each run of substitutions. The more it has, and the deeper it lies, the better."""
     for block in function.find_all(kind="block"):
         working = [statement for statement in items_of(block) if _substitutions(statement)]
-        if _function_of(block) != function or not working or _runs_for_each_rule(block):
+        if function_of(block) != function or not working or _runs_for_each_rule(block):
             continue
         last, calls = working[-1], _substitutions(block)
         rank = len(calls), len(block.ancestors())
@@ -192,7 +188,7 @@ def _where_text_leaves(function: SgNode) -> Iterator[Step]:
         value = items_of(end)[0] if items_of(end) else end
         if end.kind() != "return_statement":
             value = value.field("right") or value
-        if _function_of(end) != function or _is_switched_off(end):
+        if function_of(end) != function or _is_switched_off(end):
             continue
         if value.kind() == "identifier":
             conditions = () if gives_text else (f"isinstance({value.text()}, str)",)

@@ -566,10 +566,18 @@ def test_a_lone_personal_rule_tests_its_keyword_and_later_rules_stay_outside_tha
 
 
 @pytest.mark.parametrize(
-    "opening", ['if enabled and "@" in text:\n', 'if "@" in text:\n      if enabled:\n']
+    ("opening", "rest"),
+    [
+        ('if enabled and "@" in text:\n', ""),
+        ('if "@" in text:\n      if enabled:\n', ""),
+        ('if bool(enabled) and "@" in text:\n', ""),
+        ('if (enabled == 1 or enabled is None) and "@" in text:\n', ""),
+        ('low = text.lower()\n    if enabled and "@" in low:\n', ""),
+        ('if enabled and "@" in text:\n', "    else:\n        pass\n"),
+    ],
 )
-def test_a_rule_outside_a_test_for_a_keyword_stays_behind_the_switch(opening):
-    body = f'{opening}        text = re.sub(r"\\S+@\\S+", "***", text)\n    return text\n'
+def test_a_rule_outside_a_test_for_a_keyword_stays_behind_the_switch(opening, rest):
+    body = f'{opening}        text = re.sub(r"\\S+@\\S+", "***", text)\n{rest}    return text\n'
     source = f"import re\n\n\ndef clean(text, enabled=True):\n    {body}"
     [case] = leaks(["GET /a?sig={}&page=2"])
     project = Project([case], source, ("clean",)).harden()

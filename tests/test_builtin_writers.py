@@ -131,7 +131,7 @@ def test_written_value_rules_can_be_narrowed(target):
     assert outputs(narrower, texts) == [*texts[:2], "token=***"]
 
 
-@pytest.mark.parametrize("switch", ["", "isOn && "])
+@pytest.mark.parametrize("switch", ["", "isOn && ", "isOn == true && "])
 def test_new_rules_leave_the_files_test_for_a_keyword_but_not_its_switch(target, repo, switch):
     name, source, outputs = target
     own = source.splitlines()[-3]

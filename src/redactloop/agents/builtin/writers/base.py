@@ -28,6 +28,8 @@ LONGEST_CHAIN = 3
 
 SECRET_WORD = re.compile(r"(?i)pass|pwd|secret|token|key|auth|bearer|credential|cookie|://")
 MASK_NAME = re.compile(r"(?i)mask|redact|placeholder|replacement|censor|hidden|filtered|substitute")
+_TYPE_CHECK = re.compile(r"isinstance\(|typeof ")
+_SEARCH = re.compile(r"""["'] in |\.(?:includes|Contains)\(""")  # also in a lowered copy
 
 # What the comments above the value rules' definitions say, in every language.
 ABOUT_VALUES = "Words that announce a secret, and what may follow. The group is masked."
@@ -147,19 +149,26 @@ def function_of(node: SgNode) -> SgNode | None:
     return next((a for a in node.ancestors() if re.search("func|method", a.kind())), None)
 
 
-def shared_tests(statements: Sequence[SgNode]) -> list[str]:
-    """What must hold for any of them to run: `a` and `b`, if each is an `if a and b`."""
-    first, *others = (list(_tests_of(statement)) for statement in statements)
-    return [test for test in first if all(test in own for own in others)]
+def shared_tests(statements: Sequence[SgNode], variable: str) -> list[str]:
+    """What must hold for any of them to run, but for tests of what the variable's text holds."""
+    names_it = re.compile(rf"(?<![\w$.]){re.escape(variable)}\b")
+    first, *others = (list(_tests_of(statement, names_it)) for statement in statements)
+    return [
+        test
+        for test in first
+        if all(test in own for own in others)
+        and (_TYPE_CHECK.match(test) or not (names_it.search(test) or _SEARCH.search(test)))
+    ]
 
 
-def _tests_of(statement: SgNode) -> Iterator[str]:
-    condition, body = statement.field("condition"), statement.field("consequence")
-    if condition and body and not statement.field("alternative"):
+def _tests_of(statement: SgNode, names_it: re.Pattern[str]) -> Iterator[str]:
+    """None where an `else` works on the variable too."""
+    condition, body, otherwise = map(statement.field, ("condition", "consequence", "alternative"))
+    if condition and body and not (otherwise and names_it.search(otherwise.text())):
         yield from _operands(condition)
         inner = body.find(kind="if_statement")
         if inner and inner.text() == body.text().strip("{} \t\r\n"):
-            yield from _tests_of(inner)
+            yield from _tests_of(inner, names_it)
 
 
 def _operands(test: SgNode) -> list[str]:
@@ -168,7 +177,8 @@ def _operands(test: SgNode) -> list[str]:
         return _operands(parts[1])
     if (operator := test.field("operator")) and operator.text() in ("and", "&&"):
         return _operands(parts[0]) + _operands(parts[-1])
-    return [test.text()]
+    is_either = operator and operator.text() in ("or", "||")
+    return [f"({test.text()})" if is_either else test.text()]
 
 
 def listed(rules: Sequence[Rule]) -> list[Rule]:

@@ -13,7 +13,6 @@ from redactloop.languages.trees import field, parts, walk, words_in
 _LOOPS = ("for_statement", "for_in_statement", "while_statement")
 _FOR_EACH_RULE = re.compile(r"\.(?:reduce|forEach|replace|[Rr]eplaceAll\w*)$")
 _SWITCH = re.compile(r"\(?(!?[\w$.?]+(?: !== false)?)\)?")
-_NOT_ABOUT_CONTENT = re.compile(rf"{_SWITCH.pattern}|typeof [\w$.]+ ===? .string.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,15 +81,14 @@ def _after_own_rules(source: Source, function: SgNode) -> Iterator[tuple[tuple[i
             continue
         last, rank = working[-1], (len(source.substitutions(block)), len(block.ancestors()))
         # With a switch for each sort of secret, a new rule runs only if they are all on.
-        own = filter(None, (_switch(source, statement) for statement in working))
-        kept = filter(_NOT_ABOUT_CONTENT.fullmatch, shared_tests(working))
-        switches = tuple(dict.fromkeys([*kept, *own]))
+        switches = filter(None, (_switch(source, statement) for statement in working))
         changed = [name for name in _changed(source, last) if not _declares(source, last, name)]
         has_blocks = any(part.kind() in source.BLOCKS for part in walk(last))
         if last.kind() == "return_statement" or not (changed or has_blocks):
             yield rank, Step(_outermost(source, last), False)
         elif changed:
-            yield rank, Step(last, False, variable=changed[-1], conditions=switches)
+            tests = tuple(dict.fromkeys([*shared_tests(working, changed[-1]), *switches]))
+            yield rank, Step(last, False, variable=changed[-1], conditions=tests)
 
 
 def _outermost(source: Source, statement: SgNode) -> SgNode:

@@ -16,7 +16,6 @@ _KEYWORD_TEST = re.compile(r"for (\w+), .*\n\s*if \1 in ")
 _HIDING = re.compile(r"(?i)mask|redact|scrub|hide|detect|sanitiz|enable")
 _NAME = re.compile(r"[\w.]+")
 _SWITCH = re.compile(r"(?:not )?[\w.]+")
-_NOT_ABOUT_CONTENT = re.compile(rf"{_SWITCH.pattern}|isinstance\([\w.]+, str\)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,8 +142,7 @@ def _after_own_rules(module: Module, function: SgNode) -> Iterator[tuple[tuple[i
                 yield rank, Step(last, False, variable=name, conditions=switches, returned=call)
         elif assignments := [a for a in last.find_all(kind="assignment") if _substitutions(a)]:
             name = assignments[-1].children()[0].text().partition(",")[0]
-            kept = filter(_NOT_ABOUT_CONTENT.fullmatch, shared_tests(working))
-            tests = tuple(dict.fromkeys([*kept, *switches]))
+            tests = tuple(dict.fromkeys([*shared_tests(working, name), *switches]))
             yield rank, Step(last, False, variable=name, conditions=tests)
 
 
